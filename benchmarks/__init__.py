@@ -1,0 +1,1 @@
+"""Measurements behind docs/figures.md. `make bench` runs them."""

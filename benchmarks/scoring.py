@@ -1,0 +1,89 @@
+"""How boxes, visits and crossings are scored against references."""
+
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from gecko_core.geometry import Box, iou
+
+MATCH_IOU = 0.5
+Tracks = Mapping[str, Mapping[int, Box]]
+"""By track: its box in each frame."""
+
+
+@dataclass(frozen=True)
+class Golden:
+    find: list[str]
+    frames: dict[int, list[Box]]
+
+    @classmethod
+    def of(cls, clip: Path) -> "Golden":
+        content = json.loads(clip.with_suffix(".golden.json").read_text(encoding="utf-8"))
+        return cls(content["find"], {int(n): boxes for n, boxes in content["frames"].items()})
+
+    def f1(self, reported: Mapping[int, Sequence[Box]]) -> float:
+        pairs = [(reported.get(frame, ()), boxes) for frame, boxes in self.frames.items()]
+        total = sum(len(ours) + len(theirs) for ours, theirs in pairs)
+        return 2 * sum(_matches(*pair) for pair in pairs) / total if total else 1.0
+
+
+def by_frame(tracks: Tracks) -> dict[int, list[Box]]:
+    frames = defaultdict(list)
+    for boxes in tracks.values():
+        for frame, box in boxes.items():
+            frames[frame].append(box)
+    return frames
+
+
+def read_tracks(path: Path) -> Tracks:
+    """From the file that `gecko run --tracks` writes."""
+    tracks: defaultdict[str, dict[int, Box]] = defaultdict(dict)
+    with path.open(newline="", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            box = float(row["x1"]), float(row["y1"]), float(row["x2"]), float(row["y2"])
+            tracks[row["track"]][int(row["frame"])] = box
+    return tracks
+
+
+def ground_truth(clip: Path) -> Tracks:
+    tracks: defaultdict[str, dict[int, Box]] = defaultdict(dict)
+    rows = np.loadtxt(clip.with_suffix(".gt.csv"), delimiter=",", usecols=range(6))
+    for frame, track, x, y, width, height in rows.tolist():
+        tracks[str(int(track))][int(frame) - 1] = x, y, x + width, y + height
+    return tracks
+
+
+def visits(tracks: Tracks, fps: float) -> Tracks:
+    """The tracks that are in view for more than a second."""
+    return {track: boxes for track, boxes in tracks.items() if len(boxes) > fps}
+
+
+def recalled(reference: Tracks, reported: Mapping[int, Sequence[Box]]) -> int:
+    """How many of the reference's visits have a reported box on them in some frame."""
+    return sum(
+        any(_matches([box], reported.get(frame, ())) for frame, box in boxes.items())
+        for boxes in reference.values()
+    )
+
+
+def crossings(tracks: Tracks, start: complex, end: complex) -> int:
+    """How often a foot passes through the segment, in either direction. Points are x + iy in pixels."""
+    count = 0
+    for boxes in tracks.values():
+        feet = (complex((x1 + x2) / 2, y2) for _, (x1, _, x2, y2) in sorted(boxes.items()))
+        for a, b in pairwise((foot - start) / (end - start) for foot in feet):
+            if (a.imag > 0) != (b.imag > 0):
+                count += 0 <= a.real + (b.real - a.real) * a.imag / (a.imag - b.imag) <= 1
+    return count
+
+
+def _matches(ours: Iterable[Box], theirs: Iterable[Box]) -> int:
+    close = iou(*(np.array(list(each), float).reshape(-1, 4) for each in (ours, theirs))) >= MATCH_IOU
+    return int(close[linear_sum_assignment(close, maximize=True)].sum())

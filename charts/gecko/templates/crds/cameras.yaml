@@ -1,0 +1,205 @@
+# Generated from gecko_core.api by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations: {helm.sh/resource-policy: keep}
+  name: cameras.gecko.video
+spec:
+  group: gecko.video
+  names:
+    categories: [gecko]
+    kind: Camera
+    plural: cameras
+    shortNames: [cam]
+    singular: camera
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
+    - {jsonPath: .status.queries, name: Queries, type: integer}
+    - {jsonPath: .status.resolution, name: Size, type: string}
+    - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, type: string}
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One video stream. Its labels are how queries select it.
+        properties:
+          apiVersion: {description: The API group and version., type: string}
+          kind: {description: The kind of resource., type: string}
+          metadata: {type: object}
+          spec:
+            description: Where the stream is, and the places in its picture.
+            properties:
+              credentialsSecretRef:
+                description: A Secret with the keys username and password, and the label
+                  gecko.video/credentials=true.
+                properties:
+                  name: {description: The name of a Secret in the Camera's namespace., maxLength:
+                      253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                    type: string}
+                required: [name]
+                type: object
+              gstreamerDecoder: {description: "A GStreamer element that decodes in FFmpeg's place, such
+                  as a Jetson's nvv4l2decoder.", maxLength: 63, pattern: '^[a-z0-9_]*dec[a-z0-9_]*$',
+                type: string}
+              lines:
+                default: []
+                description: Lines that rules can name.
+                items:
+                  description: A named line segment.
+                  properties:
+                    name: {description: The name that rules and events use., maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+                      type: string}
+                    points:
+                      description: Its start and its end as [x, y]. Left and right are as seen from
+                        the start, facing the end.
+                      items:
+                        items: {maximum: 1, minimum: 0, type: number}
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      maxItems: 2
+                      minItems: 2
+                      type: array
+                  required: [name, points]
+                  type: object
+                  x-kubernetes-validations:
+                  - {message: a line needs two different points, rule: 'self.points[0] != self.points[1]'}
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys: [name]
+                x-kubernetes-list-type: map
+              masks:
+                default: []
+                description: Areas in which motion and objects are ignored, and which are blacked
+                  out in snapshots.
+                items:
+                  description: A named polygon.
+                  properties:
+                    name: {description: The name that rules and events use., maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+                      type: string}
+                    points:
+                      description: Corners as [x, y], from [0, 0] at the top left to [1, 1] at the
+                        bottom right.
+                      items:
+                        items: {maximum: 1, minimum: 0, type: number}
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      maxItems: 64
+                      minItems: 3
+                      type: array
+                  required: [name, points]
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys: [name]
+                x-kubernetes-list-type: map
+              nodeSelector:
+                additionalProperties: {type: string}
+                default: {}
+                description: Labels of the nodes that can reach this camera.
+                type: object
+              offlineAfterSeconds: {default: 30, description: How long the camera must be away
+                  before its queries raise an offline event., maximum: 86400, minimum: 1, type:
+                  number}
+              tiles: {default: 1, description: 'Also analyse this many tiles across and down, to find
+                  small objects in a large frame.', maximum: 4, minimum: 1, type: integer}
+              tls:
+                default: {insecureSkipVerify: false}
+                description: How the certificate of an rtsps:// or https:// camera is checked.
+                properties:
+                  caCertificate: {description: "PEM certificates to trust in place of the system's, such
+                      as the camera's self-signed one.", maxLength: 65536, type: string}
+                  insecureSkipVerify: {default: false, description: Accept any certificate., type:
+                      boolean}
+                type: object
+              transport:
+                default: TCP
+                description: How RTSP carries the video.
+                enum: [TCP, UDP]
+                type: string
+              url:
+                description: An RTSP, RTSPS, MJPEG or HLS address. With `gecko run`, a file's path
+                  works too.
+                maxLength: 4096
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
+              zones:
+                default: []
+                description: Areas that rules can name. An object is where the middle of its box's
+                  bottom edge is.
+                items:
+                  description: A named polygon.
+                  properties:
+                    name: {description: The name that rules and events use., maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+                      type: string}
+                    points:
+                      description: Corners as [x, y], from [0, 0] at the top left to [1, 1] at the
+                        bottom right.
+                      items:
+                        items: {maximum: 1, minimum: 0, type: number}
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      maxItems: 64
+                      minItems: 3
+                      type: array
+                  required: [name, points]
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys: [name]
+                x-kubernetes-list-type: map
+            required: [url]
+            type: object
+            x-kubernetes-validations:
+            - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
+              rule: "!self.url.matches('^[A-Za-z]+://[^/]*@')"}
+          status:
+            default:
+              conditions: []
+              observedGeneration: -1
+              queries: 0
+            description: Whether the stream arrives.
+            properties:
+              conditions:
+                default: []
+                description: Ready always; Reconciling or Stalled beside it while it is false.
+                items:
+                  description: One aspect of a resource's state.
+                  properties:
+                    lastTransitionTime: {description: When the status last changed., format:
+                        date-time, type: string}
+                    message: {description: 'The cause, for people.', type: string}
+                    observedGeneration: {description: The generation of the spec that this condition
+                        describes., type: integer}
+                    reason: {description: 'The cause, as a stable word that scripts can match.',
+                        type: string}
+                    status:
+                      description: Whether the condition holds.
+                      enum: ['True', 'False', Unknown]
+                      type: string
+                    type: {description: 'Ready, Reconciling (waiting will help) or Stalled (someone has
+                        to act).', type: string}
+                  required: [type, status, reason, message, observedGeneration, lastTransitionTime]
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys: [type]
+                x-kubernetes-list-type: map
+              observedGeneration: {default: -1, description: The generation of the spec that this
+                  status describes; -1 until the operator has seen it., type: integer}
+              queries: {default: 0, description: How many queries use this camera., type: integer}
+              resolution: {description: "The picture's size in pixels, while it is streaming.", type:
+                  string}
+            type: object
+        required: [spec]
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

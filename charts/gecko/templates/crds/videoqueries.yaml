@@ -1,0 +1,230 @@
+# Generated from gecko_core.api by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations: {helm.sh/resource-policy: keep}
+  name: videoqueries.gecko.video
+spec:
+  group: gecko.video
+  names:
+    categories: [gecko]
+    kind: VideoQuery
+    plural: videoqueries
+    shortNames: [vq]
+    singular: videoquery
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
+    - {jsonPath: .spec.rule.type, name: Rule, type: string}
+    - {jsonPath: .status.cameras, name: Cameras, type: integer}
+    - {jsonPath: .status.streaming, name: Streaming, type: integer}
+    - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, type: string}
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A standing question about live cameras.
+        properties:
+          apiVersion: {description: The API group and version., type: string}
+          kind: {description: The kind of resource., type: string}
+          metadata: {type: object}
+          spec:
+            description: The question.
+            properties:
+              cameraSelector:
+                description: Which Cameras of this namespace to watch. An empty selector takes them
+                  all.
+                properties:
+                  matchExpressions:
+                    default: []
+                    description: Tests that must all pass.
+                    items:
+                      description: A test of one label.
+                      properties:
+                        key: {description: The label's key., type: string}
+                        operator:
+                          description: How the label is tested.
+                          enum: [In, NotIn, Exists, DoesNotExist]
+                          type: string
+                        values:
+                          default: []
+                          description: The values for In and NotIn.
+                          items: {type: string}
+                          maxItems: 256
+                          type: array
+                      required: [key, operator]
+                      type: object
+                      x-kubernetes-validations:
+                      - {message: In and NotIn need values; Exists and DoesNotExist take none, rule: "(self.operator
+                          in ['In', 'NotIn']) == (size(self.values) > 0)"}
+                    maxItems: 32
+                    type: array
+                  matchLabels:
+                    additionalProperties: {type: string}
+                    default: {}
+                    description: Labels that must all be present with these values.
+                    type: object
+                type: object
+              cooldownSeconds: {default: 0, description: 'After an alert on a camera, raise no other there
+                  for this long.', maximum: 604800, minimum: 0, type: number}
+              minScore: {default: 0.3, description: The confidence that an object must reach once in
+                  order to count., maximum: 1, minimum: 0.1, type: number}
+              minSize: {default: 0, description: "The height that an object must reach once in order to
+                  count, as a share of the picture's.", maximum: 1, minimum: 0, type: number}
+              objects:
+                description: The classes to find, such as person, or aliases such as luggage and
+                  vehicle.
+                items: {maxLength: 63, minLength: 1, type: string}
+                maxItems: 80
+                minItems: 1
+                type: array
+              priority: {default: 10, description: 'Higher priorities are placed first, and an overloaded
+                  model is shared in this proportion.', maximum: 100, minimum: 1, type: integer}
+              rate:
+                default: {maxFps: 5, minFps: 0.1, skipping: Adaptive, wakeWithinSeconds: 2.5}
+                description: Bounds on frame skipping. A camera follows the most demanding of its
+                  queries.
+                properties:
+                  maxFps: {default: 5, description: Analyse at most this many frames a second.,
+                      maximum: 120, minimum: 0.01, type: number}
+                  minFps: {default: 0.1, description: 'Analyse at least this many frames a second, even
+                      when nothing changes.', maximum: 120, minimum: 0.01, type: number}
+                  skipping:
+                    default: Adaptive
+                    description: Adaptive also watches the pixels. AIMD is the paper's controller
+                      alone, for comparison.
+                    enum: [Adaptive, AIMD]
+                    type: string
+                  wakeWithinSeconds: {default: 2.5, description: "The longest that a change to an idle
+                      scene goes unnoticed. Below the camera's keyframe interval, every frame has to be
+                      decoded.", maximum: 60, minimum: 0.1, type: number}
+                type: object
+                x-kubernetes-validations:
+                - {message: minFps must not exceed maxFps, rule: self.minFps <= self.maxFps}
+              rule:
+                default: {type: Present}
+                description: When an object makes an event. By default, when it appears and when it
+                  has gone.
+                properties:
+                  count: {description: 'For CountAbove and CountBelow: the number that must be passed.',
+                    maximum: 10000, minimum: 0, type: integer}
+                  direction:
+                    description: 'For Crosses: the direction that counts. Without one, both do.'
+                    enum: [LeftToRight, RightToLeft]
+                    type: string
+                  distance: {description: 'For Unattended: how near a person must be to attend it, in
+                      their own heights (1 by default).', exclusiveMinimum: true, maximum: 100,
+                      minimum: 0, type: number}
+                  line: {description: "For Crosses: the Camera's line.", maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+                    type: string}
+                  seconds: {description: 'How long an object dwells or lies unattended, or how long a
+                      count holds (1 by default).', maximum: 604800, minimum: 0, type: number}
+                  type:
+                    default: Present
+                    description: What makes an event.
+                    enum: [Present, Enters, Leaves, Dwells, Crosses, CountAbove, CountBelow,
+                        Unattended]
+                    type: string
+                  zone: {description: "The Camera's zone to watch. Without one, the whole picture.",
+                      maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                type: object
+                x-kubernetes-validations:
+                - {message: 'zone is required for Enters, Leaves', rule: "has(self.zone) || !(self.type
+                    in ['Enters', 'Leaves'])"}
+                - {message: line is required for Crosses, rule: "has(self.line) || !(self.type in ['Crosses'])"}
+                - {message: 'seconds is required for Dwells, Unattended', rule: "has(self.seconds) ||
+                    !(self.type in ['Dwells', 'Unattended'])"}
+                - {message: 'count is required for CountAbove, CountBelow', rule: "has(self.count) ||
+                    !(self.type in ['CountAbove', 'CountBelow'])"}
+                - {message: line applies only to Crosses, rule: "!has(self.line) || self.type in ['Crosses']"}
+                - {message: direction applies only to Crosses, rule: "!has(self.direction) || self.type
+                    in ['Crosses']"}
+                - {message: 'seconds applies only to Dwells, Unattended, CountAbove, CountBelow',
+                    rule: "!has(self.seconds) || self.type in ['Dwells', 'Unattended', 'CountAbove', 'CountBelow']"}
+                - {message: 'count applies only to CountAbove, CountBelow', rule: "!has(self.count) ||
+                    self.type in ['CountAbove', 'CountBelow']"}
+                - {message: distance applies only to Unattended, rule: "!has(self.distance) || self.type
+                    in ['Unattended']"}
+                - {message: 'Crosses takes a line, not a zone', rule: self.type != 'Crosses' ||
+                    !has(self.zone)}
+              schedule:
+                description: When the query raises events. Without one, always.
+                properties:
+                  timeZone: {default: UTC, description: 'An IANA time zone, such as Europe/London.',
+                      maxLength: 64, type: string}
+                  windows:
+                    description: The times at which the query raises events.
+                    items:
+                      description: A weekly stretch of local time.
+                      properties:
+                        days:
+                          default: []
+                          description: The days on which it starts. Without any, every day.
+                          items:
+                            enum: [Mon, Tue, Wed, Thu, Fri, Sat, Sun]
+                            type: string
+                          maxItems: 7
+                          type: array
+                        end: {description: 'When it ends, as HH:MM. An end that is not after the start
+                            falls on the next day.', maxLength: 5, pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$',
+                          type: string}
+                        start: {description: 'When it starts, as HH:MM.', maxLength: 5, pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$',
+                          type: string}
+                      required: [start, end]
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                required: [windows]
+                type: object
+              suspend: {default: false, description: Stop the query without deleting it., type:
+                  boolean}
+            required: [objects, cameraSelector]
+            type: object
+          status:
+            default:
+              cameras: 0
+              conditions: []
+              observedGeneration: -1
+              streaming: 0
+            description: Whether it is being answered.
+            properties:
+              cameras: {default: 0, description: How many cameras the selector matches., type:
+                  integer}
+              conditions:
+                default: []
+                description: Ready always; Reconciling or Stalled beside it while it is false.
+                items:
+                  description: One aspect of a resource's state.
+                  properties:
+                    lastTransitionTime: {description: When the status last changed., format:
+                        date-time, type: string}
+                    message: {description: 'The cause, for people.', type: string}
+                    observedGeneration: {description: The generation of the spec that this condition
+                        describes., type: integer}
+                    reason: {description: 'The cause, as a stable word that scripts can match.',
+                        type: string}
+                    status:
+                      description: Whether the condition holds.
+                      enum: ['True', 'False', Unknown]
+                      type: string
+                    type: {description: 'Ready, Reconciling (waiting will help) or Stalled (someone has
+                        to act).', type: string}
+                  required: [type, status, reason, message, observedGeneration, lastTransitionTime]
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys: [type]
+                x-kubernetes-list-type: map
+              observedGeneration: {default: -1, description: The generation of the spec that this
+                  status describes; -1 until the operator has seen it., type: integer}
+              streaming: {default: 0, description: How many of them are being analysed for this
+                  query., type: integer}
+            type: object
+        required: [spec]
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,51 @@
+"""The `gecko` command. Exit status: 0 done, 1 a source or the run failed, 2 wrong usage."""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from gecko_cli.commands.events import events
+from gecko_cli.commands.plan import plan
+from gecko_cli.commands.profile import profile
+from gecko_cli.commands.run import run
+from gecko_core.errors import GeckoError, InvalidInputError
+
+
+@click.group(
+    commands=[run, events, plan, profile], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="gecko-video")
+def gecko() -> None:
+    """Standing questions about live cameras and recorded footage."""
+
+
+def main() -> None:
+    logging.getLogger("gecko_edge").setLevel(logging.ERROR)  # commands report faults themselves
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        sys.exit(gecko.main(prog_name="gecko", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", 1)
+    except GeckoError as error:
+        _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
+    except ModuleNotFoundError as error:
+        _fail(f'{error.name} is not installed; in Gecko\'s folder, run: pip install ".[all]"', 1)
+    except OSError as error:
+        _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"gecko: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

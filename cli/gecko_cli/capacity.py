@@ -1,0 +1,79 @@
+"""Measures a machine by running the whole engine over copies of a recording, as fast as it goes."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gecko_cli.display import Display
+from gecko_cli.models import ModelChoice
+from gecko_cli.recorder import Recorder
+from gecko_cli.runner import Runner
+from gecko_cli.sources import manifests_for
+from gecko_core.errors import GeckoError
+from gecko_core.events import Batch, Claim
+from gecko_core.planner.demand import FULL_DEVICE
+from gecko_core.sync import Checkpoint
+
+_COPIES = 4  # enough to keep the model fed while others decode
+_LONGEST_S = 30.0
+
+
+@dataclass(frozen=True)
+class Capacity:
+    real_time_streams: float
+    """Seconds of footage that the machine gets through each second."""
+    mpx_per_second: float
+    provider: str
+
+
+class Discard:
+    """A `Publisher` that keeps nothing."""
+
+    def publish(self, batch: Batch) -> None:
+        pass
+
+    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+        return offered
+
+
+def measure(footage: Path, find: Sequence[str], choice: ModelChoice) -> Capacity:
+    recorder, load = (
+        Recorder(keep_tracks=False),
+        partial(choice.load, warn=Display(as_json=False).warn),
+    )
+    with closing(
+        Runner(manifests_for([str(footage)] * _COPIES, find), load, Discard(), recorder)
+    ) as runner:
+        reports, began_s = runner.step(), time.monotonic()
+        while (
+            time.monotonic() < began_s + _LONGEST_S
+            and sum(each.state == "Ended" for each in reports.values()) < _COPIES
+        ):
+            runner.wait()
+            reports = runner.step()
+            for report in reports.values():
+                if report.state == "Failed" and report.fault:
+                    raise GeckoError(f"{footage}: {report.fault.message}")
+        elapsed_s, report = time.monotonic() - began_s, next(iter(reports.values()))
+        return Capacity(
+            sum(each.length_s for each in recorder.recordings) / elapsed_s,
+            sum(each.frames for each in recorder.recordings)
+            * report.width
+            * report.height
+            / 1e6
+            / elapsed_s,
+            next(iter(runner.engines.values())).provider,
+        )
+
+
+def as_values(name: str, capacity: Capacity) -> str:
+    streams = max(1, int(capacity.real_time_streams * FULL_DEVICE))
+    return (
+        f"# On {capacity.provider}, this machine keeps up with {capacity.real_time_streams:.1f} such streams.\n"
+        f"# The limits leave {1 - FULL_DEVICE:.0%} to spare.\n"
+        f"deviceClasses:\n  {name}:\n    maxStreams: {streams}\n"
+        f"    maxDecodeMpxPerSecond: {max(1, round(capacity.mpx_per_second * FULL_DEVICE))}"
+    )

@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+manifests_option = click.option(
+    "-f",
+    "--filename",
+    "manifest_paths",
+    multiple=True,
+    type=click.Path(path_type=Path, allow_dash=True),
+    help="A manifest, a folder of them, or - for standard input.",
+)
+model_option = click.option(
+    "--model", type=FILE, help="An ONNX detector to use in place of YOLOX-Nano."
+)

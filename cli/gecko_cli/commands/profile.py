@@ -1,0 +1,43 @@
+"""`gecko profile`: how many streams like this one the machine can hold."""
+
+from pathlib import Path
+
+import click
+
+from gecko_cli.commands.options import model_option
+
+
+@click.command()
+@click.argument("footage", type=click.Path(path_type=Path))
+@click.option(
+    "--find",
+    multiple=True,
+    default=["person"],
+    metavar="LABEL[,LABEL...]",
+    help="What to look for.",
+)
+@model_option
+@click.option(
+    "--provider",
+    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
+    default="auto",
+    help="Where the model runs.",
+)
+@click.option(
+    "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for the model."
+)
+@click.option("--name", default="measured", show_default=True, help="The device class to print.")
+def profile(
+    *,
+    footage: Path,
+    find: tuple[str, ...],
+    model: Path | None,
+    provider: str,
+    threads: int,
+    name: str,
+) -> None:
+    """Measure this machine's capacity on a busy recording, and print it as chart values."""
+    from gecko_cli.capacity import as_values, measure
+    from gecko_cli.models import ModelChoice
+
+    click.echo(as_values(name, measure(footage, find, ModelChoice(model, provider, threads))))

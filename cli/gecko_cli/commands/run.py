@@ -1,0 +1,60 @@
+"""`gecko run`: a query on this machine, through the operator's planner and the pods' engine."""
+
+from pathlib import Path
+
+import click
+
+from gecko_cli.commands.options import FILE, manifests_option, model_option
+from gecko_core.errors import InvalidInputError
+
+
+@click.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for.")
+@manifests_option
+@model_option
+@click.option(
+    "--provider",
+    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
+    default="auto",
+    help="Where the model runs.",
+)
+@click.option(
+    "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for the model."
+)
+@click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep events and snapshots here.",
+)
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print one CloudEvent a line, and nothing else."
+)
+@click.option("--tracks", type=FILE, help="Write every object in every frame to this CSV file.")
+@click.option("--video", type=FILE, help="Write the footage, with boxes drawn, to this MP4 file.")
+def run(
+    *,
+    sources: tuple[str, ...],
+    find: tuple[str, ...],
+    manifest_paths: tuple[Path, ...],
+    model: Path | None,
+    provider: str,
+    threads: int,
+    data_dir: Path | None,
+    as_json: bool,
+    tracks: Path | None,
+    video: Path | None,
+) -> int:
+    """Find objects in files or live cameras. Ctrl-C ends a live run."""
+    if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
+        raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
+
+    from gecko_cli.job import Outputs, run_job
+    from gecko_cli.models import ModelChoice
+    from gecko_cli.sources import manifests_for
+    from gecko_core.manifests import load_manifests
+
+    manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
+    return run_job(
+        manifests, ModelChoice(model, provider, threads), Outputs(as_json, data_dir, tracks, video)
+    )

@@ -1,0 +1,146 @@
+"""One `gecko run` from start to summary: where its results go, and when it is over."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gecko_cli.display import Display
+from gecko_cli.models import ModelChoice
+from gecko_cli.recorder import Recorder
+from gecko_cli.runner import Runner
+from gecko_cli.track_file import write_tracks
+from gecko_cli.video_file import write_video
+from gecko_core import urls
+from gecko_core.api.base import Key
+from gecko_core.errors import InvalidInputError
+from gecko_core.events import Batch, Claim
+from gecko_core.manifests import Manifests
+from gecko_core.sync import Checkpoint, Fault, StreamReport
+
+if TYPE_CHECKING:
+    from gecko_console.store import EventStore
+
+
+@dataclass(frozen=True)
+class Outputs:
+    as_json: bool = False
+    data_dir: Path | None = None
+    tracks: Path | None = None
+    video: Path | None = None
+
+
+class _Publisher:
+    def __init__(self, display: Display) -> None:
+        self.store: EventStore | None = None
+        self._display = display
+
+    def publish(self, batch: Batch) -> None:
+        if self.store and batch.events:
+            self.store.ingest([batch])
+        for event in batch.events:
+            self._display.show(event)
+
+    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+        return offered
+
+
+def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
+    began_s = time.monotonic()
+    _check_outputs(manifests, outputs)
+    display = Display(outputs.as_json)
+    publisher, recorder = (
+        _Publisher(display),
+        Recorder(keep_tracks=bool(outputs.tracks or outputs.video)),
+    )
+    runner = Runner(manifests, partial(choice.load, warn=display.warn), publisher, recorder)
+    with ExitStack() as stack:
+        if outputs.data_dir:
+            from gecko_console.store import EventStore
+
+            publisher.store = stack.enter_context(closing(EventStore(outputs.data_dir)))
+        stack.enter_context(closing(runner))
+        runner.step()  # loads the models, which Ctrl-C should cut short
+        with display, _stop_requests() as stop:
+            succeeded = _follow(runner, recorder, display, stop)
+
+    recordings = [each for each in recorder.recordings if each.analyses]
+    if outputs.tracks and recordings:
+        write_tracks(outputs.tracks, recordings)
+    for recording in recordings if outputs.video else ():
+        assert outputs.video
+        write_video(_video_path(outputs.video, recording.camera, len(recordings)), recording)
+    if recordings:
+        display.summarise(recordings, time.monotonic() - began_s)
+    return 0 if succeeded else 1
+
+
+def _follow(runner: Runner, recorder: Recorder, display: Display, stop: threading.Event) -> bool:
+    """A camera that has worked is retried for ever; the run ends when no source can give more."""
+    told: dict[Key, Fault | None] = {}
+    while True:
+        reports = runner.step()
+        for key, report in reports.items():
+            if report.fault and report.fault != told.get(key):
+                camera = runner.state.cameras[
+                    Key(key.namespace, runner.state.bindings[key].spec.camera)
+                ]
+                display.warn(f"{urls.printable(camera.spec.url)}: {report.fault.message}")
+            told[key] = report.fault
+        display.advance(recorder.recordings)
+        live = {each.binding_uid for each in recorder.recordings if each.live and each.analyses}
+        failed = [
+            key
+            for key, report in reports.items()
+            if report.state == "Failed" and str(key) not in live
+        ]
+        unfinished = [
+            key
+            for key in runner.state.bindings
+            if key not in failed and not _has_ended(reports.get(key))
+        ]
+        if not unfinished or stop.is_set():
+            return not failed and all(str(key) in live for key in unfinished)
+        runner.wait()
+
+
+def _has_ended(report: StreamReport | None) -> bool:
+    return report is not None and report.state == "Ended"
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    previous = {
+        number: signal.signal(number, lambda *_: stop.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _check_outputs(manifests: Manifests, outputs: Outputs) -> None:
+    """Before the run, so that a slip costs no time and no footage."""
+    sources = [camera.spec.url for camera in manifests.cameras.values()]
+    if outputs.video and any(map(urls.scheme, sources)):
+        raise InvalidInputError("--video needs files as sources, not URLs")
+    paths = [outputs.tracks, outputs.video]
+    if outputs.video:
+        paths += [_video_path(outputs.video, key.name, len(sources)) for key in manifests.cameras]
+    for path in filter(None, paths):
+        if not path.parent.is_dir():
+            raise InvalidInputError(f"{path}: there is no folder {path.parent}")
+        if path.resolve() in (Path(source).resolve() for source in sources):
+            raise InvalidInputError(f"{path} is a source, and would be overwritten")
+
+
+def _video_path(path: Path, camera: str, cameras: int) -> Path:
+    return path if cameras == 1 else path.with_stem(f"{path.stem}-{camera}")

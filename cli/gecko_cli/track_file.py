@@ -1,0 +1,33 @@
+"""`--tracks`: a CSV row for each object in every source frame."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from gecko_cli.recorder import Recording
+
+HEADER = ("camera", "frame", "seconds", "track", "label", "score", "x1", "y1", "x2", "y2")
+
+
+def write_tracks(path: Path, recordings: Iterable[Recording]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(HEADER)
+        for recording in recordings:
+            for frame, (time_s, rows) in enumerate(recording.rows_by_frame()):
+                start = recording.camera, frame, f"{time_s - recording.first_s:.3f}"
+                writer.writerows(
+                    (
+                        *start,
+                        row.track,
+                        _as_text(row.label),
+                        f"{row.score:.3f}",
+                        *(f"{edge:.1f}" for edge in row.box),
+                    )
+                    for row in rows
+                )
+
+
+def _as_text(label: str) -> str:
+    """A model's author names its classes, and a spreadsheet would run one that starts like a formula."""
+    return f"'{label}" if label.startswith(("=", "+", "-", "@", "\t", "\r")) else label

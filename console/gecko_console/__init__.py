@@ -1,0 +1,1 @@
+"""The console: the event store and its HTTP routes."""

@@ -1,0 +1,67 @@
+"""Keeps each stream's history single when its owner changes.
+
+A claim fences earlier epochs off from its time on. An earlier owner's late events still count if
+they come from before that time, unless their object stayed in view across it without the new
+owner inheriting its track: then the new owner has announced it afresh.
+"""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from gecko_console.tables import checkpoints, claims
+from gecko_core.events import Batch, Claim, Event
+from gecko_core.sync import Checkpoint
+
+
+def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+    """Gives the latest checkpoint, which is what the new owner starts from."""
+    stored = db.scalar(sa.select(checkpoints.c.body).filter_by(binding_uid=claim.binding_uid))
+    latest = Checkpoint.model_validate_json(stored) if stored else None
+    if offered and (
+        latest is None or (offered.epoch, offered.time_s) > (latest.epoch, latest.time_s)
+    ):
+        latest = offered
+        db.execute(checkpoints.delete().filter_by(binding_uid=claim.binding_uid))
+        db.execute(
+            checkpoints.insert().values(
+                binding_uid=claim.binding_uid, body=offered.model_dump_json()
+            )
+        )
+    if (
+        db.scalar(
+            sa.select(claims.c.epoch).filter_by(binding_uid=claim.binding_uid, epoch=claim.epoch)
+        )
+        is None
+    ):
+        db.execute(
+            claims.insert().values(
+                **claim.model_dump(), inherited_tracks=list(latest.tracks) if latest else []
+            )
+        )
+    return latest
+
+
+def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:
+    """The events that count, out of one owner's batches."""
+    claim = batches[0].claim
+    events = [event for batch in batches for event in batch.events]
+    later = (
+        claims.select().filter_by(binding_uid=claim.binding_uid).where(claims.c.epoch > claim.epoch)
+    )
+    fence = db.execute(later.order_by(claims.c.epoch).limit(1)).first()
+    if fence is None:
+        record_claim(db, claim, batches[-1].checkpoint)
+        return events
+    fence_s = fence.time_s + 1e-6  # an event's time is rounded to the microsecond
+    after = [batch for batch in batches if batch.checkpoint.time_s > fence_s]
+    straddling = {track for batch in after for track in batch.checkpoint.tracks}
+    straddling |= {event.data.track or "" for batch in after for event in batch.events}
+    straddling -= set(fence.inherited_tracks)
+    announced_afresh = ("appeared", "entered", "dwelled", "unattended")
+    return [
+        event
+        for event in events
+        if event.time.timestamp() <= fence_s
+        and not (event.data.track in straddling and event.transition in announced_afresh)
+    ]

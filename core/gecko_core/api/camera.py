@@ -1,0 +1,122 @@
+"""Camera: one stream, and the places in its picture that rules can name."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
+
+Point = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=2, max_length=2)
+]
+
+_BY_NAME: dict[str, Any] = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+_CREDENTIALS_IN_URL = "^[A-Za-z]+://[^/]*@"
+# Only the API server applies this rule: on one machine a Camera may name a file.
+_NETWORK_ONLY: dict[str, Any] = {
+    "rule": "self.matches('^(rtsps?|https?)://[^/]')",
+    "message": "must start with rtsp://, rtsps://, http:// or https://",
+}
+
+
+class Area(ApiModel):
+    """A named polygon."""
+
+    name: ShortName
+    """The name that rules and events use."""
+    points: tuple[Point, ...] = Field(min_length=3, max_length=64)
+    """Corners as [x, y], from [0, 0] at the top left to [1, 1] at the bottom right."""
+
+
+class Line(ApiModel):
+    """A named line segment."""
+
+    name: ShortName
+    """The name that rules and events use."""
+    points: tuple[Point, ...] = Field(min_length=2, max_length=2)
+    """Its start and its end as [x, y]. Left and right are as seen from the start, facing the end."""
+
+    checks = (
+        Check(
+            "a line needs two different points",
+            "self.points[0] != self.points[1]",
+            lambda self: self.points[0] != self.points[1],
+        ),
+    )
+
+
+class SecretRef(ApiModel):
+    name: ObjectName
+    """The name of a Secret in the Camera's namespace."""
+
+
+class Tls(ApiModel):
+    ca_certificate: str | None = Field(default=None, max_length=65536)
+    """PEM certificates to trust in place of the system's, such as the camera's self-signed one."""
+    insecure_skip_verify: bool = False
+    """Accept any certificate."""
+
+
+class CameraSpec(ApiModel):
+    url: str = Field(
+        min_length=1,
+        max_length=4096,
+        repr=False,
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
+    )
+    """An RTSP, RTSPS, MJPEG or HLS address. With `gecko run`, a file's path works too."""
+    credentials_secret_ref: SecretRef | None = None
+    """A Secret with the keys username and password, and the label gecko.video/credentials=true."""
+    transport: Literal["TCP", "UDP"] = "TCP"
+    """How RTSP carries the video."""
+    tls: Tls = Tls()
+    """How the certificate of an rtsps:// or https:// camera is checked."""
+    gstreamer_decoder: str | None = Field(
+        default=None, pattern="^[a-z0-9_]*dec[a-z0-9_]*$", max_length=63
+    )
+    """A GStreamer element that decodes in FFmpeg's place, such as a Jetson's nvv4l2decoder."""
+    tiles: int = Field(default=1, ge=1, le=4)
+    """Also analyse this many tiles across and down, to find small objects in a large frame."""
+    offline_after_seconds: float = Field(default=30, ge=1, le=86400)
+    """How long the camera must be away before its queries raise an offline event."""
+    zones: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    """Areas that rules can name. An object is where the middle of its box's bottom edge is."""
+    lines: tuple[Line, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    """Lines that rules can name."""
+    masks: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    """Areas in which motion and objects are ignored, and which are blacked out in snapshots."""
+    node_selector: dict[str, str] = {}
+    """Labels of the nodes that can reach this camera."""
+
+    checks = (
+        Check(
+            "url must not hold credentials: put them in a Secret, and set credentialsSecretRef",
+            f"!self.url.matches('{_CREDENTIALS_IN_URL}')",
+            lambda self: not re.match(_CREDENTIALS_IN_URL, self.url),
+        ),
+    )
+
+
+class CameraStatus(Status):
+    resolution: str | None = None
+    """The picture's size in pixels, while it is streaming."""
+    queries: int = 0
+    """How many queries use this camera."""
+
+
+class Camera(Resource):
+    """One video stream. Its labels are how queries select it."""
+
+    plural = "cameras"
+    short_name = "cam"
+    columns = (
+        Column("Queries", ".status.queries", "integer"),
+        Column("Size", ".status.resolution"),
+    )
+
+    kind: Literal["Camera"] = "Camera"
+    spec: CameraSpec
+    """Where the stream is, and the places in its picture."""
+    status: CameraStatus = CameraStatus()
+    """Whether the stream arrives."""

@@ -1,0 +1,101 @@
+"""EdgeModel: one entry of the zoo."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
+from gecko_core.labels import COCO_CLASSES
+
+# Only the API server applies this rule: on one machine a model may be a file.
+_REMOTE_ONLY: dict[str, Any] = {
+    "rule": "self.matches('^(https?|s3)://[^/]')",
+    "message": "must start with https://, http:// or s3://",
+}
+
+
+class Weights(ApiModel):
+    uri: str = Field(
+        min_length=1,
+        max_length=4096,
+        json_schema_extra={"x-kubernetes-validations": [_REMOTE_ONLY]},
+    )
+    """An ONNX file in YOLOX's layout, at a URL or at s3://BUCKET/KEY."""
+    sha256: str = Field(pattern="^[0-9a-fA-F]{64}$", max_length=64)
+    """The file's SHA-256, in hexadecimal. A file that differs is never loaded."""
+
+
+class Demand(ApiModel):
+    """What a model asks of one class of device (§III-B)."""
+
+    device_class: ShortName
+    """The device class that these figures hold for."""
+    base: float = Field(default=0, ge=0, le=1)
+    """The share of the device that the model takes with no stream."""
+    per_stream: float = Field(gt=0, le=1)
+    """The share of the device that each stream adds."""
+
+
+class EdgeModelSpec(ApiModel):
+    weights: Weights
+    """Where the model comes from."""
+    classes: tuple[Annotated[str, Field(min_length=1, max_length=63)], ...] = Field(
+        default=COCO_CLASSES, min_length=1, max_length=256
+    )
+    """The classes in the order of the model's outputs. By default, COCO's 80."""
+    parent: ObjectName | None = None
+    """The model that this one was retrained from. Models with no parent are tried first."""
+    memory_mib: int = Field(default=300, ge=1)
+    """The memory that a pod needs for this model before it has streams."""
+    demand: tuple[Demand, ...] = Field(default=(), max_length=32)
+    """GPU demand for each device class. For other classes it is learned."""
+
+    checks = (
+        Check(
+            "demand names a device class twice",
+            "self.demand.all(a, self.demand.exists_one(b, a.deviceClass == b.deviceClass))",
+            lambda self: len({each.device_class for each in self.demand}) == len(self.demand),
+        ),
+    )
+
+
+class Replica(ApiModel):
+    """One model pod."""
+
+    pod: str
+    """The pod's name, in the operator's namespace."""
+    node: str
+    """The node that it runs on."""
+    streams: int
+    """How many streams it serves."""
+    provider: str | None = None
+    """The ONNX Runtime provider in use, once the model is warm."""
+
+
+class EdgeModelStatus(Status):
+    replicas: tuple[Replica, ...] = ()
+    """The pods that run this model."""
+    pods: int = 0
+    """How many they are."""
+    streams: int = 0
+    """How many streams they serve."""
+    learned_demand: tuple[Demand, ...] = ()
+    """GPU demand as measured, for each device class that the model has run on."""
+
+
+class EdgeModel(Resource):
+    """A detector that model pods can run."""
+
+    plural = "edgemodels"
+    short_name = "em"
+    namespaced = False
+    columns = (
+        Column("Pods", ".status.pods", "integer"),
+        Column("Streams", ".status.streams", "integer"),
+    )
+
+    kind: Literal["EdgeModel"] = "EdgeModel"
+    spec: EdgeModelSpec
+    """The weights, and what they cost to run."""
+    status: EdgeModelStatus = EdgeModelStatus()
+    """Where the model runs."""

@@ -1,0 +1,152 @@
+"""VideoQuery: what to find, on which cameras, and under which rule."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gecko_core.api.base import ApiModel, Check, Column, Resource, ShortName, Status
+from gecko_core.api.selector import LabelSelector
+
+RuleType = Literal[
+    "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended"
+]
+Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+TimeOfDay = Annotated[str, Field(pattern="^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$", max_length=5)]
+
+
+def _needs(field: str, *types: RuleType) -> Check:
+    return Check(
+        f"{field} is required for {', '.join(types)}",
+        f"has(self.{field}) || !(self.type in {list(types)})",
+        lambda self: getattr(self, field) is not None or self.type not in types,
+    )
+
+
+def _only(field: str, *types: RuleType) -> Check:
+    return Check(
+        f"{field} applies only to {', '.join(types)}",
+        f"!has(self.{field}) || self.type in {list(types)}",
+        lambda self: getattr(self, field) is None or self.type in types,
+    )
+
+
+class Rule(ApiModel):
+    type: RuleType = "Present"
+    """What makes an event."""
+    zone: ShortName | None = None
+    """The Camera's zone to watch. Without one, the whole picture."""
+    line: ShortName | None = None
+    """For Crosses: the Camera's line."""
+    direction: Literal["LeftToRight", "RightToLeft"] | None = None
+    """For Crosses: the direction that counts. Without one, both do."""
+    seconds: float | None = Field(default=None, ge=0, le=604800)
+    """How long an object dwells or lies unattended, or how long a count holds (1 by default)."""
+    count: int | None = Field(default=None, ge=0, le=10000)
+    """For CountAbove and CountBelow: the number that must be passed."""
+    distance: float | None = Field(default=None, gt=0, le=100)
+    """For Unattended: how near a person must be to attend it, in their own heights (1 by default)."""
+
+    checks = (
+        _needs("zone", "Enters", "Leaves"),
+        _needs("line", "Crosses"),
+        _needs("seconds", "Dwells", "Unattended"),
+        _needs("count", "CountAbove", "CountBelow"),
+        _only("line", "Crosses"),
+        _only("direction", "Crosses"),
+        _only("seconds", "Dwells", "Unattended", "CountAbove", "CountBelow"),
+        _only("count", "CountAbove", "CountBelow"),
+        _only("distance", "Unattended"),
+        Check(
+            "Crosses takes a line, not a zone",
+            "self.type != 'Crosses' || !has(self.zone)",
+            lambda self: self.type != "Crosses" or self.zone is None,
+        ),
+    )
+
+
+class Window(ApiModel):
+    """A weekly stretch of local time."""
+
+    days: tuple[Day, ...] = Field(default=(), max_length=7)
+    """The days on which it starts. Without any, every day."""
+    start: TimeOfDay
+    """When it starts, as HH:MM."""
+    end: TimeOfDay
+    """When it ends, as HH:MM. An end that is not after the start falls on the next day."""
+
+
+class Schedule(ApiModel):
+    time_zone: str = Field(default="UTC", max_length=64)
+    """An IANA time zone, such as Europe/London."""
+    windows: tuple[Window, ...] = Field(min_length=1, max_length=32)
+    """The times at which the query raises events."""
+
+
+class Rate(ApiModel):
+    min_fps: float = Field(default=0.1, ge=0.01, le=120)
+    """Analyse at least this many frames a second, even when nothing changes."""
+    max_fps: float = Field(default=5, ge=0.01, le=120)
+    """Analyse at most this many frames a second."""
+    wake_within_seconds: float = Field(default=2.5, ge=0.1, le=60)
+    """The longest that a change to an idle scene goes unnoticed. Below the camera's keyframe
+    interval, every frame has to be decoded."""
+    skipping: Literal["Adaptive", "AIMD"] = "Adaptive"
+    """Adaptive also watches the pixels. AIMD is the paper's controller alone, for comparison."""
+
+    checks = (
+        Check(
+            "minFps must not exceed maxFps",
+            "self.minFps <= self.maxFps",
+            lambda self: self.min_fps <= self.max_fps,
+        ),
+    )
+
+
+class VideoQuerySpec(ApiModel):
+    objects: tuple[Annotated[str, Field(min_length=1, max_length=63)], ...] = Field(
+        min_length=1, max_length=80
+    )
+    """The classes to find, such as person, or aliases such as luggage and vehicle."""
+    camera_selector: LabelSelector
+    """Which Cameras of this namespace to watch. An empty selector takes them all."""
+    rule: Rule = Rule()
+    """When an object makes an event. By default, when it appears and when it has gone."""
+    min_score: float = Field(default=0.3, ge=0.1, le=1)
+    """The confidence that an object must reach once in order to count."""
+    min_size: float = Field(default=0, ge=0, le=1)
+    """The height that an object must reach once in order to count, as a share of the picture's."""
+    cooldown_seconds: float = Field(default=0, ge=0, le=604800)
+    """After an alert on a camera, raise no other there for this long."""
+    schedule: Schedule | None = None
+    """When the query raises events. Without one, always."""
+    rate: Rate = Rate()
+    """Bounds on frame skipping. A camera follows the most demanding of its queries."""
+    priority: int = Field(default=10, ge=1, le=100)
+    """Higher priorities are placed first, and an overloaded model is shared in this proportion."""
+    suspend: bool = False
+    """Stop the query without deleting it."""
+
+
+class VideoQueryStatus(Status):
+    cameras: int = 0
+    """How many cameras the selector matches."""
+    streaming: int = 0
+    """How many of them are being analysed for this query."""
+
+
+class VideoQuery(Resource):
+    """A standing question about live cameras."""
+
+    plural = "videoqueries"
+    short_name = "vq"
+    columns = (
+        Column("Rule", ".spec.rule.type"),
+        Column("Cameras", ".status.cameras", "integer"),
+        Column("Streaming", ".status.streaming", "integer"),
+    )
+
+    kind: Literal["VideoQuery"] = "VideoQuery"
+    spec: VideoQuerySpec
+    """The question."""
+    status: VideoQueryStatus = VideoQueryStatus()
+    """Whether it is being answered."""

@@ -1,0 +1,24 @@
+"""Detectors. Import an implementation only when it is needed: each brings a heavy runtime."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gecko_core.detections import Detections
+
+Image = NDArray[np.uint8]
+"""`(height, width, 3)`, BGR."""
+
+
+class Detector(Protocol):
+    classes: tuple[str, ...]
+    provider: str
+    input_px: int
+    """The longer side that pictures must be scaled to."""
+    max_batch: int
+    """How many pictures are worth running at once."""
+
+    def detect(self, images: Sequence[Image], labels: Collection[str]) -> list[Detections]:
+        """Objects of these classes in each picture, down to scores that can only extend a track."""

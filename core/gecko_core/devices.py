@@ -1,0 +1,54 @@
+"""Device classes: what a kind of node can hold, and how model pods run on it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field
+
+from gecko_core.api.base import ApiModel
+
+
+class DeviceClass(ApiModel):
+    max_streams: int = Field(ge=1)
+    """Streams for each node (§IV, Fig. 4). Also stands for its speed beside other classes."""
+    max_decode_mpx_per_second: float | None = Field(default=None, gt=0)
+    """Megapixels that the node can decode each second."""
+    memory_mib: int | None = Field(default=None, ge=1)
+    """Memory for model pods. By default, all that the node can allocate."""
+    image: str = "cpu"
+    """An image reference, or a key of the chart's `images.edge`."""
+    runtime_class_name: str | None = None
+    gpu_resource: str | None = None
+    """A resource to request one of. Left out, several model pods can share one GPU."""
+    cpu_limit: float | None = Field(default=None, gt=0)
+    """Cores for each model pod. Busy time is measured against it."""
+    threads: int = Field(default=1, ge=1)
+    provider: str = Field(default="auto", pattern="^(auto|cpu|cuda|tensorrt)$")
+    env: dict[str, str] = {}
+    groups: tuple[int, ...] = ()
+    """Supplemental groups, for device files that a non-root process could not otherwise open."""
+
+
+def _jetson(max_streams: int) -> DeviceClass:
+    return DeviceClass(
+        max_streams=max_streams,
+        image="jetson",
+        groups=(44, 104),  # video and render on Jetson Linux
+        runtime_class_name="nvidia",
+        env={"NVIDIA_VISIBLE_DEVICES": "all", "NVIDIA_DRIVER_CAPABILITIES": "all"},
+    )
+
+
+BUILT_IN_CLASSES = {
+    "tx2": _jetson(4),
+    "xavier": _jetson(9),
+    "orin": _jetson(12),
+    "cuda": _jetson(24).model_copy(update={"image": "cuda", "groups": ()}),
+    "cpu": DeviceClass(max_streams=12),
+}
+
+
+def with_built_ins(classes: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Users' classes beside the built-in ones. One of the same name overrides field by field."""
+    built_in = {name: device.to_json() for name, device in BUILT_IN_CLASSES.items()}
+    return built_in | {name: built_in.get(name, {}) | dict(own) for name, own in classes.items()}

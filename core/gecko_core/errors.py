@@ -1,0 +1,17 @@
+"""Errors that are shown to people: one line that names the cause, and no traceback."""
+
+
+class GeckoError(Exception):
+    """A source, a model or the run failed."""
+
+
+class InvalidInputError(GeckoError):
+    """A command, a label or a manifest is wrong, so trying again cannot help."""
+
+
+class ModelError(GeckoError):
+    """Weights are damaged, or are not a detector that Gecko can run."""
+
+
+class WeightsUnavailableError(ModelError):
+    """Weights could not be fetched."""

@@ -1,0 +1,66 @@
+"""Calls the API server in plain JSON, and translates the client's errors at this boundary."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from gecko_core.errors import GeckoError
+
+Body = dict[str, Any]
+_TIMEOUT_S = (3, 10)
+_CONNECTIONS = 16
+
+
+class ApiAwayError(GeckoError):
+    """The API server did not answer, or cannot serve now."""
+
+
+class ApiRefusedError(GeckoError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Kube:
+    def __init__(self, kubeconfig: str | None = None) -> None:
+        """Without `kubeconfig`: as kubectl would connect, or else as the pod's ServiceAccount."""
+        from kubernetes import client, config
+
+        configuration = client.Configuration()
+        try:
+            config.load_kube_config(kubeconfig, client_configuration=configuration)
+        except config.ConfigException:
+            config.load_incluster_config(configuration)
+        configuration.connection_pool_maxsize, configuration.retries = _CONNECTIONS, 0
+        self._client = client.ApiClient(configuration)
+
+    def call(
+        self, method: str, path: str, body: object = None, query: Mapping[str, object] | None = None
+    ) -> Body:
+        from kubernetes.client import ApiException
+        from urllib3.exceptions import HTTPError
+
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        request = self._client.param_serialize(
+            method,
+            path,
+            query_params=list((query or {}).items()),
+            header_params={"Accept": "application/json", "Content-Type": content_type},
+            body=body,
+            auth_settings=["BearerToken"],
+        )
+        try:
+            response = self._client.call_api(*request, _request_timeout=_TIMEOUT_S)
+            content = response.read()
+        except (HTTPError, ApiException, OSError) as error:
+            raise ApiAwayError(f"the API server did not answer ({type(error).__name__})") from None
+        if response.status >= 500 or response.status == 429:
+            raise ApiAwayError(f"the API server answered {response.status}")
+        if response.status >= 400:
+            is_status = content.startswith(b"{")
+            raise ApiRefusedError(
+                response.status,
+                json.loads(content)["message"] if is_status else f"{path}: HTTP {response.status}",
+            )
+        answer: Body = json.loads(content)
+        return answer

@@ -1,0 +1,65 @@
+"""Object classes, and the words that people use for them."""
+
+import difflib
+from collections.abc import Collection, Iterable
+
+from gecko_core.errors import InvalidInputError
+
+PERSON = "person"
+
+COCO_CLASSES = (
+    "person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat",
+    "traffic light", "fire hydrant", "stop sign", "parking meter", "bench", "bird", "cat", "dog",
+    "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe", "backpack", "umbrella",
+    "handbag", "tie", "suitcase", "frisbee", "skis", "snowboard", "sports ball", "kite",
+    "baseball bat", "baseball glove", "skateboard", "surfboard", "tennis racket", "bottle",
+    "wine glass", "cup", "fork", "knife", "spoon", "bowl", "banana", "apple", "sandwich", "orange",
+    "broccoli", "carrot", "hot dog", "pizza", "donut", "cake", "chair", "couch", "potted plant",
+    "bed", "dining table", "toilet", "tv", "laptop", "mouse", "remote", "keyboard", "cell phone",
+    "microwave", "oven", "toaster", "sink", "refrigerator", "book", "clock", "vase", "scissors",
+    "teddy bear", "hair drier", "toothbrush",
+)  # fmt: skip
+
+_LUGGAGE = ("backpack", "handbag", "suitcase")
+_FOUR_WHEELERS = ("car", "truck", "bus")
+
+ALIASES = {
+    "people": (PERSON,),
+    "pedestrian": (PERSON,),
+    "luggage": _LUGGAGE,
+    "bag": _LUGGAGE,
+    "vehicle": (*_FOUR_WHEELERS, "motorcycle"),
+    "bike": ("bicycle", "motorcycle"),
+    "animal": ("bird", "cat", "dog", "horse", "sheep", "cow", "bear"),
+}
+
+_FAMILIES = {label: group[0] for group in (_LUGGAGE, _FOUR_WHEELERS) for label in group}
+
+
+def family(label: str) -> str:
+    """One name for the classes that detectors mistake for each other from frame to frame."""
+    return _FAMILIES.get(label, label)
+
+
+def resolve_labels(words: Iterable[str], classes: Collection[str]) -> frozenset[str]:
+    """The classes that `words` mean. Case, plurals and aliases work; a typo names the nearest."""
+    meanings = {
+        alias: known
+        for alias, members in ALIASES.items()
+        if (known := [member for member in members if member in classes])
+    } | {_plain(name): [name] for name in classes}
+    return frozenset(label for word in words for label in _meaning(word, meanings))
+
+
+def _meaning(word: str, meanings: dict[str, list[str]]) -> list[str]:
+    plain = _plain(word)
+    for form in (plain, plain.removesuffix("s"), plain.removesuffix("es")):
+        if form in meanings:
+            return meanings[form]
+    nearest = difflib.get_close_matches(plain, meanings, n=1, cutoff=0)
+    hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
+    raise InvalidInputError(f"unknown label {word!r}{hint}")
+
+
+def _plain(word: str) -> str:
+    return " ".join(word.casefold().replace("_", " ").replace("-", " ").split())

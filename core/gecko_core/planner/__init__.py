@@ -1,0 +1,45 @@
+"""Decides, but does not act: `plan` is a pure function of a snapshot, a memory and the time.
+
+The operator, `gecko run` and the simulator each apply its plans. Read `plan` from the top: every
+step is one module of this package.
+"""
+
+from gecko_core.planner import assignments, balance, demand, handover, placement, pods, status
+from gecko_core.planner.draft import Draft
+from gecko_core.planner.fleet import Fleet
+from gecko_core.planner.memory import Memory
+from gecko_core.planner.needs import resolve
+from gecko_core.planner.result import Plan
+from gecko_core.planner.snapshot import Snapshot
+
+__all__ = ["Memory", "Plan", "Snapshot", "plan"]
+
+
+def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory]:
+    if pods.awaits_reports(snapshot, now_s):
+        return Plan(), memory
+    draft = Draft(
+        snapshot, memory.next_round(), now_s, resolve(snapshot), pods.assess(snapshot, now_s)
+    )
+
+    handover.settle_owners(draft)
+    demand.measure(draft)
+    fleet = Fleet(draft)
+    balance.vacate(draft, fleet)
+    placement.place_waiting(draft, fleet)
+    balance.fork(draft, fleet)
+    balance.join(draft, fleet)
+    handover.grant_epochs(draft)
+
+    result = Plan(
+        create_pods=tuple(draft.new_pods),
+        delete_pods=tuple(placement.retire_pods(draft)),
+        write_bindings=tuple(status.changed_bindings(draft)),
+        delete_bindings=tuple(
+            b for key, b in snapshot.bindings.items() if key not in draft.streams
+        ),
+        write_statuses=tuple(status.changed_statuses(draft)),
+        assignments=assignments.for_pods(draft),
+        notices=tuple(draft.notices),
+    )
+    return result, draft.memory

@@ -1,0 +1,46 @@
+"""What the planner remembers between rounds. Losing it delays decisions, but breaks none."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from gecko_core.api.base import Key
+from gecko_core.sync import Checkpoint
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one stream was measured to need."""
+
+    share: float
+    device_class: str
+    mpx_per_second: float
+    measured_s: float
+
+
+@dataclass
+class Memory:
+    costs: dict[Key, Cost] = field(default_factory=dict)
+    checkpoints: dict[tuple[str, int], Checkpoint] = field(default_factory=dict)
+    """By binding uid and the epoch that is to start from it."""
+    usage: dict[tuple[str, str, int], float] = field(default_factory=dict)
+    """A pod's mean demand, by model, device class and number of streams."""
+    avoid_until_s: dict[tuple[str, str], float] = field(default_factory=dict)
+    """By model and node, after a pod or a handover failed there."""
+    forks: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """By model: when it last forked, and how many streams it had then."""
+    overloaded_s: dict[str, float] = field(default_factory=dict)
+    """By pod: when it was last overloaded."""
+    lost_events: dict[str, int] = field(default_factory=dict)
+    _since_s: dict[Hashable, float] = field(default_factory=dict)
+    _renewed_s: dict[Hashable, float] = field(default_factory=dict)
+
+    def next_round(self) -> "Memory":
+        return Memory(
+            dict(self.costs), dict(self.checkpoints), dict(self.usage), dict(self.avoid_until_s),
+            dict(self.forks), dict(self.overloaded_s), dict(self.lost_events), _since_s=self._renewed_s,
+        )  # fmt: skip
+
+    def held_s(self, condition: Hashable, now_s: float) -> float:
+        """Notes that `condition` holds, and tells for how long it has held in every round."""
+        since_s = self._renewed_s[condition] = self._since_s.get(condition, now_s)
+        return now_s - since_s

@@ -1,0 +1,79 @@
+"""The planner's input: the cluster as last seen, in Gecko's terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gecko_core.api import Camera, EdgeModel, StreamBinding, VideoQuery
+from gecko_core.api.base import Key
+from gecko_core.devices import DeviceClass
+from gecko_core.names import DEVICE_CLASS_LABEL, digest
+from gecko_core.sync import Credentials, Fault, Report
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    labels: Mapping[str, str]
+    memory_mib: int | None = None
+    closed: str | None = None
+    """Why it takes no new work: it is cordoned, tainted or not ready."""
+
+    @property
+    def device_class(self) -> str | None:
+        return self.labels.get(DEVICE_CLASS_LABEL)
+
+
+@dataclass(frozen=True)
+class Pod:
+    name: str
+    node: str
+    model: str
+    revision: str
+    """See `Snapshot.revision`."""
+    terminating: bool = False
+    finished: bool = False
+    problem: Fault | None = None
+    """Why Kubernetes cannot schedule or start it."""
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    report: Report
+    received_s: float
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    cameras: Mapping[Key, Camera] = field(default_factory=dict)
+    queries: Mapping[Key, VideoQuery] = field(default_factory=dict)
+    models: Mapping[str, EdgeModel] = field(default_factory=dict)
+    bindings: Mapping[Key, StreamBinding] = field(default_factory=dict)
+    secrets: Mapping[Key, Credentials] = field(default_factory=dict)
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    pods: Mapping[str, Pod] = field(default_factory=dict)
+    heartbeats: Mapping[str, Heartbeat] = field(default_factory=dict)
+    device_classes: Mapping[str, DeviceClass] = field(default_factory=dict)
+    pod_template: Any = None
+    """Whatever else shapes a pod, such as images. When it changes, pods are replaced."""
+    listening_since_s: float = float("-inf")
+    """When the driver last came back from being away."""
+
+    def device_of(self, node: str) -> DeviceClass | None:
+        known = self.nodes.get(node)
+        return self.device_classes.get(known.device_class or "") if known else None
+
+    def revision(self, model: str, node: str) -> str | None:
+        """A fingerprint of all that a pod cannot change while it runs."""
+        spec, device = (
+            self.models[model].spec if model in self.models else None,
+            self.device_of(node),
+        )
+        if spec is None or device is None:
+            return None
+        runtime = device.model_dump(
+            exclude={"max_streams", "max_decode_mpx_per_second", "memory_mib"}
+        )
+        return digest(
+            spec.weights.uri, spec.weights.sha256, spec.classes, runtime, self.pod_template
+        )

@@ -1,0 +1,119 @@
+"""What a model pod and the operator say to each other.
+
+A pod posts a `Report` every second and on any change, and long-polls for its whole `Assignment`.
+Both sides ignore fields that they do not know, as their versions differ during an upgrade.
+"""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gecko_core.api.base import Key
+from gecko_core.api.camera import CameraSpec
+from gecko_core.api.query import VideoQuerySpec
+
+REPORT_PATH = "/v1/report"
+ASSIGNMENT_PATH = "/v1/assignment"
+REPORT_PERIOD_S = 1.0
+LONG_POLL_S = 10.0
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64"
+    )
+
+
+class Credentials(Message):
+    username: str = Field(repr=False)
+    password: str = Field(repr=False)
+
+
+class Fault(Message):
+    """Why something does not work. The message is safe to show."""
+
+    reason: str
+    message: str
+
+
+class Checkpoint(Message):
+    """A stream's tracks and rule timers as they stood at `time_s`."""
+
+    epoch: int
+    time_s: float
+    tracks: tuple[str, ...]
+    state: dict[str, Any]
+
+
+class AssignedQuery(Message):
+    name: str
+    uid: str
+    generation: int
+    spec: VideoQuerySpec
+    labels: tuple[str, ...]
+
+
+class AssignedStream(Message):
+    binding_uid: str
+    camera: Key
+    slot: int = 0
+    camera_generation: int
+    spec: CameraSpec
+    credentials: Credentials | None = None
+    queries: tuple[AssignedQuery, ...]
+    epoch: int | None
+    """None at a handover's destination, which analyses but emits nothing yet."""
+    cut: str | None = None
+    """Asks the source to checkpoint for the handover with this id."""
+    checkpoint: Checkpoint | None = None
+    """The previous owner's, for the new owner to start from."""
+
+
+class Assignment(Message):
+    revision: str = ""
+    streams: tuple[AssignedStream, ...] = ()
+
+
+class StreamReport(Message):
+    state: Literal["Connecting", "Streaming", "Failed", "Ended"]
+    fault: Fault | None = None
+    epoch: int | None
+    camera_generation: int
+    queries: dict[str, int] = {}
+    """By uid, the generation of each query that a frame has been analysed for."""
+    width: int = 0
+    height: int = 0
+    received_fps: float = 0
+    analysed_fps: float = 0
+    dropped_fps: float = 0
+    cut: str | None = None
+    checkpoint: Checkpoint | None = None
+    takeover_gap_s: float | None = None
+
+
+class Telemetry(Message):
+    load: float
+    """The busy share of the device, from 0 to 1."""
+    source: Literal["sysfs", "nvml", "busy"]
+    """`busy` is this pod's own time; the others cover every process on the device."""
+    free_memory_mib: int | None = None
+
+
+class Report(Message):
+    boot_id: str
+    revision: str = ""
+    provider: str | None = None
+    """None until the model is warm."""
+    fault: Fault | None = None
+    leaving: bool = False
+    """The pod was told to stop, and waits for its streams to be taken."""
+    telemetry: Telemetry | None = None
+    streams: dict[str, StreamReport] = {}
+    """By the binding's uid."""
+    outbox_events: int = 0
+    lost_events: int = 0
+
+
+class Receipt(Message):
+    time_s: float
+    """The operator's clock, which pods follow so that they agree on the time of a cut."""

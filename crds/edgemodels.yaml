@@ -1,0 +1,162 @@
+# Generated from gecko_core.api by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: edgemodels.gecko.video}
+spec:
+  group: gecko.video
+  names:
+    categories: [gecko]
+    kind: EdgeModel
+    plural: edgemodels
+    shortNames: [em]
+    singular: edgemodel
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
+    - {jsonPath: .status.pods, name: Pods, type: integer}
+    - {jsonPath: .status.streams, name: Streams, type: integer}
+    - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, type: string}
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A detector that model pods can run.
+        properties:
+          apiVersion: {description: The API group and version., type: string}
+          kind: {description: The kind of resource., type: string}
+          metadata: {type: object}
+          spec:
+            description: The weights, and what they cost to run.
+            properties:
+              classes:
+                default: [person, bicycle, car, motorcycle, airplane, bus, train, truck, boat,
+                    traffic light, fire hydrant, stop sign, parking meter, bench, bird, cat, dog,
+                    horse, sheep, cow, elephant, bear, zebra, giraffe, backpack, umbrella, handbag,
+                    tie, suitcase, frisbee, skis, snowboard, sports ball, kite, baseball bat,
+                    baseball glove, skateboard, surfboard, tennis racket, bottle, wine glass, cup,
+                    fork, knife, spoon, bowl, banana, apple, sandwich, orange, broccoli, carrot, hot
+                    dog, pizza, donut, cake, chair, couch, potted plant, bed, dining table, toilet,
+                    tv, laptop, mouse, remote, keyboard, cell phone, microwave, oven, toaster, sink,
+                    refrigerator, book, clock, vase, scissors, teddy bear, hair drier, toothbrush]
+                description: The classes in the order of the model's outputs. By default, COCO's 80.
+                items: {maxLength: 63, minLength: 1, type: string}
+                maxItems: 256
+                minItems: 1
+                type: array
+              demand:
+                default: []
+                description: GPU demand for each device class. For other classes it is learned.
+                items:
+                  description: What a model asks of one class of device (§III-B).
+                  properties:
+                    base: {default: 0, description: The share of the device that the model takes
+                        with no stream., maximum: 1, minimum: 0, type: number}
+                    deviceClass: {description: The device class that these figures hold for.,
+                        maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                    perStream: {description: The share of the device that each stream adds.,
+                        exclusiveMinimum: true, maximum: 1, minimum: 0, type: number}
+                  required: [deviceClass, perStream]
+                  type: object
+                maxItems: 32
+                type: array
+              memoryMib: {default: 300, description: The memory that a pod needs for this model
+                  before it has streams., minimum: 1, type: integer}
+              parent: {description: The model that this one was retrained from. Models with no
+                  parent are tried first., maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                type: string}
+              weights:
+                description: Where the model comes from.
+                properties:
+                  sha256: {description: "The file's SHA-256, in hexadecimal. A file that differs is never
+                      loaded.", maxLength: 64, pattern: '^[0-9a-fA-F]{64}$', type: string}
+                  uri:
+                    description: An ONNX file in YOLOX's layout, at a URL or at s3://BUCKET/KEY.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - {message: 'must start with https://, http:// or s3://', rule: "self.matches('^(https?|s3)://[^/]')"}
+                required: [uri, sha256]
+                type: object
+            required: [weights]
+            type: object
+            x-kubernetes-validations:
+            - {message: demand names a device class twice, rule: 'self.demand.all(a, self.demand.exists_one(b,
+                a.deviceClass == b.deviceClass))'}
+          status:
+            default:
+              conditions: []
+              learnedDemand: []
+              observedGeneration: -1
+              pods: 0
+              replicas: []
+              streams: 0
+            description: Where the model runs.
+            properties:
+              conditions:
+                default: []
+                description: Ready always; Reconciling or Stalled beside it while it is false.
+                items:
+                  description: One aspect of a resource's state.
+                  properties:
+                    lastTransitionTime: {description: When the status last changed., format:
+                        date-time, type: string}
+                    message: {description: 'The cause, for people.', type: string}
+                    observedGeneration: {description: The generation of the spec that this condition
+                        describes., type: integer}
+                    reason: {description: 'The cause, as a stable word that scripts can match.',
+                        type: string}
+                    status:
+                      description: Whether the condition holds.
+                      enum: ['True', 'False', Unknown]
+                      type: string
+                    type: {description: 'Ready, Reconciling (waiting will help) or Stalled (someone has
+                        to act).', type: string}
+                  required: [type, status, reason, message, observedGeneration, lastTransitionTime]
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys: [type]
+                x-kubernetes-list-type: map
+              learnedDemand:
+                default: []
+                description: GPU demand as measured, for each device class that the model has run
+                  on.
+                items:
+                  description: What a model asks of one class of device (§III-B).
+                  properties:
+                    base: {default: 0, description: The share of the device that the model takes
+                        with no stream., maximum: 1, minimum: 0, type: number}
+                    deviceClass: {description: The device class that these figures hold for.,
+                        maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                    perStream: {description: The share of the device that each stream adds.,
+                        exclusiveMinimum: true, maximum: 1, minimum: 0, type: number}
+                  required: [deviceClass, perStream]
+                  type: object
+                type: array
+              observedGeneration: {default: -1, description: The generation of the spec that this
+                  status describes; -1 until the operator has seen it., type: integer}
+              pods: {default: 0, description: How many they are., type: integer}
+              replicas:
+                default: []
+                description: The pods that run this model.
+                items:
+                  description: One model pod.
+                  properties:
+                    node: {description: The node that it runs on., type: string}
+                    pod: {description: "The pod's name, in the operator's namespace.", type: string}
+                    provider: {description: 'The ONNX Runtime provider in use, once the model is warm.',
+                      type: string}
+                    streams: {description: How many streams it serves., type: integer}
+                  required: [pod, node, streams]
+                  type: object
+                type: array
+              streams: {default: 0, description: How many streams they serve., type: integer}
+            type: object
+        required: [spec]
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

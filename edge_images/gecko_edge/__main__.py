@@ -1,0 +1,23 @@
+"""The model pod's entry point."""
+
+import logging
+import os
+import signal
+
+from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
+from gecko_edge.pod.probes import serve_probes
+from gecko_edge.pod.process import ModelPod
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every URL
+    settings = PodSettings.model_validate_json(os.environ[SETTINGS_VARIABLE])
+    pod = ModelPod(settings)
+    signal.signal(signal.SIGTERM, lambda *_: pod.leave())
+    serve_probes(pod, settings.host, settings.port)
+    pod.run()
+
+
+if __name__ == "__main__":
+    main()

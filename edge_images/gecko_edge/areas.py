@@ -1,0 +1,27 @@
+"""A Camera's masks, applied to pictures and to detections."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gecko_core.api.camera import Area
+from gecko_core.detections import Detections
+from gecko_core.detectors import Image
+from gecko_core.geometry import centres, inside
+
+
+def black_out(image: Image, masks: Sequence[Area]) -> Image:
+    if not masks:
+        return image
+    image = image.copy()
+    for mask in masks:
+        corners = np.array(mask.points) * image.shape[1::-1]
+        cv2.fillPoly(image, [corners.round().astype(np.int32)], (0, 0, 0))
+    return image
+
+
+def unmasked(found: Detections, masks: Sequence[Area]) -> Detections:
+    for mask in masks:
+        found = found[~inside(centres(found.boxes), np.array(mask.points))]
+    return found

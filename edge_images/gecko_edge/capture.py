@@ -1,0 +1,143 @@
+"""Keeps one camera connected, and offers the frames that its sampler picks to the model."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal, Protocol
+
+from gecko_core import urls
+from gecko_core.sync import AssignedStream, Fault
+from gecko_edge.counters import Counters
+from gecko_edge.inference import Client, Inference
+from gecko_edge.ingest.decoder import LazyDecoder
+from gecko_edge.ingest.faults import SourceError
+from gecko_edge.ingest.gstreamer import decoded_by_gstreamer
+from gecko_edge.ingest.source import Packet, Source, open_source
+from gecko_edge.sampling.sampler import Pick, Sampler
+
+FIRST_RETRY_S = 0.5
+LONGEST_RETRY_S = 30.0
+_HEALTHY_AFTER_S = 10.0
+_UNDECODABLE_AFTER = 100
+
+log = logging.getLogger(__name__)
+
+
+class Listener(Client, Protocol):
+    sampler: Sampler
+    counters: Counters
+
+    def on_open(self, source: Source) -> None: ...
+
+    def on_packet(self, packet: Packet) -> None: ...
+
+    def on_end(self) -> None: ...
+
+    def on_change(self) -> None: ...
+
+
+def retry_delay_s(failures: int) -> float:
+    """Doubles, with jitter, so that cameras that failed together do not return together."""
+    return min(FIRST_RETRY_S * 2.0 ** min(failures, 16), LONGEST_RETRY_S) * random.uniform(0.75, 1)
+
+
+class Capture:
+    def __init__(
+        self,
+        stream: AssignedStream,
+        listener: Listener,
+        inference: Inference,
+        clock: Callable[[], float],
+    ) -> None:
+        self.state: Literal["Connecting", "Streaming", "Failed", "Ended"] = "Connecting"
+        self.fault: Fault | None = None
+        """The last failure, until frames arrive again. For a file that has ended, a warning."""
+        self.failed_s: float | None = None
+        self._stream, self._listener, self._inference, self._clock = (
+            stream,
+            listener,
+            inference,
+            clock,
+        )
+        self._stopping = threading.Event()
+        self.thread = threading.Thread(
+            target=self._run, name=f"capture {stream.camera}", daemon=True
+        )
+
+    def stop(self) -> None:
+        """Returns at once: a silent camera holds its thread until the read times out."""
+        self._stopping.set()
+
+    def _run(self) -> None:
+        failures = 0
+        while not self._stopping.is_set():
+            began_s = time.monotonic()
+            try:
+                with self._open() as source:
+                    self._read(source)
+                self.fault = (
+                    Fault(reason="Truncated", message=source.warning) if source.warning else None
+                )
+                self.state = "Ended"
+                self._listener.on_change()
+                return
+            except SourceError as error:
+                fault = error.fault
+            except Exception as error:  # one camera's surprise must not end the others
+                fault = Fault(reason="Unreadable", message=f"unexpected {type(error).__name__}")
+            if self.state == "Streaming" and time.monotonic() - began_s > _HEALTHY_AFTER_S:
+                failures = 0
+            if fault != self.fault:
+                log.warning("camera %s: %s", self._stream.camera, fault.message)
+            self.state, self.fault, self.failed_s = "Failed", fault, self.failed_s or self._clock()
+            self._listener.on_change()
+            if not urls.scheme(self._stream.spec.url):
+                return  # a file will not mend
+            if not self._stopping.wait(retry_delay_s(failures)):
+                self._listener.counters.reconnects += 1
+            failures += 1
+
+    @contextmanager
+    def _open(self) -> Iterator[Source]:
+        spec = self._stream.spec
+        with open_source(spec, self._stream.credentials, self._clock) as source:
+            if spec.gstreamer_decoder:
+                with decoded_by_gstreamer(source, spec.gstreamer_decoder, self._clock) as decoded:
+                    yield decoded
+            else:
+                yield source
+
+    def _read(self, source: Source) -> None:
+        listener, decoder = self._listener, LazyDecoder(source, self._listener.counters)
+        listener.on_open(source)
+        counters = listener.counters
+        decoded, damaged = counters.decoded, counters.damaged
+        for packet in source.packets():
+            if self._stopping.is_set():
+                return
+            listener.on_packet(packet)
+            for pick in listener.sampler.picks(packet, decoder):
+                self._offer(pick, source)
+                self.state, self.fault, self.failed_s = "Streaming", None, None
+            if self._inference.is_waiting(listener) and (frame := decoder.newest()):
+                self._inference.refresh(listener, frame)
+            if counters.decoded == decoded and counters.damaged > damaged + _UNDECODABLE_AFTER:
+                break
+        for pick in listener.sampler.last_picks(decoder):
+            self._offer(pick, source)
+        if counters.decoded == decoded:
+            raise SourceError("NotVideo", "none of its frames can be decoded")
+        listener.on_end()
+
+    def _offer(self, pick: Pick, source: Source) -> None:
+        self._listener.counters.dropped += self._inference.offer(self._listener, pick.frame)
+        if not source.live:
+            self._inference.wait_until_served(self._listener, None)
+        elif pick.overdue or source.segmented:
+            # These come faster than real time. Waiting for less than one step cannot build up lag.
+            self._inference.wait_until_served(
+                self._listener, 0.5 / self._listener.sampler.rate.max_fps
+            )

@@ -1,0 +1,73 @@
+"""One warm model and the streams that are assigned to it. A pod has one; `gecko run` has one for each model."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+
+from gecko_core.detectors import Detector
+from gecko_core.sync import Assignment, StreamReport
+from gecko_edge.inference import Inference
+from gecko_edge.ownership import Publisher
+from gecko_edge.stream import Observer, Stream, Surroundings
+
+
+class Engine:
+    def __init__(
+        self,
+        model: str,
+        detector: Detector,
+        publisher: Publisher,
+        *,
+        clock: Callable[[], float] = time.time,
+        on_change: Callable[[], None] = lambda: None,
+        observer: Observer | None = None,
+    ) -> None:
+        cv2.setNumThreads(0)  # its pool costs more than it saves on pictures this small
+        self.provider = detector.provider
+        self.streams: dict[str, Stream] = {}
+        self.revision = ""
+        self._around = Surroundings(
+            model, Inference(detector), publisher, clock, on_change, observer
+        )
+        self._failure: Exception | None = None
+        self._worker = threading.Thread(target=self._serve, name="inference", daemon=True)
+        self._worker.start()
+
+    @property
+    def busy_s(self) -> float:
+        return self._around.inference.busy_s
+
+    def apply(self, assignment: Assignment) -> None:
+        wanted = {each.binding_uid: each for each in assignment.streams}
+        for uid in self.streams.keys() - wanted.keys():
+            self.streams[uid].stop()
+        streams = {
+            uid: self.streams.get(uid) or Stream(each, self._around) for uid, each in wanted.items()
+        }
+        changed = [
+            uid for uid in wanted if uid not in self.streams or streams[uid].assigned != wanted[uid]
+        ]
+        with ThreadPoolExecutor(16) as pool:  # each takeover may wait for the console
+            list(pool.map(lambda uid: streams[uid].configure(wanted[uid]), changed))
+        self.streams, self.revision = streams, assignment.revision
+        self._around.on_change()
+
+    def report(self) -> dict[str, StreamReport]:
+        """Raises what stopped the model, if anything has."""
+        if self._failure:
+            raise self._failure
+        return {uid: stream.report() for uid, stream in self.streams.items()}
+
+    def close(self) -> None:
+        self.apply(Assignment())
+        self._around.inference.stop()
+        self._worker.join()
+
+    def _serve(self) -> None:
+        try:
+            self._around.inference.serve()
+        except Exception as error:
+            self._failure = error

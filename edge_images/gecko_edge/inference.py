@@ -1,0 +1,124 @@
+"""One model, shared by many streams.
+
+Each stream has a seat for one frame, and a newer frame takes the place of one that still waits. So
+nothing queues: an overloaded model analyses fewer frames, never older ones. Turns go by start-time
+fair queuing, in proportion to priority.
+"""
+
+import threading
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from gecko_core.detections import Detections
+from gecko_core.detectors import Detector, Image
+from gecko_edge.ingest.frames import Frame
+
+
+class Client(Protocol):
+    @property
+    def priority(self) -> int: ...
+
+    @property
+    def labels(self) -> Collection[str]: ...
+
+    def images(self, frame: Frame) -> list[Image]: ...
+
+    def accept(
+        self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]
+    ) -> None: ...
+
+
+@dataclass
+class _Seat:
+    frame: Frame | None = None
+    in_service: bool = False
+    turn: float = 0.0
+
+
+class Inference:
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self.busy_s = 0.0
+        self._seats: dict[Client, _Seat] = {}
+        self._turn = 0.0
+        self._stopped = False
+        lock = threading.Lock()
+        self._work, self._progress = threading.Condition(lock), threading.Condition(lock)
+
+    def join(self, client: Client) -> None:
+        with self._work:
+            self._seats[client] = _Seat()
+
+    def leave(self, client: Client) -> None:
+        with self._work:
+            self._seats.pop(client, None)
+            self._progress.notify_all()
+
+    def offer(self, client: Client, frame: Frame) -> bool:
+        """Returns whether the frame displaced one that was waiting."""
+        with self._work:
+            if (seat := self._seats.get(client)) is None:
+                return False
+            displaced, seat.frame = seat.frame is not None, frame
+            seat.turn = max(seat.turn, self._turn)  # time spent idle earns no credit
+            self._work.notify()
+            return displaced
+
+    def is_waiting(self, client: Client) -> bool:
+        seat = self._seats.get(client)
+        return seat is not None and seat.frame is not None
+
+    def refresh(self, client: Client, frame: Frame) -> None:
+        """Swaps a waiting frame for a newer one."""
+        with self._work:
+            if self.is_waiting(client):
+                self._seats[client].frame = frame
+
+    def wait_until_served(self, client: Client, timeout_s: float | None) -> bool:
+        def served() -> bool:
+            seat = self._seats.get(client)
+            return self._stopped or seat is None or not (seat.frame or seat.in_service)
+
+        with self._progress:
+            return self._progress.wait_for(served, timeout_s)
+
+    def serve(self) -> None:
+        """Runs until `stop`."""
+        try:
+            while batch := self._next_batch():
+                began_s = time.monotonic()
+                self._analyse(batch)
+                self.busy_s += time.monotonic() - began_s
+        finally:
+            self.stop()
+
+    def stop(self) -> None:
+        with self._work:
+            self._stopped = True
+            self._work.notify_all()
+            self._progress.notify_all()
+
+    def _next_batch(self) -> list[tuple[Client, Frame]]:
+        with self._work:
+            for seat in self._seats.values():
+                seat.in_service = False
+            self._progress.notify_all()
+            self._work.wait_for(lambda: self._stopped or any(s.frame for s in self._seats.values()))
+            waiting = [
+                (client, seat, seat.frame) for client, seat in self._seats.items() if seat.frame
+            ]
+            waiting.sort(key=lambda each: each[1].turn)
+            batch = [] if self._stopped else waiting[: self.detector.max_batch]
+            for client, seat, _ in batch:
+                self._turn = seat.turn
+                seat.frame, seat.in_service, seat.turn = None, True, seat.turn + 1 / client.priority
+            return [(client, frame) for client, _, frame in batch]
+
+    def _analyse(self, batch: list[tuple[Client, Frame]]) -> None:
+        images = [client.images(frame) for client, frame in batch]
+        labels = {label for client, _ in batch for label in client.labels}
+        found = iter(self.detector.detect([image for own in images for image in own], labels))
+        for (client, frame), own in zip(batch, images, strict=True):
+            client.accept(frame, own, [next(found) for _ in own])

@@ -1,0 +1,58 @@
+"""A decoded frame, and the cheap ways to get pixels out of it."""
+
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from gecko_core.detectors import Image
+
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    raw: av.VideoFrame
+    time_s: float
+    arrived_s: float
+    quarter_turns: int
+    """How far it must turn counterclockwise to be upright."""
+    damaged: bool = False
+    """It, or a frame since the last keyframe, did not decode cleanly."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Upright width and height."""
+        width, height = self.raw.width, self.raw.height
+        return (height, width) if self.quarter_turns % 2 else (width, height)
+
+    def upright(self, pixels: Image) -> Image:
+        if not self.quarter_turns:
+            return pixels
+        return np.asarray(cv2.rotate(pixels, _ROTATIONS[self.quarter_turns]))
+
+    def luma(self) -> Image:
+        """Brightness, not yet upright. For the usual formats it is the decoder's own memory."""
+        raw = self.raw if self.raw.format.name in _LUMA_FIRST else self.raw.reformat(format="gray")
+        plane = raw.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+        return rows[: raw.height, : raw.width]
+
+
+class Scaler:
+    """Scales and converts in one step. It keeps FFmpeg's tables, which cost more than one frame."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def image(self, frame: Frame, longer_px: int) -> Image:
+        raw = frame.raw
+        scale = longer_px / max(raw.width, raw.height)
+        width, height = (max(2, round(side * scale / 2) * 2) for side in (raw.width, raw.height))
+        scaled = self._reformatter.reformat(
+            raw, width, height, "bgr24", interpolation="BILINEAR", threads=1
+        )
+        return frame.upright(np.asarray(scaled.to_ndarray(), np.uint8))

@@ -1,0 +1,129 @@
+"""Decides whether a stream's results are published: the pod's side of the handover (§III-C).
+
+At the destination a stream stands by: it keeps its recent observations and emits nothing. At the
+source, a cut checkpoints the scene, and what follows is held back. If the operator commits, the
+destination restores the checkpoint and replays what it saw since, and the source's held events die
+with its stream. If the operator rolls back, or says nothing for `HOLD_S`, they are published.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from gecko_core.detectors import Image
+from gecko_core.events import Batch, Claim, Event
+from gecko_core.sync import AssignedStream, Checkpoint
+from gecko_edge.scene import Observation, Scene
+from gecko_edge.snapshots import illustrate
+
+HOLD_S = 5.0
+CHECKPOINT_EVERY_S = 5.0
+_REPLAY_S = HOLD_S + 3
+_MAX_REPLAY = 100
+_SAME_FRAME_S = 0.02
+
+
+class Publisher(Protocol):
+    def publish(self, batch: Batch) -> None:
+        """Must not wait for the network."""
+
+    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+        """Fences earlier owners off, and gives the latest checkpoint that is known."""
+
+
+class Ownership:
+    def __init__(self, stream: AssignedStream, model: str, publisher: Publisher) -> None:
+        self._stream, self._model, self._publisher = stream, model, publisher
+        self.scene: Scene | None = None
+        """None while standing by."""
+        self.cut: tuple[str, Checkpoint] | None = None
+        self.takeover_gap_s: float | None = None
+        self._claim: Claim | None = None
+        self._recent: deque[Observation] = deque(maxlen=_MAX_REPLAY)
+        self._held: list[Batch] = []
+        self._answered_cut: str | None = None
+        self._inherited_s: float | None = None
+        self._checkpointed_s = -math.inf
+
+    @property
+    def wants_frame(self) -> bool:
+        return self.scene is None or self._stream.cut not in (None, self._answered_cut)
+
+    def configure(self, stream: AssignedStream) -> None:
+        self._stream = stream
+        if self.cut and self.cut[0] != stream.cut:
+            self._release()
+        if self.scene:
+            self.scene.configure(stream)
+
+    def stand_by(self) -> None:
+        """Another pod has owned the stream meanwhile, so what was held is void."""
+        self.scene, self.cut, self._held = None, None, []
+
+    def take_over(self, claim: Claim, checkpoint: Checkpoint | None) -> None:
+        self.stand_by()
+        self.scene, self._claim = Scene(self._stream, self._model, claim.epoch, checkpoint), claim
+        self._inherited_s = checkpoint.time_s if checkpoint else None
+        since_s = checkpoint.time_s if checkpoint else claim.time_s
+        while self._recent:
+            if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
+                self.observe(seen, lambda image=seen.image: image)  # type: ignore[misc]
+
+    def observe(self, seen: Observation, snapshot: Callable[[], Image]) -> None:
+        if self.scene is None:
+            self._recent.append(seen)
+            while self._recent[0].time_s < seen.time_s - _REPLAY_S:
+                self._recent.popleft()
+            return
+        if seen.time_s <= self.scene.time_s:
+            return
+        if self._inherited_s is not None:
+            self.takeover_gap_s, self._inherited_s = seen.time_s - self._inherited_s, None
+        events = self.scene.observe(seen)
+        if events or (
+            self.scene.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
+        ):
+            self._emit(seen.time_s, events, snapshot)
+        self._follow_cut(seen.time_s)
+
+    def without_frames(self, now_s: float, offline_reason: str | None) -> None:
+        """Time passes while the camera is away."""
+        if (
+            self.scene
+            and offline_reason
+            and (events := self.scene.go_offline(now_s, offline_reason))
+        ):
+            self._emit(now_s, events, None)
+        self._follow_cut(now_s)
+
+    def close(self, snapshot: Callable[[], Image]) -> None:
+        if self.scene and (events := self.scene.close()):
+            self._emit(self.scene.time_s, events, snapshot)
+
+    def _follow_cut(self, time_s: float) -> None:
+        if self.cut and time_s > self.cut[1].time_s + HOLD_S:
+            self._release()
+        if self.scene and self._stream.cut and self.wants_frame:
+            self.cut = self._stream.cut, self.scene.checkpoint(time_s)
+            self._answered_cut = self._stream.cut
+
+    def _emit(
+        self, time_s: float, events: Sequence[Event], snapshot: Callable[[], Image] | None
+    ) -> None:
+        assert self.scene and self._claim
+        events, pictures = illustrate(events, snapshot()) if events and snapshot else (events, {})
+        checkpoint = self.scene.checkpoint(time_s)
+        self._held.append(
+            Batch(
+                claim=self._claim, events=tuple(events), snapshots=pictures, checkpoint=checkpoint
+            )
+        )
+        self._checkpointed_s = time_s
+        if not self.cut:
+            self._release()
+
+    def _release(self) -> None:
+        for batch in self._held:
+            self._publisher.publish(batch)
+        self.cut, self._held = None, []

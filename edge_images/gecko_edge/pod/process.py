@@ -1,0 +1,166 @@
+"""A model pod's life: warm the model, follow assignments, report, and leave without loss."""
+
+import logging
+import threading
+import time
+import uuid
+
+import httpx
+
+from gecko_core import sync
+from gecko_core.detectors import Detector
+from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.pod_settings import PodSettings
+from gecko_core.sync import Assignment, Fault, Receipt, Report
+from gecko_core.weights import fetch_weights
+from gecko_edge.engine import Engine
+from gecko_edge.pod.client import client_for
+from gecko_edge.pod.clock import SharedClock
+from gecko_edge.pod.outbox import Outbox
+from gecko_edge.pod.shipper import Shipper
+from gecko_edge.pod.telemetry import Monitor
+from gecko_edge.stream import Stream
+
+_RETRY_S = 0.5
+_MODEL_RETRY_S = 5.0
+_LONGEST_MODEL_RETRY_S = 60.0
+_STUCK_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+def load_detector(settings: PodSettings) -> Detector:
+    from gecko_core.detectors.yolox import (
+        YoloxDetector,
+    )  # after the first report, as it takes a while
+
+    path = fetch_weights(settings.weights, settings.data_dir / "models")
+    return YoloxDetector(path, settings.classes, settings.provider, settings.threads)
+
+
+class ModelPod:
+    def __init__(self, settings: PodSettings) -> None:
+        self._settings = settings
+        self._boot_id = uuid.uuid4().hex
+        self._operator = client_for(settings.operator_url, settings.token_file)
+        self.outbox = Outbox(settings.data_dir / "outbox.db", settings.outbox_mib * 2**20)
+        self._shipper = Shipper(self.outbox, client_for(settings.console_url, settings.token_file))
+        self._clock = SharedClock()
+        self._changed, self._heard = threading.Event(), threading.Event()
+        self._engine: Engine | None = None
+        self._monitor: Monitor | None = None
+        self._fault: Fault | None = None
+        self._leave_by_s: float | None = None
+        self._turned_s = time.monotonic()
+
+    @property
+    def streams(self) -> list[Stream]:
+        return list(self._engine.streams.values()) if self._engine else []
+
+    @property
+    def is_live(self) -> bool:
+        return time.monotonic() - self._turned_s < _STUCK_S
+
+    @property
+    def is_ready(self) -> bool:
+        return self._engine is not None
+
+    def leave(self) -> None:
+        """Work goes on until the streams are taken and the outbox is empty, or until the deadline."""
+        self._leave_by_s = (
+            self._leave_by_s or time.monotonic() + self._settings.leave_within_seconds
+        )
+
+    def run(self) -> None:
+        threads = [
+            threading.Thread(target=work, daemon=True) for work in (self._serve, self._shipper.run)
+        ]
+        for thread in threads:
+            thread.start()
+        while not self._may_exit():
+            if not all(thread.is_alive() for thread in threads):
+                raise RuntimeError("a thread has died")
+            self._changed.clear()
+            self._send(self._report())
+            self._turned_s = time.monotonic()
+            self._changed.wait(sync.REPORT_PERIOD_S)
+        if self.outbox.events:
+            log.error("leaving with %d events undelivered", self.outbox.events)
+
+    def _may_exit(self) -> bool:
+        if self._leave_by_s is None:
+            return False
+        return time.monotonic() >= self._leave_by_s or not (self.streams or self.outbox.events)
+
+    def _report(self) -> Report:
+        engine, monitor = self._engine, self._monitor
+        return Report(
+            boot_id=self._boot_id,
+            revision=engine.revision if engine else "",
+            provider=engine.provider if engine else None,
+            fault=self._fault,
+            leaving=self._leave_by_s is not None,
+            telemetry=monitor.read(time.monotonic()) if monitor else None,
+            streams=engine.report() if engine else {},
+            outbox_events=self.outbox.events,
+            lost_events=self.outbox.lost_events,
+        )
+
+    def _send(self, report: Report) -> None:
+        sent_s = time.monotonic()
+        try:
+            response = self._operator.post(
+                sync.REPORT_PATH, content=report.model_dump_json(), timeout=2
+            )
+            receipt = Receipt.model_validate_json(response.raise_for_status().content)
+        except httpx.HTTPError:
+            return  # with the operator away, the pod carries on
+        self._clock.adjust(sent_s, receipt.time_s, time.monotonic())
+        self._heard.set()
+
+    def _serve(self) -> None:
+        engine = Engine(
+            self._settings.model,
+            self._warm_up(),
+            self._shipper,
+            clock=self._clock,
+            on_change=self._changed.set,
+        )
+        self._monitor = Monitor(
+            on_gpu=engine.provider != "CPU",
+            cpu_limit=self._settings.cpu_limit,
+            model_busy_s=lambda: engine.busy_s,
+        )
+        self._engine, self._fault = engine, None
+        self._changed.set()
+        log.info("model %s is warm on %s", self._settings.model, engine.provider)
+        self._heard.wait()  # frames are timed by the operator's clock
+        while True:
+            asking = {"revision": engine.revision, "boot": self._boot_id}
+            try:
+                response = self._operator.get(
+                    sync.ASSIGNMENT_PATH,
+                    params=asking,
+                    timeout=httpx.Timeout(2, read=sync.LONG_POLL_S + 2),
+                )
+                if response.raise_for_status().status_code != httpx.codes.NO_CONTENT:
+                    engine.apply(Assignment.model_validate_json(response.content))
+            except httpx.HTTPError:
+                time.sleep(_RETRY_S)
+
+    def _warm_up(self) -> Detector:
+        delay_s = _MODEL_RETRY_S
+        while True:
+            try:
+                return load_detector(self._settings)
+            except ModelError as error:
+                reason = (
+                    "WeightsUnavailable"
+                    if isinstance(error, WeightsUnavailableError)
+                    else "ModelInvalid"
+                )
+                self._fault = Fault(reason=reason, message=str(error))
+                log.error("%s", error)
+                self._changed.set()
+            time.sleep(delay_s)
+            delay_s = min(2 * delay_s, _LONGEST_MODEL_RETRY_S)

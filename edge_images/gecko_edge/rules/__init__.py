@@ -1,0 +1,24 @@
+"""Rules turn tracks into findings. There is one `Rule` for each query on each stream."""
+
+from gecko_core.api.camera import CameraSpec
+from gecko_core.sync import AssignedQuery
+from gecko_edge.rules.base import Rule, RuleState
+from gecko_edge.rules.counting import Count
+from gecko_edge.rules.crossing import Crosses
+from gecko_edge.rules.presence import Dwells, Enters, Leaves, Present
+from gecko_edge.rules.unattended import Unattended
+
+_RULES: dict[str, type[Rule]] = {
+    "Present": Present,
+    "Enters": Enters,
+    "Leaves": Leaves,
+    "Dwells": Dwells,
+    "Crosses": Crosses,
+    "CountAbove": Count,
+    "CountBelow": Count,
+    "Unattended": Unattended,
+}
+
+
+def build_rule(query: AssignedQuery, camera: CameraSpec, state: RuleState) -> Rule:
+    return _RULES[query.spec.rule.type](query, camera, state)

@@ -1,0 +1,1 @@
+"""Which frames are worth decoding and analysing (§III-C)."""

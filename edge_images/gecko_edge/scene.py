@@ -1,0 +1,193 @@
+"""All that is known of one stream: its tracks, its rules' timers, and whether it is offline.
+
+A scene has no threads, clock or I/O. It takes observations, gives events, and can be checkpointed
+and restored in another process.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from gecko_core.detections import Detections
+from gecko_core.detectors import Image
+from gecko_core.events import TYPE_PREFIX, Event, EventData
+from gecko_core.labels import PERSON
+from gecko_core.names import digest
+from gecko_core.sync import AssignedQuery, AssignedStream, Checkpoint
+from gecko_edge.foreground import Foreground
+from gecko_edge.rules import build_rule
+from gecko_edge.rules.base import Finding, Rule, RuleState, View
+from gecko_edge.tracking import START_SCORE, Track, Tracker
+
+
+@dataclass(frozen=True)
+class Observation:
+    time_s: float
+    found: Detections
+    image: Image
+    """What the model saw."""
+    size: tuple[int, int]
+    """The upright source frame's width and height."""
+    damaged: bool = False
+
+
+@dataclass
+class _State:
+    tracks: list[Track] = field(default_factory=list)
+    rules: dict[str, RuleState] = field(default_factory=dict)
+    outage: str | None = None
+    size: tuple[int, int] = (0, 0)
+    foreground: str = ""
+
+
+_STATE = TypeAdapter(_State)
+
+
+class Scene:
+    def __init__(
+        self, stream: AssignedStream, model: str, epoch: int, checkpoint: Checkpoint | None = None
+    ) -> None:
+        self.epoch = epoch
+        self.file_start_s: float | None = None
+        """For a file, the Unix time that its start stands for. Live frames are in Unix time already."""
+        self._model = model
+        self._minted = 0
+        self._tracker = Tracker(self._mint_id)
+        self._foreground = Foreground()
+        self._rules: dict[str, Rule] = {}
+        self._state = _STATE.validate_python(checkpoint.state) if checkpoint else _State()
+        if checkpoint:
+            self._tracker.tracks, self._tracker.time_s = self._state.tracks, checkpoint.time_s
+            self._foreground.load(self._state.foreground, checkpoint.time_s)
+        self.configure(stream)
+
+    @property
+    def time_s(self) -> float:
+        """Of the last observation."""
+        return self._tracker.time_s
+
+    @property
+    def deadline_s(self) -> float:
+        return min(
+            [self._tracker.deadline_s(), *(rule.deadline_s for rule in self._rules.values())]
+        )
+
+    @property
+    def tracks(self) -> Sequence[Track]:
+        return self._tracker.tracks
+
+    def is_wanted(self, track: Track) -> bool:
+        return any(rule.counts(track) for rule in self._rules.values())
+
+    def configure(self, stream: AssignedStream) -> None:
+        """Queries keep their memory through an edit, unless their rule becomes another."""
+        self._stream = stream
+        self._rules = {
+            (key := f"{query.uid}/{_rule_identity(query)}"): build_rule(
+                query, stream.spec, self._state.rules.get(key) or RuleState()
+            )
+            for query in stream.queries
+        }
+        self._state.rules = {key: rule.state for key, rule in self._rules.items()}
+
+    def observe(self, seen: Observation) -> list[Event]:
+        found, queries = seen.found, self._stream.queries
+        self._state.size = seen.size
+        start_score = min(START_SCORE, *(query.spec.min_score for query in queries))
+        if not seen.damaged and any(query.spec.rule.type == "Unattended" for query in queries):
+            people = found.boxes[(found.labels == PERSON) & (found.scores >= START_SCORE)]
+            found = Detections.joined(
+                [found, self._foreground.left_objects(seen.time_s, seen.image, people)]
+            )
+        ended = self._tracker.update(seen.time_s, found, seen.image, start_score)
+        view = self._view(seen.time_s, ended)
+        events = []
+        if outage := self._state.outage:
+            self._state.outage = None
+            events += self._tell_all(Finding("camera.online", outage), view.unix_s)
+        for rule in self._rules.values():
+            events += [self._event(rule, finding, view.unix_s) for finding in rule.evaluate(view)]
+        return events
+
+    def go_offline(self, unix_s: float, reason: str) -> list[Event]:
+        if self._state.outage:
+            return []
+        self._state.outage = self._mint_id()
+        return self._tell_all(
+            Finding("camera.offline", self._state.outage, details={"reason": reason}), unix_s
+        )
+
+    def close(self) -> list[Event]:
+        """The footage has ended."""
+        view = self._view(self.time_s, ())
+        return [
+            self._event(rule, finding, view.unix_s)
+            for rule in self._rules.values()
+            for finding in rule.close(view)
+        ]
+
+    def checkpoint(self, time_s: float) -> Checkpoint:
+        self._state.tracks, self._state.foreground = self._tracker.tracks, self._foreground.dump()
+        return Checkpoint(
+            epoch=self.epoch,
+            time_s=time_s,
+            tracks=tuple(track.id for track in self.tracks),
+            state=_STATE.dump_python(self._state, mode="json"),
+        )
+
+    def _mint_id(self) -> str:
+        self._minted += 1
+        return f"{digest(self._stream.binding_uid, length=8)}-{self.epoch}-{self._minted}"
+
+    def _view(self, time_s: float, ended: Sequence[Track]) -> View:
+        width, height = self._state.size
+        unix_s = time_s + (self.file_start_s or 0)
+        return View(time_s, unix_s, width / max(1, height), self.tracks, ended, self._mint_id)
+
+    def _tell_all(self, finding: Finding, unix_s: float) -> list[Event]:
+        return [self._event(rule, finding, unix_s) for rule in self._rules.values()]
+
+    def _event(self, rule: Rule, finding: Finding, unix_s: float) -> Event:
+        query, camera = rule.query, self._stream.camera
+        details: dict[str, Any] = dict(finding.details)
+        if track := finding.track:
+            width, height = self._state.size
+            box = (np.array(track.box) * (width, height, width, height)).round(1).tolist()
+            details |= {"track": track.id, "label": track.label, "score": round(track.score, 3)}
+            details |= {"box": box, "width": width, "height": height}
+        if self.file_start_s is not None and math.isfinite(self.time_s):
+            details["seconds"] = round(self.time_s, 3)
+        return Event(
+            id=digest(
+                query.uid,
+                finding.subject,
+                _rule_identity(query),
+                finding.transition,
+                finding.occurrence,
+                length=32,
+            ),
+            source=f"/namespaces/{camera.namespace}/videoqueries/{query.name}",
+            type=TYPE_PREFIX + finding.transition,
+            subject=camera.name,
+            time=datetime.fromtimestamp(unix_s, timezone.utc),
+            data=EventData(
+                namespace=camera.namespace,
+                query=query.name,
+                camera=camera.name,
+                model=self._model,
+                rule=rule.spec.type,
+                zone=rule.spec.zone,
+                line=rule.spec.line,
+                **details,
+            ),
+        )
+
+
+def _rule_identity(query: AssignedQuery) -> str:
+    rule = query.spec.rule
+    return f"{rule.type}/{rule.zone or rule.line or ''}"

@@ -1,0 +1,22 @@
+"""The picture that goes with an event."""
+
+import hashlib
+from collections.abc import Sequence
+
+import cv2
+
+from gecko_core.detectors import Image
+from gecko_core.events import Event
+
+SNAPSHOT_PX = 640
+_QUALITY = 80
+
+
+def illustrate(events: Sequence[Event], image: Image) -> tuple[list[Event], dict[str, bytes]]:
+    """The events of one frame share one picture, which is named after its content."""
+    jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _QUALITY))[1].tobytes()
+    name = f"{hashlib.sha256(jpeg).hexdigest()[:32]}.jpg"
+    named = [
+        e.model_copy(update={"data": e.data.model_copy(update={"snapshot": name})}) for e in events
+    ]
+    return named, {name: jpeg}

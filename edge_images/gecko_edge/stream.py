@@ -1,0 +1,227 @@
+"""One camera's attachment: its capture, its sampler and its scene, joined to the shared model.
+
+Three threads meet here, under one lock: the capture's, the model's, and the one that brings
+assignments.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from gecko_core.detections import Detections
+from gecko_core.detectors import Image
+from gecko_core.events import Claim
+from gecko_core.labels import PERSON, family
+from gecko_core.sync import AssignedStream, StreamReport
+from gecko_edge import tiles
+from gecko_edge.areas import black_out, unmasked
+from gecko_edge.capture import Capture
+from gecko_edge.counters import Counters
+from gecko_edge.inference import Inference
+from gecko_edge.ingest.frames import Frame, Scaler
+from gecko_edge.ingest.source import Packet, Source
+from gecko_edge.ownership import Ownership, Publisher
+from gecko_edge.sampling.sampler import Sampler, strictest
+from gecko_edge.scene import Observation, Scene
+from gecko_edge.snapshots import SNAPSHOT_PX
+from gecko_edge.tracking import START_SCORE
+
+
+class Observer(Protocol):
+    """Sees more of a stream than its events, for progress bars, track files and benchmarks."""
+
+    def on_open(self, stream: AssignedStream, source: Source) -> None: ...
+
+    def on_packet(self, stream: AssignedStream, packet: Packet) -> None: ...
+
+    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None: ...
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the streams of one engine share."""
+
+    model: str
+    inference: Inference
+    publisher: Publisher
+    clock: Callable[[], float]
+    on_change: Callable[[], None]
+    """Called when the operator should hear a report before the next one is due."""
+    observer: Observer | None = None
+
+
+class Stream:
+    def __init__(self, assigned: AssignedStream, around: Surroundings) -> None:
+        self.assigned, self._around = assigned, around
+        self.counters = Counters()
+        self.sampler = Sampler(
+            strictest([query.spec.rate for query in assigned.queries]), assigned.spec.masks
+        )
+        self.priority = 1
+        self.labels: frozenset[str] = frozenset()
+        self._lock = threading.Lock()
+        self._ownership = Ownership(assigned, around.model, around.publisher)
+        self._scalers = {"model": Scaler(), "tiles": Scaler(), "snapshot": Scaler()}
+        self._capture: Capture | None = None
+        self._size = 0, 0
+        self._final_frame: Frame | None = None
+        self._live = True
+        self._answered: dict[str, int] = {}
+        around.inference.join(self)
+
+    def configure(self, assigned: AssignedStream) -> None:
+        scene = self._ownership.scene
+        takes_over = assigned.epoch is not None and (scene is None or scene.epoch != assigned.epoch)
+        if assigned.epoch is not None and takes_over:
+            # Before the lock: this may wait for the console, and frames should go on meanwhile.
+            since_s = assigned.checkpoint.time_s if assigned.checkpoint else self._around.clock()
+            claim = Claim(binding_uid=assigned.binding_uid, epoch=assigned.epoch, time_s=since_s)
+            checkpoint = (
+                self._around.publisher.claim(claim, assigned.checkpoint)
+                if claim.epoch > 1
+                else None
+            )
+        with self._lock:
+            reconnects = _connection(assigned) != _connection(self.assigned)
+            self.assigned = assigned
+            self.priority = max(query.spec.priority for query in assigned.queries)
+            self.labels = _labels_to_track(assigned, self._around.inference.detector.classes)
+            self.sampler.rate = strictest([query.spec.rate for query in assigned.queries])
+            self.sampler.masks = assigned.spec.masks
+            if assigned.epoch is None or takes_over:
+                self._ownership.stand_by()
+            self._ownership.configure(assigned)
+            if takes_over:
+                self._ownership.take_over(claim, checkpoint)
+            self.sampler.wake()
+            # A camera that allows one client has just been freed, so do not sit out the back-off.
+            if not self._capture or reconnects or (takes_over and self._capture.state == "Failed"):
+                self._connect()
+
+    def stop(self) -> None:
+        self._around.inference.leave(self)
+        with self._lock:
+            self._ownership.stand_by()
+            if self._capture:
+                self._capture.stop()
+
+    def report(self) -> StreamReport:
+        """Also keeps time for a camera that sends no frames to keep it by."""
+        with self._lock:
+            assert self._capture
+            capture, ownership, now_s = self._capture, self._ownership, self._around.clock()
+            if capture.state != "Streaming":
+                away_s = now_s - (capture.failed_s or now_s)
+                offline = capture.fault and away_s >= self.assigned.spec.offline_after_seconds
+                ownership.without_frames(
+                    now_s, capture.fault.reason if capture.fault and offline else None
+                )
+            received, analysed, dropped = self.counters.rates(time.monotonic())
+            return StreamReport(
+                state="Connecting"
+                if capture.state == "Streaming" and not self._answered
+                else capture.state,
+                fault=capture.fault,
+                epoch=ownership.scene.epoch if ownership.scene else None,
+                camera_generation=self.assigned.camera_generation,
+                queries=self._answered,
+                width=self._size[0],
+                height=self._size[1],
+                received_fps=received,
+                analysed_fps=analysed,
+                dropped_fps=dropped,
+                cut=ownership.cut[0] if ownership.cut else None,
+                checkpoint=ownership.cut[1] if ownership.cut else None,
+                takeover_gap_s=ownership.takeover_gap_s,
+            )
+
+    # On the capture's thread.
+
+    def on_open(self, source: Source) -> None:
+        with self._lock:
+            self._live = source.live
+            self.sampler = Sampler(self.sampler.rate, self.sampler.masks)
+            if not source.live and self._ownership.scene:
+                self._ownership.scene.file_start_s = self._around.clock()
+        if self._around.observer:
+            self._around.observer.on_open(self.assigned, source)
+
+    def on_packet(self, packet: Packet) -> None:
+        self.counters.received += 1
+        if self._around.observer:
+            self._around.observer.on_packet(self.assigned, packet)
+
+    def on_end(self) -> None:
+        with self._lock:
+            if frame := self._final_frame:
+                self._ownership.close(lambda: self._snapshot(frame))
+
+    def on_change(self) -> None:
+        self._around.on_change()
+
+    # On the model's thread.
+
+    def images(self, frame: Frame) -> list[Image]:
+        input_px, spec = self._around.inference.detector.input_px, self.assigned.spec
+        whole = self._scalers["model"].image(frame, input_px)
+        if spec.tiles == 1:
+            return [whole]
+        large = self._scalers["tiles"].image(frame, int(input_px * tiles.span(spec.tiles)) - 1)
+        return [whole, *tiles.cut(large, spec.tiles)]
+
+    def accept(self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]) -> None:
+        with self._lock:
+            masks, ownership = self.assigned.spec.masks, self._ownership
+            merged = (
+                tiles.merge(found[0], found[1:], math.isqrt(len(found) - 1))
+                if found[1:]
+                else found[0]
+            )
+            objects = unmasked(merged[np.isin(merged.labels, list(self.labels))], masks)
+            seen = Observation(
+                frame.time_s, objects, black_out(images[0], masks), frame.size, frame.damaged
+            )
+            before = self._answered, ownership.cut
+            ownership.observe(seen, lambda: self._snapshot(frame))
+            deadline_s = (
+                ownership.scene.deadline_s
+                if ownership.scene and not ownership.wants_frame
+                else -math.inf
+            )
+            self.sampler.learn(objects[objects.scores >= START_SCORE], deadline_s)
+            self._size, self._final_frame = frame.size, None if self._live else frame
+            self._answered = {query.uid: query.generation for query in self.assigned.queries}
+            self.counters.count_analysis(time.monotonic() - frame.arrived_s)
+            if self._around.observer and ownership.scene:
+                self._around.observer.on_analysis(self.assigned, frame, ownership.scene)
+            if before != (self._answered, ownership.cut):
+                self._around.on_change()
+
+    def _snapshot(self, frame: Frame) -> Image:
+        image = self._scalers["snapshot"].image(frame, min(SNAPSHOT_PX, max(frame.size)))
+        return black_out(image, self.assigned.spec.masks)
+
+    def _connect(self) -> None:
+        if self._capture:
+            self._capture.stop()
+        self._answered = {}
+        self._capture = Capture(self.assigned, self, self._around.inference, self._around.clock)
+        self._capture.thread.start()
+
+
+def _connection(assigned: AssignedStream) -> tuple[object, ...]:
+    spec = assigned.spec
+    return spec.url, spec.transport, spec.tls, spec.gstreamer_decoder, assigned.credentials
+
+
+def _labels_to_track(assigned: AssignedStream, classes: Sequence[str]) -> frozenset[str]:
+    """Whole families, so that one query's results do not depend on which others share the camera."""
+    families = {family(label) for query in assigned.queries for label in query.labels}
+    if any(query.spec.rule.type == "Unattended" for query in assigned.queries):
+        families.add(PERSON)
+    return frozenset(label for label in classes if family(label) in families)

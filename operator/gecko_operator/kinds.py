@@ -1,0 +1,34 @@
+"""The kinds of object that the operator watches, and where the API server keeps them."""
+
+from dataclasses import dataclass
+
+from gecko_core.api import KINDS, AnyResource
+from gecko_core.names import API_VERSION, CREDENTIALS_LABEL, MODEL_LABEL
+
+
+@dataclass(frozen=True)
+class Watched:
+    api_version: str
+    plural: str
+    label_selector: str = ""
+
+    @property
+    def path(self) -> str:
+        return self.path_in(None)
+
+    def path_in(self, namespace: str | None, name: str | None = None) -> str:
+        root = "/apis" if "/" in self.api_version else "/api"
+        parts = root, self.api_version, namespace and f"namespaces/{namespace}", self.plural, name
+        return "/".join(filter(None, parts))
+
+
+NODES = Watched("v1", "nodes")
+PODS = Watched("v1", "pods", MODEL_LABEL)
+SECRETS = Watched("v1", "secrets", f"{CREDENTIALS_LABEL}=true")
+OURS = {kind: Watched(API_VERSION, kind.plural) for kind in KINDS}
+WATCHED = (NODES, PODS, SECRETS, *OURS.values())
+
+
+def path_of(resource: AnyResource, *, collection: bool = False) -> str:
+    namespace = resource.metadata.namespace if resource.namespaced else None
+    return OURS[type(resource)].path_in(namespace, None if collection else resource.name)

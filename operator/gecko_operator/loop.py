@@ -1,0 +1,105 @@
+"""The one reconcile loop: snapshot, plan, write, and again when anything changes or a second passes."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from aiohttp import web
+
+from gecko_core.identity import PodIdentities
+from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
+from gecko_core.planner import Memory, plan
+from gecko_operator.cache import Cache
+from gecko_operator.kinds import WATCHED
+from gecko_operator.settings import Settings
+from gecko_operator.sync_server import SyncServer
+from gecko_operator.writer import Writer
+
+_TICK_S = 1.0
+_RELIST_S = 300.0
+_PAUSED_S = 2.0
+_STUCK_S = 120.0
+_PAGE = 500
+
+log = logging.getLogger(__name__)
+
+
+class Reconciler:
+    def __init__(self, settings: Settings, kube: Kube) -> None:
+        self._settings, self._kube = settings, kube
+        self._changed = asyncio.Event()
+        self.cache = Cache(settings, self._changed.set)
+        self._writer = Writer(kube, self.cache, settings)
+        self._sync = SyncServer(
+            PodIdentities(settings.pod_account, kube), self._changed.set, self._is_turning
+        )
+        self._memory = Memory()
+        self._listening_since_s = time.time()
+        self._turned_s = time.monotonic()
+        self._relist_at_s = 0.0
+
+    async def run(self) -> None:
+        server = web.AppRunner(self._sync.app, access_log=None, shutdown_timeout=0.1)
+        await server.setup()
+        await web.TCPSite(server, self._settings.host, self._settings.port, backlog=1024).start()
+        try:
+            await asyncio.gather(self._turn_forever(), self._notice_pauses())
+        finally:
+            await server.cleanup()
+
+    async def _turn_forever(self) -> None:
+        while True:
+            self._changed.clear()
+            try:
+                await self._turn()
+            except (ApiAwayError, ApiRefusedError) as error:
+                log.warning("%s; trying again", error)
+                # It may be this node that is cut off, and then pods' silence means nothing.
+                self._listening_since_s, self._relist_at_s = time.time(), 0.0
+                await asyncio.sleep(_TICK_S)
+            self._turned_s = time.monotonic()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _TICK_S)
+
+    async def _turn(self) -> None:
+        if time.monotonic() >= self._relist_at_s:
+            await self._relist()
+        now_s = time.time()
+        snapshot = self.cache.snapshot(
+            self._sync.heartbeats, self._writer.refused_pods(now_s), self._listening_since_s
+        )
+        result, self._memory = await asyncio.to_thread(plan, snapshot, self._memory, now_s)
+        planning_s = time.time() - now_s
+        if result.assignments:
+            self._sync.publish(result.assignments, snapshot.pods)
+        await self._writer.apply(result, snapshot, now_s)
+        await asyncio.sleep(
+            min(planning_s, _TICK_S)
+        )  # leaves at least half the time to pods and watches
+
+    async def _relist(self) -> None:
+        """No decision is made before the view is complete, which a watch alone cannot tell."""
+        for kind in WATCHED:
+            uids: list[str] = []
+            query: dict[str, object] = {"labelSelector": kind.label_selector, "limit": _PAGE}
+            while query.get("continue") != "":
+                page = await asyncio.to_thread(self._kube.call, "GET", kind.path, None, query)
+                for body in page["items"]:
+                    self.cache.observe(kind, body)
+                    uids.append(body["metadata"]["uid"])
+                query["continue"] = page["metadata"].get("continue", "")
+            self.cache.keep_only(kind, uids, int(page["metadata"]["resourceVersion"]))
+        self._relist_at_s = time.monotonic() + _RELIST_S
+
+    async def _notice_pauses(self) -> None:
+        """A frozen process or a stepped clock would make every pod look silent."""
+        while True:
+            before_s = time.time()
+            await asyncio.sleep(0.25)
+            if abs(time.time() - before_s) > _PAUSED_S:
+                self._listening_since_s = time.time()
+                self._changed.set()
+
+    def _is_turning(self) -> bool:
+        return time.monotonic() - self._turned_s < _STUCK_S

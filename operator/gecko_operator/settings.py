@@ -1,0 +1,38 @@
+"""The operator's configuration, which the chart renders into one file."""
+
+from typing import Any
+
+from pydantic import field_validator
+
+from gecko_core.api.base import ApiModel
+from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
+
+
+class PodTemplate(ApiModel):
+    """What every model pod has in common. A change replaces the pods, by handover."""
+
+    service_account: str
+    operator_url: str
+    console_url: str
+    images: dict[str, str]
+    image_pull_policy: str = "IfNotPresent"
+    image_pull_secrets: tuple[dict[str, str], ...] = ()
+    tolerations: tuple[dict[str, Any], ...] = ()
+    env: tuple[dict[str, Any], ...] = ()
+    outbox_mib: int = 256
+
+
+class Settings(ApiModel):
+    namespace: str
+    deployment: str
+    """The operator's own Deployment. It owns the model pods, so that an uninstall leaves none."""
+    pods: PodTemplate
+    device_classes: dict[str, DeviceClass] = BUILT_IN_CLASSES
+    host: str = "0.0.0.0"
+    port: int = 8080
+
+    _merge = field_validator("device_classes", mode="before")(with_built_ins)
+
+    @property
+    def pod_account(self) -> str:
+        return f"system:serviceaccount:{self.namespace}:{self.pods.service_account}"
