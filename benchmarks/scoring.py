@@ -85,5 +85,7 @@ def crossings(tracks: Tracks, start: complex, end: complex) -> int:
 
 
 def _matches(ours: Iterable[Box], theirs: Iterable[Box]) -> int:
-    close = iou(*(np.array(list(each), float).reshape(-1, 4) for each in (ours, theirs))) >= MATCH_IOU
+    close = (
+        iou(*(np.array(list(each), float).reshape(-1, 4) for each in (ours, theirs))) >= MATCH_IOU
+    )
     return int(close[linear_sum_assignment(close, maximize=True)].sum())

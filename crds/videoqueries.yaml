@@ -67,8 +67,8 @@ spec:
                 type: object
               cooldownSeconds: {default: 0, description: 'After an alert on a camera, raise no other there
                   for this long.', maximum: 604800, minimum: 0, type: number}
-              minScore: {default: 0.3, description: The confidence that an object must reach once in
-                  order to count., maximum: 1, minimum: 0.1, type: number}
+              minScore: {default: 0.35, description: The confidence that an object must reach once
+                  in order to count., maximum: 1, minimum: 0.1, type: number}
               minSize: {default: 0, description: "The height that an object must reach once in order to
                   count, as a share of the picture's.", maximum: 1, minimum: 0, type: number}
               objects:

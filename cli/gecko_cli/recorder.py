@@ -18,7 +18,9 @@ from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.sampling.sampler import GLANCE_S
 from gecko_edge.scene import Scene
 
-BRIDGE_S = 1.5
+MIN_BELIEF = 0.27
+"""Weak boxes keep a track alive, but a run of them is too doubtful to report."""
+BRIDGE_S = 0.9
 """An object that the model misses for longer is left out until it is seen again, unless it is still."""
 
 
@@ -153,7 +155,7 @@ class Recorder:
             return
         width, height = frame.size
         for track in scene.tracks:
-            if not track.visible:
+            if not track.visible or track.belief < MIN_BELIEF:
                 continue
             earlier = recording.sightings[track.id]
             bridged = bool(earlier) and (

@@ -23,6 +23,7 @@ class DeviceClass(ApiModel):
     cpu_limit: float | None = Field(default=None, gt=0)
     """Cores for each model pod. Busy time is measured against it."""
     threads: int = Field(default=1, ge=1)
+    """How many frames a model pod analyses side by side, up to one for each core."""
     provider: str = Field(default="auto", pattern="^(auto|cpu|cuda|tensorrt)$")
     env: dict[str, str] = {}
     groups: tuple[int, ...] = ()
@@ -44,7 +45,7 @@ BUILT_IN_CLASSES = {
     "xavier": _jetson(9),
     "orin": _jetson(12),
     "cuda": _jetson(24).model_copy(update={"image": "cuda", "groups": ()}),
-    "cpu": DeviceClass(max_streams=12),
+    "cpu": DeviceClass(max_streams=12, threads=4),
 }
 
 

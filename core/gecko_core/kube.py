@@ -37,10 +37,11 @@ class Kube:
     def call(
         self, method: str, path: str, body: object = None, query: Mapping[str, object] | None = None
     ) -> Body:
+        """PATCH is a server-side apply."""
         from kubernetes.client import ApiException
         from urllib3.exceptions import HTTPError
 
-        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        content_type = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
         request = self._client.param_serialize(
             method,
             path,

@@ -33,8 +33,12 @@ class Engine:
             model, Inference(detector), publisher, clock, on_change, observer
         )
         self._failure: Exception | None = None
-        self._worker = threading.Thread(target=self._serve, name="inference", daemon=True)
-        self._worker.start()
+        self._workers = [
+            threading.Thread(target=self._serve, name="inference", daemon=True)
+            for _ in range(detector.workers)
+        ]
+        for worker in self._workers:
+            worker.start()
 
     @property
     def busy_s(self) -> float:
@@ -64,7 +68,8 @@ class Engine:
     def close(self) -> None:
         self.apply(Assignment())
         self._around.inference.stop()
-        self._worker.join()
+        for worker in self._workers:
+            worker.join()
 
     def _serve(self) -> None:
         try:

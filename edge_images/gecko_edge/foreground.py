@@ -1,8 +1,8 @@
 """Finds things that people have put down, for models that cannot see a bag from above.
 
 A left object is a region that differs from the learned background, has stopped changing, lies where
-a person stood, is smaller than that person, and has an outline of its own. The outline tells it
-from the bare patch that shows when something is taken away.
+a person stood, is smaller than that person, and stands out from its surroundings. The last tells
+it from the bare patch that shows when something is taken away.
 """
 
 import base64
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gecko_core.detections import Detections
 from gecko_core.detectors import Image
-from gecko_core.geometry import Floats, areas
+from gecko_core.geometry import Floats, areas, sizes
 
 LEFT_OBJECT = "object"
 
@@ -35,6 +35,7 @@ class Foreground:
         self._background: Floats = np.empty((0, 0, 3), np.float32)
         self._visitor: Image = np.empty((0, 0), np.uint8)
         """For each pixel that has differed since a person covered it: the root of that person's area."""
+        self._unseen: Mask = np.zeros((0, 0), dtype=bool)
         self._previous: Floats | None = None
         self._time_s = -math.inf
 
@@ -47,14 +48,21 @@ class Foreground:
                 np.zeros(now.shape[:2], np.uint8),
                 None,
             )
+            self._unseen = np.ones(now.shape[:2], dtype=bool)
         # Undo auto-exposure, which moves every pixel at once.
         now *= np.median((self._background[::4, ::4] + 8) / (now[::4, ::4] + 8))
+        if self._unseen.any():  # someone has stood here since the first frame
+            self._background[self._unseen] = now[self._unseen]
+            self._unseen &= _cover(_with_reach(people * (size * 2)), self._unseen.shape)
         differs = _differs(now, self._background)
         moving = _differs(now, now if self._previous is None else self._previous)
-        covered = self._mark_visits(people * (size * 2), differs)
-        boxes = self._regions(now, differs & ~covered & (self._visitor > 0), moving, covered)
+        covered = _cover(people * (size * 2), differs.shape)
+        self._mark_visits(people * (size * 2), differs)
+        boxes, refuted = self._regions(
+            now, differs & ~covered & (self._visitor > 0), moving, covered
+        )
 
-        learning = ~covered & (self._visitor == 0)
+        learning = ~covered & (refuted | (self._visitor == 0))
         weight = 1 - math.exp(-(time_s - self._time_s) / _LEARN_S)
         self._background[learning] += (now - self._background)[learning] * weight
         self._previous, self._time_s = now, time_s
@@ -83,46 +91,60 @@ class Foreground:
             )
             self._time_s = time_s
 
-    def _mark_visits(self, people_px: Floats, differs: Mask) -> Mask:
-        covered = np.zeros_like(differs)
-        for box, area in zip(people_px, areas(people_px), strict=True):
-            covered[_window(box)] = True
-            within_reach = self._visitor[
-                _window(box + np.tile(box[2:] - box[:2], 2) * _REACH * (-1, -1, 1, 1))
-            ]
-            np.maximum(within_reach, min(255, math.ceil(math.sqrt(area))), out=within_reach)
+    def _mark_visits(self, people_px: Floats, differs: Mask) -> None:
+        for box, area in zip(_with_reach(people_px), areas(people_px), strict=True):
+            visited = self._visitor[_window(box)]
+            np.maximum(visited, min(255, math.ceil(math.sqrt(area))), out=visited)
         self._visitor[~differs] = 0
-        return covered
 
-    def _regions(self, now: Floats, candidates: Mask, moving: Mask, covered: Mask) -> Floats:
-        solid = cv2.morphologyEx(candidates.astype(np.uint8), cv2.MORPH_OPEN, _KERNEL)
-        count, regions, stats, _ = cv2.connectedComponentsWithStats(
-            cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _KERNEL)
+    def _regions(
+        self, now: Floats, candidates: Mask, moving: Mask, covered: Mask
+    ) -> tuple[Floats, Mask]:
+        """The boxes of left objects, and the pixels that turned out to be none."""
+        solid = cv2.morphologyEx(candidates.astype(np.uint8), cv2.MORPH_CLOSE, _KERNEL)
+        _, regions, stats, _ = cv2.connectedComponentsWithStats(
+            cv2.morphologyEx(solid, cv2.MORPH_OPEN, _KERNEL)
         )
-        boxes = []
-        for index, (x, y, width, height, pixels) in enumerate(stats[1:count].tolist(), start=1):
+        boxes, refuted = [], candidates.copy()
+        for index, (x, y, width, height, pixels) in enumerate(stats[1:].tolist(), start=1):
             region = regions == index
-            outline = cv2.morphologyEx(region.astype(np.uint8), cv2.MORPH_GRADIENT, _KERNEL) > 0
-            if pixels < _MIN_PIXELS or moving[region].mean() > 0.2 or covered[outline].any():
+            around = (cv2.dilate(region.astype(np.uint8), _KERNEL, iterations=2) > 0) & ~region
+            if not around.any() or moving[region].mean() > 0.2 or covered[around].any():
+                refuted[region] = False  # too early to tell
                 continue
             share = pixels / max(1.0, float(self._visitor[region].max())) ** 2
-            is_new = _edges(now)[outline].mean() > _edges(self._background)[outline].mean()
-            if is_new and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]:
+            is_new = _contrast(now, region, around) > _contrast(self._background, region, around)
+            if (
+                is_new
+                and pixels >= _MIN_PIXELS
+                and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]
+            ):
                 boxes.append((x, y, x + width, y + height))
-            else:
-                self._visitor[region | outline] = 0  # so that it fades into the background
-        return np.array(boxes, float).reshape(-1, 4)
+                refuted[region | around] = False
+        return np.array(boxes, float).reshape(-1, 4), refuted
 
 
 def _differs(a: Floats, b: Floats) -> Mask:
-    different: Mask = np.abs(a - b).max(axis=2) > _MIN_LEVELS
+    # A dark bag on dark ground differs by few levels, but by a large share of them.
+    different: Mask = (np.abs(a - b) > np.minimum(6 + 0.2 * b, _MIN_LEVELS)).any(axis=2)  # type: ignore[assignment]
     return different
 
 
-def _edges(image: Floats) -> Floats:
-    return np.asarray(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _KERNEL), np.float32).max(axis=2)  # type: ignore[no-any-return]
+def _contrast(image: Floats, region: Mask, around: Mask) -> float:
+    return float(np.abs(image[region] - np.median(image[around], axis=0)).mean())
 
 
 def _window(box: Floats) -> tuple[slice, slice]:
     x1, y1, x2, y2 = np.maximum(box, 0).astype(int).tolist()
     return slice(y1, y2 + 1), slice(x1, x2 + 1)
+
+
+def _with_reach(boxes: Floats) -> Floats:
+    return boxes + np.tile(sizes(boxes), 2) * _REACH * (-1, -1, 1, 1)
+
+
+def _cover(boxes_px: Floats, shape: tuple[int, ...]) -> Mask:
+    covered = np.zeros(shape, dtype=bool)
+    for box in boxes_px:
+        covered[_window(box)] = True
+    return covered

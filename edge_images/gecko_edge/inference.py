@@ -85,12 +85,12 @@ class Inference:
             return self._progress.wait_for(served, timeout_s)
 
     def serve(self) -> None:
-        """Runs until `stop`."""
+        """Runs until `stop`, on each of the detector's workers."""
         try:
             while batch := self._next_batch():
                 began_s = time.monotonic()
                 self._analyse(batch)
-                self.busy_s += time.monotonic() - began_s
+                self._finish(batch, time.monotonic() - began_s)
         finally:
             self.stop()
 
@@ -102,19 +102,28 @@ class Inference:
 
     def _next_batch(self) -> list[tuple[Client, Frame]]:
         with self._work:
-            for seat in self._seats.values():
-                seat.in_service = False
-            self._progress.notify_all()
-            self._work.wait_for(lambda: self._stopped or any(s.frame for s in self._seats.values()))
-            waiting = [
-                (client, seat, seat.frame) for client, seat in self._seats.items() if seat.frame
-            ]
-            waiting.sort(key=lambda each: each[1].turn)
-            batch = [] if self._stopped else waiting[: self.detector.max_batch]
-            for client, seat, _ in batch:
+            self._work.wait_for(lambda: self._stopped or self._waiting())
+            batch = [] if self._stopped else self._waiting()[: self.detector.max_batch]
+            for client, _ in batch:
+                seat = self._seats[client]
                 self._turn = seat.turn
                 seat.frame, seat.in_service, seat.turn = None, True, seat.turn + 1 / client.priority
-            return [(client, frame) for client, _, frame in batch]
+            return batch
+
+    def _waiting(self) -> list[tuple[Client, Frame]]:
+        """In the order of their turns. A stream's frames are analysed one after another."""
+        ready = [
+            (client, s.frame) for client, s in self._seats.items() if s.frame and not s.in_service
+        ]
+        return sorted(ready, key=lambda each: self._seats[each[0]].turn)
+
+    def _finish(self, batch: list[tuple[Client, Frame]], took_s: float) -> None:
+        with self._work:
+            self.busy_s += took_s / self.detector.workers
+            for client, _ in batch:
+                if seat := self._seats.get(client):
+                    seat.in_service = False
+            self._progress.notify_all()
 
     def _analyse(self, batch: list[tuple[Client, Frame]]) -> None:
         images = [client.images(frame) for client, frame in batch]

@@ -20,7 +20,7 @@ from gecko_core.geometry import Box, Floats, areas, centres, intersections, size
 from gecko_core.labels import family
 
 START_SCORE = 0.25
-SURE_SCORE = 0.6
+SURE_SCORE = 0.7
 """An object this sure needs no second sighting."""
 LOST_S = 4.0
 STILL_LOST_S = 10.0
@@ -30,12 +30,14 @@ UNCONFIRMED_S = 0.7
 GLIMPSE_S = 0.2
 MAX_COST = 6.0
 WEAK_MAX_COST = 3.0
+LAST_CHANCE_COST = 9.0
 POSITION_SPREAD = 0.2
 SPEED_SPREAD = 0.5
 FIRST_SPEED_SPREAD = 1.5
 SIZE_SPREAD = 0.25
-COLOUR_SPREAD = 22.0
+COLOUR_SPREAD = 28.0
 VELOCITY_S = 0.5
+BELIEF_WEIGHT = 0.3
 _LONGEST_MISS_S = 2.0  # time in which no frame was analysed says little about an object
 _COLOUR_BANDS = 4
 
@@ -60,11 +62,14 @@ class Track:
     best_score: float = 0.0
     best_height: float = 0.0
     hits: int = 0
+    strong_hits: int = 0
+    belief: float = 0.0
+    """A running mean of its scores."""
     missed_s: float = 0.0
 
     @property
     def confirmed(self) -> bool:
-        return self.hits >= 2 or self.best_score >= SURE_SCORE
+        return self.strong_hits >= 2 or self.best_score >= SURE_SCORE
 
     @property
     def visible(self) -> bool:
@@ -108,6 +113,7 @@ class Track:
         if self.still:
             self.velocity = 0.0, 0.0  # a box's jitter is no motion
         self.hits += 1
+        self.belief += (score - self.belief) * max(1 / self.hits, BELIEF_WEIGHT)
         self.best_score = max(self.best_score, score)
         self.best_height = max(self.best_height, box[3] - box[1])
         self.votes[label] = self.votes.get(label, 0) + score
@@ -131,6 +137,9 @@ class Tracker:
         matches = _assign(np.where(strong, costs, np.inf), MAX_COST)
         costs[list(matches)] = np.inf
         matches |= _assign(np.where(strong, np.inf, costs), WEAK_MAX_COST)
+        # An object that comes out from behind another can look quite unlike its last glimpse.
+        costs[list(matches)] = costs[:, list(matches.values())] = np.inf
+        matches |= _assign(np.where(strong, costs, np.inf), LAST_CHANCE_COST)
 
         for row, track in enumerate(self.tracks):
             if row not in matches:
@@ -153,6 +162,7 @@ class Tracker:
                 )
             )
         for row, column in matches.items():
+            self.tracks[row].strong_hits += bool(strong[column])
             score, label = float(found.scores[column]), str(found.labels[column])
             self.tracks[row].see(time_s, _box(found.boxes[column]), score, label, colours[column])
 
@@ -170,7 +180,7 @@ class Tracker:
             if track.missed_s
             else GLIMPSE_S
             for track in self.tracks
-            if track.missed_s or not track.confirmed
+            if track.missed_s or (track.hits == 1 and not track.confirmed)
         )
         return self.time_s + min(waits, default=math.inf)
 
@@ -234,7 +244,7 @@ def _colours(image: Image, boxes: Floats) -> Floats:
     height, width = image.shape[:2]
     bands = np.empty((len(boxes), _COLOUR_BANDS * 3))
     for row, (x1, y1, x2, y2) in enumerate(
-        (boxes * (width - 1, height - 1, width - 1, height - 1)).tolist()
+        (boxes.clip(0, 1) * (width - 1, height - 1, width - 1, height - 1)).tolist()
     ):
         inset = (x2 - x1) / 4
         patch = image[int(y1) : int(y2) + 1, int(x1 + inset) : int(x2 - inset) + 1]

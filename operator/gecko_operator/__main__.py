@@ -20,13 +20,17 @@ async def operate(settings: Settings) -> None:
     """Ends when kopf is told to stop, or when either half fails."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(16))
     reconciler = Reconciler(settings, Kube())
-    watching = kopf.operator(
-        registry=watches(reconciler.cache),
-        settings=kopf_settings(),
-        clusterwide=True,
-        standalone=True,
-    )
-    halves = asyncio.create_task(reconciler.run()), asyncio.create_task(watching)
+
+    async def watch() -> None:
+        await reconciler.listed.wait()  # kopf looks for the CRDs only once
+        await kopf.operator(
+            registry=watches(reconciler.cache),
+            settings=kopf_settings(),
+            clusterwide=True,
+            standalone=True,
+        )
+
+    halves = asyncio.create_task(reconciler.run()), asyncio.create_task(watch())
     done, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
     done.pop().result()
 

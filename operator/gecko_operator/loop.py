@@ -29,6 +29,7 @@ class Reconciler:
     def __init__(self, settings: Settings, kube: Kube) -> None:
         self._settings, self._kube = settings, kube
         self._changed = asyncio.Event()
+        self.listed = asyncio.Event()
         self.cache = Cache(settings, self._changed.set)
         self._writer = Writer(kube, self.cache, settings)
         self._sync = SyncServer(
@@ -64,7 +65,9 @@ class Reconciler:
 
     async def _turn(self) -> None:
         if time.monotonic() >= self._relist_at_s:
+            await self._writer.install_models()
             await self._relist()
+            self.listed.set()
         now_s = time.time()
         snapshot = self.cache.snapshot(
             self._sync.heartbeats, self._writer.refused_pods(now_s), self._listening_since_s

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import field_validator
 
 from gecko_core.api.base import ApiModel
+from gecko_core.api.model import EdgeModelSpec
 from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
 
 
@@ -28,6 +29,8 @@ class Settings(ApiModel):
     """The operator's own Deployment. It owns the model pods, so that an uninstall leaves none."""
     pods: PodTemplate
     device_classes: dict[str, DeviceClass] = BUILT_IN_CLASSES
+    models: dict[str, EdgeModelSpec] = {}
+    """The chart's models. Helm cannot install a resource in the release that brings its CRD."""
     host: str = "0.0.0.0"
     port: int = 8080
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from http import HTTPStatus
 
-from gecko_core.api import AnyResource, StreamBinding
+from gecko_core.api import AnyResource, EdgeModel, StreamBinding
 from gecko_core.api.base import Key
 from gecko_core.kube import ApiRefusedError, Body, Kube
 from gecko_core.names import API_VERSION
@@ -43,6 +43,16 @@ class Writer:
             name: each for name, each in self._refused.items() if now_s < each[1] + _RETRY_REFUSED_S
         }
         return [pod for pod, _ in self._refused.values()]
+
+    async def install_models(self) -> None:
+        for name, spec in self._settings.models.items():
+            body = {"apiVersion": API_VERSION, "kind": "EdgeModel", "metadata": {"name": name}}
+            body["spec"] = spec.model_dump(mode="json", exclude_unset=True)
+            path, query = (
+                OURS[EdgeModel].path_in(None, name),
+                {"fieldManager": "gecko-chart", "force": True},
+            )
+            await asyncio.to_thread(self._kube.call, "PATCH", path, body, query)
 
     async def apply(self, plan: Plan, snapshot: Snapshot, now_s: float) -> None:
         if plan.create_pods:

@@ -17,3 +17,16 @@ manifests_option = click.option(
 model_option = click.option(
     "--model", type=FILE, help="An ONNX detector to use in place of YOLOX-Nano."
 )
+provider_option = click.option(
+    "--provider",
+    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
+    default="auto",
+    help="Where the model runs.",
+)
+threads_option = click.option(
+    "--threads",
+    type=click.IntRange(1, 256),
+    default=4,
+    show_default=True,
+    help="Frames to analyse side by side, up to one for each core.",
+)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import model_option
+from gecko_cli.commands.options import model_option, provider_option, threads_option
 
 
 @click.command()
@@ -17,15 +17,8 @@ from gecko_cli.commands.options import model_option
     help="What to look for.",
 )
 @model_option
-@click.option(
-    "--provider",
-    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
-    default="auto",
-    help="Where the model runs.",
-)
-@click.option(
-    "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for the model."
-)
+@provider_option
+@threads_option
 @click.option("--name", default="measured", show_default=True, help="The device class to print.")
 def profile(
     *,

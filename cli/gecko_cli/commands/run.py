@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import FILE, manifests_option, model_option
+from gecko_cli.commands.options import (
+    FILE,
+    manifests_option,
+    model_option,
+    provider_option,
+    threads_option,
+)
 from gecko_core.errors import InvalidInputError
 
 
@@ -13,15 +19,8 @@ from gecko_core.errors import InvalidInputError
 @click.option("--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for.")
 @manifests_option
 @model_option
-@click.option(
-    "--provider",
-    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
-    default="auto",
-    help="Where the model runs.",
-)
-@click.option(
-    "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for the model."
-)
+@provider_option
+@threads_option
 @click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),

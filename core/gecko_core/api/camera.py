@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
 
@@ -96,6 +96,14 @@ class CameraSpec(ApiModel):
             lambda self: not re.match(_CREDENTIALS_IN_URL, self.url),
         ),
     )
+
+    @field_validator("zones", "lines", "masks")
+    @classmethod
+    def _names_differ(cls, places: tuple[Area | Line, ...]) -> tuple[Area | Line, ...]:
+        """The API server knows this from the list's type."""
+        if len({place.name for place in places}) < len(places):
+            raise ValueError("Duplicate name")
+        return places
 
 
 class CameraStatus(Status):

@@ -111,7 +111,7 @@ class VideoQuerySpec(ApiModel):
     """Which Cameras of this namespace to watch. An empty selector takes them all."""
     rule: Rule = Rule()
     """When an object makes an event. By default, when it appears and when it has gone."""
-    min_score: float = Field(default=0.3, ge=0.1, le=1)
+    min_score: float = Field(default=0.35, ge=0.1, le=1)
     """The confidence that an object must reach once in order to count."""
     min_size: float = Field(default=0, ge=0, le=1)
     """The height that an object must reach once in order to count, as a share of the picture's."""

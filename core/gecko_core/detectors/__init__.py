@@ -17,6 +17,8 @@ class Detector(Protocol):
     provider: str
     input_px: int
     """The longer side that pictures must be scaled to."""
+    workers: int
+    """How many calls are worth running side by side."""
     max_batch: int
     """How many pictures are worth running at once."""
 

@@ -17,7 +17,7 @@ _NMS_IOU = 0.6
 
 class GoldenDetector:
     input_px = 1066
-    max_batch = 1
+    workers = max_batch = 1
 
     def __init__(self, name: str) -> None:
         transformers.logging.set_verbosity_error()

@@ -94,7 +94,10 @@ def _fold_focus(graph: onnx.GraphProto) -> None:
 
 
 def _focus_offset(
-    name: str, source: str, makers: dict[str, onnx.NodeProto], constants: dict[str, onnx.TensorProto]
+    name: str,
+    source: str,
+    makers: dict[str, onnx.NodeProto],
+    constants: dict[str, onnx.TensorProto],
 ) -> tuple[int, int]:
     """The row and the column at which `name` starts taking every second pixel; -1 if it does not."""
     starts = {}
@@ -107,5 +110,7 @@ def _focus_offset(
 
 
 def _unused_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
-    used = {name for node in graph.node for name in node.input} | {each.name for each in graph.output}
+    used = {name for node in graph.node for name in node.input} | {
+        each.name for each in graph.output
+    }
     return [node for node in graph.node if used.isdisjoint(node.output)]

@@ -39,11 +39,12 @@ class YoloxDetector:
         self._names = np.array(self.classes)
         graph = read_graph(path, len(classes))
         self.input_px = graph.input_px
+        self.workers = min(threads, os.cpu_count() or 1)
         providers = choose_providers(provider, onnxruntime.get_available_providers(), path.parent)
+        if len(providers) > 1:
+            onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
         try:
-            self._session = onnxruntime.InferenceSession(
-                graph.content, _options(threads), providers
-            )
+            self._session = onnxruntime.InferenceSession(graph.content, _options(), providers)
             self._input = self._session.get_inputs()[0].name
             self.provider = self._session.get_providers()[0].removesuffix("ExecutionProvider")
             # TensorRT builds an engine for each input shape, and each can take minutes.
@@ -122,12 +123,11 @@ def choose_providers(choice: str, available: Collection[str], cache: Path) -> li
     return [(_PROVIDERS[name], options[name]) for name in order if _PROVIDERS[name] in available]
 
 
-def _options(threads: int) -> onnxruntime.SessionOptions:
+def _options() -> onnxruntime.SessionOptions:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1  # a frame for each core costs less than all cores on a frame
     options.log_severity_level = 4  # errors arrive as exceptions
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
 
 

@@ -151,7 +151,9 @@ def _why_waiting(draft: Draft, fleet: Fleet, stream: StreamDraft) -> Fault:
         )
     if eligible.any():
         room = fleet.room(stream, 1.0)[:, eligible]
-        limits = " or ".join(name for name, fits in zip(LIMITS, room, strict=True) if not fits.all())
+        limits = " or ".join(
+            name for name, fits in zip(LIMITS, room, strict=True) if not fits.all()
+        )
         return Fault(
             reason="NoCapacity", message=f"every eligible node is at its limit of {limits}"
         )

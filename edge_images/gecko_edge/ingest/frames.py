@@ -53,6 +53,6 @@ class Scaler:
         scale = longer_px / max(raw.width, raw.height)
         width, height = (max(2, round(side * scale / 2) * 2) for side in (raw.width, raw.height))
         scaled = self._reformatter.reformat(
-            raw, width, height, "bgr24", interpolation="BILINEAR", threads=1
+            raw, width, height, "bgr24", interpolation="FAST_BILINEAR", threads=1
         )
         return frame.upright(np.asarray(scaled.to_ndarray(), np.uint8))

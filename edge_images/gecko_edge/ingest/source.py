@@ -72,12 +72,12 @@ class Source:
             "mjpeg",
             "jpeg_pipe",
         )
-        started, count, time_s = False, 0, 0.0
+        started, count, time_s, last_stamp = False, 0, 0.0, 0
         try:
             for raw in self.container.demux(self.stream):
                 if not raw.size:
                     continue
-                count += 1
+                count, last_stamp = count + 1, max(last_stamp, raw.pts or raw.dts or 0)
                 started = started or raw.is_keyframe
                 if started:
                     stamp = (raw.pts if self.timed else raw.dts) if stamped else None
@@ -91,7 +91,8 @@ class Source:
         if self.live:
             raise SourceError("Disconnected", "the stream ended")
         promised_s = self.duration_s or 0
-        if count != self.stream.frames and time_s + max(1, 2 / self.fps) < promised_s:
+        reached_s = max(time_s, last_stamp * tick_s - (first_s or 0))
+        if count != self.stream.frames and reached_s + max(1, 2 / self.fps) < promised_s:
             self.warning = f"the file is cut short: it holds {time_s:.1f} s of {promised_s:.1f} s"
 
 
@@ -115,6 +116,7 @@ def open_source(
 
 
 def _open(url: str, options: dict[str, str], timeout_s: float | None) -> InputContainer:
+    began_s = time.monotonic()
     with av.logging.Capture() as log:
         try:
             return av.open(
@@ -125,6 +127,8 @@ def _open(url: str, options: dict[str, str], timeout_s: float | None) -> InputCo
                 metadata_errors="replace",
             )
         except av.FFmpegError as error:
+            if timeout_s and time.monotonic() - began_s >= timeout_s:  # RTSP blames the data
+                raise SourceError("Stalled", "no video arrived in time") from None
             raise explain(error, log) from None
 
 

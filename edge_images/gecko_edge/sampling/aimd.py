@@ -9,7 +9,7 @@ import numpy as np
 from gecko_core.detections import Detections
 from gecko_core.geometry import ciou
 
-PHI_THRESHOLD = 0.5
+PHI_THRESHOLD = 0.65
 RECENT_WEIGHT = 0.5
 """The newest φ's share of the running mean."""
 

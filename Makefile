@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export GECKO_TEST_DATA ?= $(abspath ../shared)
+
+.PHONY: install demo test test-py310 lint format generate e2e bench soak tools
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	@touch $@
+
+tools:
+	@scripts/install-tools
+
+demo: install
+	$(BIN)/python scripts/demo.py
+
+test: install tools
+	$(BIN)/pytest $(ARGS)
+
+# JetPack 6 has Python 3.10, so the core and the model pod must run on it.
+test-py310: tools
+	@scripts/install-tools python3.10
+	.tools/python3.10/bin/pip install --quiet --root-user-action=ignore ".[edge]" hypothesis psutil pytest pytest-timeout
+	.tools/python3.10/bin/pytest tests/core tests/edge $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+generate: install
+	$(BIN)/python -m gecko_core.api.crds
+
+e2e: install tools
+	$(BIN)/pytest -m e2e --timeout 1800 --capture no --verbose tests/e2e $(ARGS)
+
+soak: install tools
+	$(BIN)/pytest -m soak --timeout 2400 --capture no --verbose tests/soak $(ARGS)
+
+bench: install tools
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,62 @@
+{{- $name := printf "%s-console" (include "gecko.name" .) }}
+{{- $labels := include "gecko.labels" (list . "console") }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with .Values.console.storage.className }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ .Values.console.storage.size }}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+    spec:
+      serviceAccountName: {{ $name }}
+      imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
+      nodeSelector: {{ toJson .Values.console.nodeSelector }}
+      tolerations: {{ toJson .Values.console.tolerations }}
+      securityContext: {{- include "gecko.podSecurity" . | nindent 8 }}
+      containers:
+        - name: console
+          image: {{ .Values.images.console | quote }}
+          imagePullPolicy: {{ .Values.images.pullPolicy }}
+          args:
+            - --data-dir=/data
+            - --pod-account=system:serviceaccount:{{ .Release.Namespace }}:{{ include "gecko.name" . }}-model
+          ports: [{name: ingest, containerPort: 8080}]
+          readinessProbe: {httpGet: {path: /healthz, port: ingest}, periodSeconds: 2, timeoutSeconds: 5}
+          livenessProbe: {httpGet: {path: /healthz, port: ingest}, initialDelaySeconds: 60, timeoutSeconds: 10}
+          resources: {{ toJson .Values.console.resources }}
+          securityContext: {{- include "gecko.containerSecurity" . | nindent 12 }}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: data, persistentVolumeClaim: {claimName: {{ $name }}}}
+        - {name: tmp, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports: [{name: ingest, port: 8080}]

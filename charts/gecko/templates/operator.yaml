@@ -1,0 +1,66 @@
+{{- $name := printf "%s-operator" (include "gecko.name" .) }}
+{{- $labels := include "gecko.labels" (list . "operator") }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+data:
+  settings.yaml: |
+    {{- include "gecko.settings" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+      annotations:
+        checksum/settings: {{ include "gecko.settings" . | sha256sum }}
+    spec:
+      serviceAccountName: {{ $name }}
+      imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
+      nodeSelector: {{ toJson .Values.operator.nodeSelector }}
+      tolerations:
+        {{- range list "not-ready" "unreachable" }}
+        - key: node.kubernetes.io/{{ . }}
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: {{ int $.Values.operator.nodeLossSeconds }}
+        {{- end }}
+        {{- range .Values.operator.tolerations }}
+        - {{ toJson . }}
+        {{- end }}
+      securityContext: {{- include "gecko.podSecurity" . | nindent 8 }}
+      containers:
+        - name: operator
+          image: {{ .Values.images.operator | quote }}
+          imagePullPolicy: {{ .Values.images.pullPolicy }}
+          args: [/etc/gecko/settings.yaml]
+          env:
+            # Without it, kopf looks its user up in /etc/passwd.
+            - {name: POD_ID, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+          ports: [{name: sync, containerPort: 8080}]
+          readinessProbe: {httpGet: {path: /healthz, port: sync}, periodSeconds: 2, timeoutSeconds: 5}
+          livenessProbe: {httpGet: {path: /healthz, port: sync}, initialDelaySeconds: 30, timeoutSeconds: 10}
+          resources: {{ toJson .Values.operator.resources }}
+          securityContext: {{- include "gecko.containerSecurity" . | nindent 12 }}
+          volumeMounts: [{name: settings, mountPath: /etc/gecko}]
+      volumes:
+        - {name: settings, configMap: {name: {{ $name }}}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports: [{name: sync, port: 8080}]

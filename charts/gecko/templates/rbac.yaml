@@ -1,0 +1,60 @@
+{{- $name := include "gecko.name" . }}
+{{- /* The model pods' account has no rights: its token only proves who they are. */}}
+{{- range list "operator" "console" "model" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}-{{ . }}
+  labels: {{- include "gecko.labels" (list $ .) | nindent 4 }}
+---
+{{- end }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-operator
+rules:
+  - apiGroups: [gecko.video]
+    resources: [cameras, videoqueries, edgemodels, streambindings]
+    verbs: [list, watch]
+  - apiGroups: [gecko.video]
+    resources: [cameras/status, videoqueries/status, edgemodels/status, streambindings/status]
+    verbs: [update]
+  - {apiGroups: [gecko.video], resources: [streambindings], verbs: [create, update, delete]}
+  - {apiGroups: [gecko.video], resources: [edgemodels], verbs: [create, patch]}
+  # RBAC cannot select by label. The operator asks only for labelled pods and Secrets.
+  - {apiGroups: [""], resources: [nodes, pods, secrets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-console
+rules:
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+{{- range list "operator" "console" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}-{{ . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}-{{ . }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}-{{ . }}, namespace: {{ quote $.Release.Namespace }}}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-operator
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [{{ $name }}-operator], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-operator}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}-operator, namespace: {{ quote .Release.Namespace }}}

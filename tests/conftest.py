@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness import data
+from tests.harness.cameras import CameraServer
+from tests.harness.s3 import S3Server
+
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1")
+settings.register_profile(
+    "gecko",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("gecko")
+
+
+@pytest.fixture(scope="session")
+def detector():
+    from gecko_core.detectors.yolox import YoloxDetector
+    from gecko_core.labels import COCO_CLASSES
+
+    return YoloxDetector(data.model(), COCO_CLASSES)
+
+
+@pytest.fixture(scope="session")
+def walk(tmp_path_factory):
+    """Four seconds of people walking, with a keyframe every second."""
+    from tests.harness import media
+
+    path = tmp_path_factory.mktemp("walk") / "walk.mp4"
+    return media.write(path, media.read("pets09-campus", 40, (512, 384)))
+
+
+@pytest.fixture(scope="session")
+def cameras(tmp_path_factory):
+    with CameraServer(tmp_path_factory.mktemp("cameras")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
+        server.put("yolox_nano.onnx", data.model().read_bytes())
+        yield server

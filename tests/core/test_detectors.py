@@ -1,0 +1,105 @@
+import hashlib
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gecko_core.api.model import Weights
+from gecko_core.detectors.graph import read_graph
+from gecko_core.detectors.yolox import YoloxDetector, choose_providers
+from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.geometry import iou
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.weights import fetch_weights
+from tests.harness import data, media
+from tests.harness.builders import detections, thing
+from tests.harness.processes import folder_server
+
+
+def test_the_rewritten_graph_answers_as_the_original_does():
+    blob = np.random.default_rng(0).uniform(0, 255, (1, 3, 416, 416)).astype(np.float32)
+    rewritten = read_graph(data.model(), 80).content
+    ours, theirs = (
+        onnxruntime.InferenceSession(each).run(None, {"images": blob})[0]
+        for each in (rewritten, data.model())
+    )
+    assert b"Slice" not in rewritten
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_a_batch_of_mixed_shapes_gives_what_each_picture_gives_alone(detector, monkeypatch):
+    images = [
+        *media.read("pets09-campus", 2, (416, 312)),
+        *media.read("intel-room", 1, (416, 234), start=80),
+    ]
+    alone = [detector.detect([each], ["person"])[0] for each in images]
+    monkeypatch.setattr(detector, "max_batch", 8)
+    for together, expected in zip(
+        detector.detect(images[::-1], ["person"])[::-1], alone, strict=True
+    ):
+        assert len(expected)
+        np.testing.assert_allclose(together.boxes, expected.boxes, atol=1e-4)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(0.2, 0.4), st.floats(0.1, 1), st.sampled_from(["car", "truck", "person"])
+        ),
+        max_size=25,
+    )
+)
+def test_suppression_equals_the_greedy_loop(things):
+    found, kept = (
+        detections(*(thing(x, score=score, label=label) for x, score, label in things)),
+        [],
+    )
+    overlaps, families = iou(found.boxes, found.boxes), found.families
+    for i in np.argsort(-found.scores, kind="stable"):
+        if all(overlaps[i, k] <= 0.5 or families[i] != families[k] for k in kept):
+            kept.append(i)
+    assert found.without_overlaps(0.5).boxes.tolist() == found.boxes[kept].tolist()
+
+
+def test_cuda_is_preferred_and_tensorrt_used_only_by_choice(tmp_path):
+    everything = [f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "CPU")]
+    assert [name for name, _ in choose_providers("auto", everything, tmp_path)] == everything[1:]
+    assert [name for name, _ in choose_providers("tensorrt", everything, tmp_path)] == everything
+    with pytest.raises(ModelError, match="no cuda provider"):
+        choose_providers("cuda", everything[2:], tmp_path)
+
+
+@pytest.mark.gpu
+def test_cuda_finds_what_the_cpu_finds():
+    images = media.read("pets09-campus", 4, (416, 312))
+    on_gpu, on_cpu = (
+        YoloxDetector(data.model(), COCO_CLASSES, each).detect(images, ["person"])
+        for each in ("cuda", "cpu")
+    )
+    for ours, theirs in zip(on_gpu, on_cpu, strict=True):
+        np.testing.assert_allclose(ours.boxes[:3], theirs.boxes[:3], atol=0.005)
+
+
+def test_cached_weights_are_reused_and_fetched_again_when_cut_short(tmp_path):
+    content = b"weights" * 1000
+    (tmp_path / "a.onnx").write_bytes(content)
+    with folder_server(tmp_path) as url:
+        weights = Weights(uri=f"{url}/a.onnx", sha256=hashlib.sha256(content).hexdigest().upper())
+        fetch_weights(weights, tmp_path / "cache").write_bytes(content[:100])
+        assert fetch_weights(weights, tmp_path / "cache").read_bytes() == content
+    assert fetch_weights(weights, tmp_path / "cache").read_bytes() == content
+
+
+def test_weights_of_another_hash_are_never_kept_and_a_presigned_url_is_not_shown(tmp_path):
+    (tmp_path / "a.onnx").write_bytes(b"other")
+    with folder_server(tmp_path) as url:
+        with pytest.raises(ModelError, match="SHA-256"):
+            fetch_weights(Weights(uri=f"{url}/a.onnx", sha256="0" * 64), tmp_path / "cache")
+        with pytest.raises(WeightsUnavailableError, match="404") as raised:
+            fetch_weights(
+                Weights(uri=f"{url}/b.onnx?signature=hush", sha256="0" * 64), tmp_path / "cache"
+            )
+    assert "hush" not in str(raised.value)
+    assert list((tmp_path / "cache").iterdir()) == []

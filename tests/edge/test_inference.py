@@ -1,0 +1,75 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from gecko_edge.inference import Inference
+
+
+class Hooked:
+    """A model that is always too slow: new frames arrive during each call."""
+
+    workers = 1
+
+    def __init__(self, during_call, max_batch=1):
+        self.during_call, self.max_batch = during_call, max_batch
+
+    def detect(self, images, labels):
+        self.during_call(images)
+        return images
+
+
+class Client:
+    labels = ()
+
+    def __init__(self, priority):
+        self.priority, self.seen = priority, []
+
+    def images(self, frame):
+        return [(self, frame)]
+
+    def accept(self, frame, images, found):
+        assert found == [(self, frame)]
+        self.seen.append(frame)
+
+
+def overload(priorities, calls, max_batch=1):
+    clients, batches, tick = [Client(each) for each in priorities], [], Counter(now=1)
+
+    def during_call(images):
+        batches.append([tick["now"] - frame for _, frame in images])
+        tick["now"] += 1
+        for client in clients:
+            inference.offer(client, tick["now"])
+        if len(batches) == calls:
+            inference.stop()
+
+    inference = Inference(Hooked(during_call, max_batch))
+    for client in clients:
+        inference.join(client)
+        inference.offer(client, 1)
+    inference.serve()
+    return clients, batches
+
+
+def test_an_overloaded_model_is_shared_by_priority_and_sees_only_the_newest_frames():
+    clients, ages = overload([10, 10, 40, 1], calls=610)
+    assert [len(client.seen) for client in clients] == pytest.approx([100, 100, 400, 10], abs=2)
+    assert {age for batch in ages for age in batch} == {0}
+
+
+def test_waiting_frames_of_several_streams_are_batched():
+    _, batches = overload([10] * 5, calls=4, max_batch=4)
+    assert [len(batch) for batch in batches] == [4] * 4
+
+
+def test_a_file_that_waits_for_its_turn_is_released_when_the_model_fails():
+    inference, client = Inference(Hooked(lambda _: 1 / 0)), Client(1)
+    inference.join(client)
+    inference.offer(client, 1)
+    waiter = threading.Thread(target=inference.wait_until_served, args=(client, None))
+    waiter.start()
+    with pytest.raises(ZeroDivisionError):
+        inference.serve()
+    waiter.join(5)
+    assert not waiter.is_alive()

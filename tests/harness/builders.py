@@ -1,0 +1,65 @@
+"""Manifests and messages with everything but the point of the test left at its default."""
+
+import numpy as np
+
+from gecko_core.api import Camera, VideoQuery
+from gecko_core.detections import Detections
+from gecko_core.labels import COCO_CLASSES, resolve_labels
+from gecko_core.names import API_VERSION
+from gecko_core.sync import AssignedQuery, AssignedStream
+
+
+def manifest(kind, name, spec, **metadata):
+    return {
+        "apiVersion": API_VERSION,
+        "kind": kind,
+        "metadata": {"name": name, **metadata},
+        "spec": spec,
+    }
+
+
+def camera(name, url="rtsp://camera.example/stream", labels=None, **spec):
+    return manifest("Camera", name, {"url": str(url), **spec}, labels=labels or {})
+
+
+def query(name, objects=("person",), select=None, **spec):
+    selector = {"matchLabels": select} if select else {}
+    return manifest(
+        "VideoQuery", name, {"objects": list(objects), "cameraSelector": selector, **spec}
+    )
+
+
+def model(name, uri="https://models.example/a.onnx", sha256="0" * 64, **spec):
+    return manifest("EdgeModel", name, {"weights": {"uri": uri, "sha256": sha256}, **spec})
+
+
+def assigned(camera_body=None, *query_bodies, epoch=1, **fields):
+    source = Camera.model_validate(camera_body or camera("gate"))
+    queries = [VideoQuery.model_validate(each) for each in query_bodies or [query("people")]]
+    return AssignedStream(
+        binding_uid=source.name,
+        camera=source.key,
+        camera_generation=1,
+        spec=source.spec,
+        epoch=epoch,
+        queries=[
+            AssignedQuery(
+                name=each.name,
+                uid=each.name,
+                generation=1,
+                spec=each.spec,
+                labels=sorted(resolve_labels(each.spec.objects, COCO_CLASSES)),
+            )
+            for each in queries
+        ],
+        **fields,
+    )
+
+
+def thing(x, y=0.7, label="person", score=0.9, width=0.06, height=0.2):
+    """An object whose foot is at (x, y)."""
+    return (x - width / 2, y - height, x + width / 2, y), score, label
+
+
+def detections(*things):
+    return Detections(*map(np.array, zip(*things, strict=True))) if things else Detections.empty()

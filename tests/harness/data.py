@@ -1,0 +1,36 @@
+"""Finds the footage, weights and programs that tests need. What is missing is a skip, or in CI a failure."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+DATA = Path(os.environ.get("GECKO_TEST_DATA", ROOT.parent / "shared")).resolve()
+
+
+def lacking(what):
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"lacks {what}")
+    pytest.skip(f"lacks {what}")
+
+
+def _existing(path):
+    if not path.exists():
+        lacking(f"{path}; see docs/development.md")
+    return path
+
+
+def model():
+    return _existing(DATA / "models/yolox_nano.onnx")
+
+
+def clip(name):
+    return _existing(DATA / f"footage/{name}.mp4")
+
+
+def tool(name):
+    folder = ROOT / ".tools/servers/bin"
+    found = shutil.which(name, path=folder) or (name.startswith("gst-") and shutil.which(name))
+    return found or lacking(f"the program {name}; see `make tools`")

@@ -1,0 +1,26 @@
+"""The model pod, with its clock set off by $SKEW_S and each frame that it answers for logged."""
+
+import os
+import time
+
+from gecko_edge.__main__ import main
+from gecko_edge.scene import Scene
+from tests.harness.parade import frame_number
+
+if __name__ == "__main__":
+    true_time, observe = time.time, Scene.observe
+    time.time = lambda: true_time() + float(os.environ["SKEW_S"])
+
+    def logged(scene, seen):
+        print(
+            "frame",
+            scene._stream.camera.name,
+            scene.epoch,
+            frame_number(seen.image),
+            true_time(),
+            flush=True,
+        )
+        return observe(scene, seen)
+
+    Scene.observe = logged
+    main()

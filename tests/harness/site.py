@@ -1,0 +1,124 @@
+"""Gecko installed by its chart on a bare API server, with its parts as local processes under the chart's RBAC."""
+
+import json
+import os
+import sys
+
+import httpx
+from ruamel.yaml import YAML
+
+from gecko_core.events import Event
+from gecko_core.names import DEVICE_CLASS_LABEL
+from gecko_core.weights import sha256_of
+from tests.harness import data
+from tests.harness.control_plane import ControlPlane
+from tests.harness.kubelet import Kubelet
+from tests.harness.processes import Process, eventually, free_port
+
+
+class Site(ControlPlane):
+    def __init__(self, folder, model_uri, pod_env=None, values=None, kubelet=True):
+        super().__init__(folder)
+        self._model_uri, self._pod_env, self._values, self._with_kubelet = (
+            model_uri,
+            pod_env or {},
+            values or {},
+            kubelet,
+        )
+        self.operator = self.console = self.kubelet = None
+        self.sync_port, self.ingest_port, self.read_port = free_port(), free_port(), free_port()
+
+    def __enter__(self):
+        try:
+            super().__enter__()
+            self._install()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.kubelet:
+            self.kubelet.close()
+        for process in filter(None, (self.operator, self.console)):
+            process.kill()
+        super().__exit__()
+
+    def add_node(self, name, device_class="cpu"):
+        self.apply(node(name, device_class))
+
+    def events(self, **wanted):
+        response = httpx.get(
+            f"http://127.0.0.1:{self.read_port}/v1/events", params={"limit": 10_000} | wanted
+        )
+        return [Event.model_validate(each) for each in response.raise_for_status().json()]
+
+    def binding(self, camera):
+        return self.get("streambinding", f"{camera}-0")["status"]
+
+    def reaches(self, reason, query, within_s=60):
+        return eventually(
+            lambda: (ready := self.ready("vq", query))["reason"] == reason and ready, within_s, 0.2
+        )
+
+    def clear(self):
+        self.kubectl("delete", "videoqueries,cameras,secrets,nodes,events", "--all")
+        eventually(lambda: not self.get("streambindings") and not self.model_pods(), 90, 0.3)
+
+    def _install(self):
+        values = {
+            "genericModel": {"uri": self._model_uri, "sha256": sha256_of(data.model())}
+        } | self._values
+        self.kubectl("create", "namespace", "gecko")
+        self.kubectl("label", "namespace", "gecko", "pod-security.kubernetes.io/enforce=restricted")
+        self.run(
+            "helm",
+            "install",
+            "gecko",
+            data.ROOT / "charts/gecko",
+            "-n",
+            "gecko",
+            "-f",
+            "-",
+            stdin=json.dumps(values),
+        )
+        settings = YAML(typ="safe").load(
+            self.get("configmap", "gecko-operator", "-n", "gecko")["data"]["settings.yaml"]
+        )
+        settings |= {"host": "127.0.0.1", "port": self.sync_port}
+        settings["pods"] |= {
+            "operatorUrl": f"http://127.0.0.1:{self.sync_port}",
+            "consoleUrl": f"http://127.0.0.1:{self.ingest_port}",
+        }
+        (self.folder / "settings.yaml").write_text(json.dumps(settings))
+        self.operator = self._start("operator", self.folder / "settings.yaml")
+        _, account = self.get("deployment", "gecko-console", "-n", "gecko")["spec"]["template"][
+            "spec"
+        ]["containers"][0]["args"]
+        ports = f"--ingest-port={self.ingest_port}", f"--read-port={self.read_port}"
+        self.console = self._start(
+            "console", f"--data-dir={self.folder / 'data'}", "--host=127.0.0.1", account, *ports
+        )
+        self.operator.wait_for_port(self.sync_port)
+        self.console.wait_for_port(self.read_port)
+        if self._with_kubelet:
+            self.kubelet = Kubelet(self.kubeconfig, self.folder, self._pod_env)
+
+    def _start(self, part, *arguments):
+        token = self.kubectl(
+            "create", "token", f"gecko-{part}", "-n", "gecko", "--duration=2h"
+        ).strip()
+        env = os.environ | {"KUBECONFIG": str(self.kubeconfig_for(part, token)), "POD_ID": part}
+        return Process(
+            [sys.executable, "-m", f"gecko_{part}", *arguments],
+            self.folder / f"{part}.log",
+            env=env,
+        )
+
+
+def node(name, device_class):
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {DEVICE_CLASS_LABEL: device_class, "name": name}},
+    }

@@ -1,0 +1,92 @@
+"""The API server and the manifest reader must agree on what is valid."""
+
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from gecko_core.api import KINDS
+from tests.harness.builders import camera, model, query
+from tests.harness.data import ROOT
+
+TRIANGLE = {"name": "a", "points": [[0, 0], [1, 0], [1, 1]]}
+
+
+def dry_run(site, body):
+    return site.run(
+        "kubectl",
+        "create",
+        "--dry-run=server",
+        "-o",
+        "json",
+        "-f",
+        "-",
+        stdin=json.dumps(body),
+        check=False,
+    )
+
+
+def parse(body):
+    return next(kind for kind in KINDS if kind.__name__ == body["kind"]).model_validate(body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        camera("a", zones=[TRIANGLE]),
+        query("a"),
+        query("a", rule={"type": "Dwells", "seconds": 1.5}, rate={"maxFps": 1}),
+        model("a"),
+    ],
+)
+def test_both_fill_in_the_same_defaults(installed, body):
+    stored = json.loads(dry_run(installed, body).stdout)
+    assert stored["spec"] == parse(body).spec.to_json()
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        (camera("a", "rtsp://me:pw@cam/a"), "put them in a Secret"),
+        (
+            camera("a", zones=[TRIANGLE | {"points": [[0, 0], [640, 0], [1, 1]]}]),
+            "less than or equal to 1",
+        ),
+        (camera("a", zones=[TRIANGLE, TRIANGLE]), "Duplicate"),
+        (
+            camera("a", lines=[{"name": "a", "points": [[0.5, 1], [0.5, 1]]}]),
+            "two different points",
+        ),
+        (camera("a", gstreamerDecoder="avdec_h264 ! filesink"), "should match"),
+        (query("a", rule={"type": "Crosses"}), "line is required"),
+        (query("a", rule={"seconds": 3}), "seconds applies only to"),
+        (query("a", rate={"minFps": 6}), "minFps must not exceed maxFps"),
+        (
+            query("a", cameraSelector={"matchExpressions": [{"key": "a", "operator": "In"}]}),
+            "need values",
+        ),
+        (query("a", minscore=1), "minscore"),
+        (model("a", demand=[{"deviceClass": "cpu", "perStream": 0.1}] * 2), "device class twice"),
+    ],
+)
+def test_both_refuse_the_same_mistakes(installed, body, says):
+    assert says in dry_run(installed, body).stderr
+    with pytest.raises(ValidationError, match=says):
+        parse(body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        camera("a", "/etc/passwd"),
+        camera("a", "file:///a.mp4"),
+        camera("a", "concat:a|b"),
+        model("a", "/a.onnx"),
+    ],
+)
+def test_a_cluster_takes_no_local_file(installed, body):
+    assert "must start with" in dry_run(installed, body).stderr
+
+
+def test_the_examples_are_valid(installed):
+    assert "created" in installed.kubectl("create", "--dry-run=server", "-f", ROOT / "examples")
