@@ -13,8 +13,8 @@ ARG PIP_CERT
 COPY pyproject.toml /tmp/project/
 RUN touch /tmp/project/README.md && python3 -m venv /venv \
     && /venv/bin/pip install --no-cache-dir "/tmp/project[operator]"
-RUN --mount=from=wheel,source=/wheels,target=/wheels \
-    /venv/bin/pip install --no-cache-dir --no-deps --force-reinstall /wheels/*.whl
+COPY --from=wheel /wheels /wheels
+RUN /venv/bin/pip install --no-cache-dir --no-deps --force-reinstall /wheels/*.whl
 ENV PATH=/venv/bin:$PATH
 USER 65532:65532
 ENTRYPOINT ["python", "-m", "gecko_operator"]

@@ -3,11 +3,11 @@
 import re
 from urllib.parse import quote, unquote
 
-# The last "@" before any query ends the credentials, as people paste passwords unencoded.
+# The last "@" ends the credentials, as people paste passwords unencoded.
 _WITH_CREDENTIALS = re.compile(
     r"(?P<scheme>\w+://)(?P<user>[^:/]*)(?::(?P<password>.*))?@(?P<rest>.*)"
 )
-_ORIGIN = re.compile(r"(\w+://)(?:.*@)?([^/?#]*)", re.DOTALL)
+_ORIGIN = re.compile(r"\w+://[^/?#]*")
 
 
 def scheme(url: str) -> str:
@@ -31,5 +31,5 @@ def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
 
 def printable(url: str) -> str:
     """Scheme, host and port alone: some cameras take their token in the path or the query."""
-    match = _ORIGIN.match(split_credentials(url)[0].split("?")[0])
-    return match[1] + match[2] if match else url
+    match = _ORIGIN.match(split_credentials(url)[0])
+    return match[0] if match else url

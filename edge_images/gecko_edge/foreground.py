@@ -1,7 +1,7 @@
 """Finds things that people have put down, for models that cannot see a bag from above.
 
 A left object is a region that differs from the learned background, has stopped changing, lies where
-a person stood, is smaller than that person, and stands out from its surroundings. The last tells
+a person stood, is smaller than that person, and does not blend into its surroundings. The last tells
 it from the bare patch that shows when something is taken away.
 """
 
@@ -20,9 +20,11 @@ LEFT_OBJECT = "object"
 
 _WIDTH_PX = 192
 _MIN_LEVELS = 32
-_MIN_PIXELS = 12
+_MIN_PIXELS = 16
+_MIN_FILL = 0.25  # of its box: thinner shapes are edges that have shifted
 _SHARE_OF_PERSON = (0.03, 0.7)
 _REACH = 0.3  # an arm's length beyond a person's box, as a share of its size
+_BARE_PATCH = 0.6  # a patch that has lost more of its contrast than this has been uncovered
 _LEARN_S = 10.0
 _SCORE = 0.5
 _KERNEL = np.ones((3, 3), np.uint8)
@@ -102,22 +104,21 @@ class Foreground:
     ) -> tuple[Floats, Mask]:
         """The boxes of left objects, and the pixels that turned out to be none."""
         solid = cv2.morphologyEx(candidates.astype(np.uint8), cv2.MORPH_CLOSE, _KERNEL)
-        _, regions, stats, _ = cv2.connectedComponentsWithStats(
-            cv2.morphologyEx(solid, cv2.MORPH_OPEN, _KERNEL)
-        )
+        _, regions, stats, _ = cv2.connectedComponentsWithStats(solid)
         boxes, refuted = [], candidates.copy()
         for index, (x, y, width, height, pixels) in enumerate(stats[1:].tolist(), start=1):
+            if pixels < max(_MIN_PIXELS, _MIN_FILL * width * height) or min(width, height) < 4:
+                continue
             region = regions == index
             around = (cv2.dilate(region.astype(np.uint8), _KERNEL, iterations=2) > 0) & ~region
             if not around.any() or moving[region].mean() > 0.2 or covered[around].any():
                 refuted[region] = False  # too early to tell
                 continue
-            share = pixels / max(1.0, float(self._visitor[region].max())) ** 2
-            is_new = _contrast(now, region, around) > _contrast(self._background, region, around)
+            share = width * height / max(1.0, float(self._visitor[region].max())) ** 2
+            contrast, contrast_before = (_contrast(each, region, around) for each in (now, self._background))
+            is_new = contrast > _BARE_PATCH * contrast_before
             if (
-                is_new
-                and pixels >= _MIN_PIXELS
-                and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]
+                is_new and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]
             ):
                 boxes.append((x, y, x + width, y + height))
                 refuted[region | around] = False

@@ -1,8 +1,12 @@
 """Footage with known visits and frames that can be told apart: one real person, crossing again and again."""
 
+from collections import defaultdict
+
 import numpy as np
+import pytest
 
 from tests.harness import media
+from tests.harness.builders import query
 
 FPS = 10
 LAP = 240
@@ -29,3 +33,19 @@ def write(path):
 
 def frame_number(image):
     return sum(int(image[4, 8 * bit + 4, 1] > 128) << bit for bit in range(_BITS))
+
+
+def require_every_visit_once(events, ending_s):
+    """Between the first whole visit and `ending_s`, each has one track, one start, one crossing and one end."""
+    stories = defaultdict(list)
+    for event in events:
+        stories[event.data.track].append(event)
+    whole = [story for story in list(stories.values())[1:] if story[0].time.timestamp() < ending_s]
+    assert [[event.transition for event in story] for story in whole] == [["appeared", "crossed", "disappeared"]] * len(whole)
+    crossings_s = [story[1].time.timestamp() for story in whole]
+    assert np.diff(crossings_s) == pytest.approx(EVERY / FPS, abs=1.5)
+    return whole
+
+
+def queries(select=None):
+    return query("parade", select=select), query("parade-line", select=select, rule={"type": "Crosses", "line": "middle"})

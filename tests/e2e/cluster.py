@@ -1,0 +1,144 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+from gecko_core.events import Event
+from gecko_core.names import DEVICE_CLASS_LABEL
+from gecko_core.weights import sha256_of
+from tests.e2e.servers import RTSP_PORT, S3_PORT
+from tests.harness import data, parade, s3
+from tests.harness.kubectl import Kubectl
+from tests.harness.processes import Process, eventually, free_port
+
+LAB = data.ROOT / "tests/lab/lab"
+IMAGES = {"operator": "operator", "console": "console", "edge": "edge_images"}
+DEVICE_CLASSES = {
+    "small": {"maxStreams": 4, "cpuLimit": 0.25},
+    "medium": {"maxStreams": 4, "cpuLimit": 0.5},
+    "large": {"maxStreams": 4, "cpuLimit": 0.75},
+    "pair": {"maxStreams": 2},
+}
+
+
+class Cluster(Kubectl):
+    def __init__(self, folder, address, prefix=(), env=None):
+        super().__init__(prefix, env)
+        self.folder, self.address = folder, address
+        self.values = {}
+        self._cleanup = ExitStack()
+        self._installed = False
+
+    def __enter__(self):
+        with ExitStack() as undo:
+            undo.push(self._cleanup)
+            self._prepare()
+            self._start_servers()
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+    def url(self, clip):
+        return f"rtsp://{self.address}:{RTSP_PORT}/{clip}"
+
+    def install(self):
+        if self._installed:
+            return
+        restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "gecko", "labels": restricted}})
+        self.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": s3.KEYS}, namespace="gecko")
+        values = {
+            "genericModel": {"uri": f"s3://{s3.BUCKET}/yolox_nano.onnx", "sha256": sha256_of(data.model())},
+            "s3": {"endpoint": f"http://{self.address}:{S3_PORT}", "credentialsSecret": "s3"},
+            "deviceClasses": DEVICE_CLASSES,
+        }
+        own = ["-f", os.environ["GECKO_E2E_VALUES"]] if "GECKO_E2E_VALUES" in os.environ else []
+        self.run("helm", "install", "gecko", data.ROOT / "charts/gecko", "-n", "gecko", "--wait", "-f", "-", *own, stdin=json.dumps(values | self.values))
+        self._installed = True
+
+    def uninstall(self):
+        if self._installed:
+            self.run("helm", "uninstall", "gecko", "-n", "gecko")
+            self._installed = False
+
+    def clear(self):
+        self.kubectl("delete", "videoqueries,cameras", "--all")
+        eventually(lambda: not self.model_pods(), 120, 1)
+
+    def owners(self):
+        """By camera: the node and the epoch."""
+        return {b["spec"]["camera"]: (b["status"].get("owner", {}).get("node"), b["status"].get("epoch")) for b in self.get("sb")}
+
+    def events(self, *filters):
+        """As the manual says: `kubectl port-forward`, then `gecko events`."""
+        port, log = free_port(), self.folder / "forward.log"
+        forward = [*self.prefix, data.tool("kubectl"), "-n", "gecko", "port-forward", "deploy/gecko-console", f"{port}:8081"]
+        process = Process(forward, log, env=self.env)
+        try:
+            eventually(lambda: f":{port} " in log.read_text())
+            listed = self.run(sys.executable, "-m", "gecko_cli", "events", f"--url=http://127.0.0.1:{port}", "--json", "--limit=10000", *filters)
+        finally:
+            process.kill()
+        return [Event.model_validate_json(line) for line in listed.stdout.splitlines()]
+
+    def _start_servers(self):
+        clips = data.clip("pets09-campus"), data.clip("towncentre"), parade.write(self.folder / "parade.mp4")
+        command = [*self.prefix, sys.executable, "-m", "tests.e2e.servers", self.folder, self.address, *clips]
+        servers = Process(command, self.folder / "servers.log", cwd=data.ROOT)
+        self._cleanup.callback(servers.popen.terminate)
+        eventually(lambda: (self.folder / "ready").exists() or not servers.running, 150, 0.5)
+        assert servers.running, servers.log.read_text()
+
+
+class NamedCluster(Cluster):
+    """Never the current context by accident: it must be named, and must hold nothing of Gecko's."""
+
+    def __init__(self, folder, context):
+        config = folder / "kubeconfig"
+        config.touch(0o600)
+        config.write_text(Kubectl().kubectl("config", "view", "--minify", "--flatten", f"--context={context}"))
+        super().__init__(folder, os.environ["GECKO_E2E_ADDRESS"], env=os.environ | {"KUBECONFIG": str(config)})
+
+    def _prepare(self):
+        assert not self.kubectl("get", "namespace", "gecko", "--ignore-not-found"), "namespace gecko exists"
+        assert not self.kubectl("get", "cameras,videoqueries", "-A", "-o", "name", check=False), "Gecko is in use"
+        self._cleanup.callback(self.kubectl, "delete", "namespace", "gecko", "--ignore-not-found")
+        self._cleanup.callback(self.uninstall)
+
+
+class Lab(Cluster):
+    NODES = "n1", "n2", "n3"
+
+    def __init__(self, folder):
+        super().__init__(folder, "10.77.0.1", prefix=[LAB, "on", "cp"])
+        self.values = {"console": {"nodeSelector": {"kubernetes.io/hostname": "n1"}}}
+
+    def lab(self, *arguments):
+        subprocess.run([LAB, *arguments], cwd=data.ROOT, check=True, stdout=subprocess.DEVNULL)
+
+    def label(self, **classes):
+        for node in self.NODES:
+            label = f"{DEVICE_CLASS_LABEL}={classes[node]}" if node in classes else f"{DEVICE_CLASS_LABEL}-"
+            self.kubectl("label", "--overwrite", "node", node, label)
+
+    def clear(self):
+        super().clear()
+        self.kubectl("delete", "events", "--all")
+        self.kubectl("uncordon", *self.NODES)
+        self.label(**dict.fromkeys(self.NODES, "cpu"))
+
+    def _prepare(self):
+        self.lab("install")
+        self.lab("base")
+        tags = [f"localhost/gecko-{part}:0.1.0" for part in IMAGES]
+        for tag, folder in zip(tags, IMAGES.values(), strict=True):
+            self.lab("build", tag, ".", "--file", f"{folder}/Dockerfile", "--build-arg", "BASE=localhost/base:1")
+        assert self.run("true", check=False).returncode != 0, "a lab is running: `tests/lab/lab down`"
+        self._cleanup.callback(self.lab, "down")
+        self.lab("up", str(len(self.NODES)))
+        for tag in tags:
+            self.lab("load", tag, *(["n1"] if "console" in tag else []))
+        self.label(**dict.fromkeys(self.NODES, "cpu"))

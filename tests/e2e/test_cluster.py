@@ -1,0 +1,160 @@
+"""Times are printed for docs/figures.md. What is asserted is order and counts, within loose time-outs."""
+
+import re
+import time
+
+import pytest
+
+from tests.harness import parade
+from tests.harness.builders import camera, query
+from tests.harness.processes import eventually
+
+pytestmark = pytest.mark.e2e
+
+
+def wait_until_ready(cluster):
+    cluster.kubectl("wait", "--for=condition=Ready", "videoquery", "--all", "--timeout=180s")
+
+
+def nodes_in_use(cluster):
+    return {node for node, _ in cluster.owners().values()}
+
+
+def settled(cluster):
+    return not any("handover" in each["status"] for each in cluster.get("sb"))
+
+
+def frames(lab):
+    """Analysed and dropped so far, by all model pods."""
+    paths = [f"/api/v1/namespaces/gecko/pods/{pod['metadata']['name']}:9090/proxy/metrics" for pod in lab.model_pods()]
+    text = "".join(lab.kubectl("get", "--raw", path) for path in paths)
+    return [sum(map(float, re.findall(rf"gecko_stream_frames_{name}_total{{.*}} (\S+)", text))) for name in ("analysed", "dropped")]
+
+
+def dropped_share(lab, seconds):
+    before = frames(lab)
+    time.sleep(seconds)
+    analysed, dropped = (now - then for now, then in zip(frames(lab), before, strict=True))
+    return dropped / (analysed + dropped)
+
+
+def seconds_until_taken_over(lab, name, upset):
+    _, epoch = lab.owners()[name]
+    upset()
+    began_s = time.monotonic()
+    eventually(lambda: (s := lab.get("sb", f"{name}-0")["status"])["epoch"] > epoch and "takeoverGapSeconds" in s, 240, 0.2)
+    return round(time.monotonic() - began_s, 1)
+
+
+def operator_pod(lab):
+    return lab.get("pods", "-n", "gecko", "-l", "app.kubernetes.io/component=operator")[0]
+
+
+def move_operator(lab, node):
+    if operator_pod(lab)["spec"]["nodeName"] != node:
+        others = [each for each in lab.NODES if each != node]
+        lab.kubectl("cordon", *others)
+        lab.kubectl("delete", "pod", "-n", "gecko", operator_pod(lab)["metadata"]["name"])
+        lab.kubectl("rollout", "status", "-n", "gecko", "deploy/gecko-operator")
+        lab.kubectl("uncordon", *others)
+
+
+def start_parade(lab, name, node):
+    """On `node`, but free to go to the other of n2 and n3."""
+    lab.label(**{node: "cpu"})
+    lab.apply(camera(name, lab.url("parade"), lines=[parade.LINE]), *parade.queries())
+    wait_until_ready(lab)
+    lab.label(n2="cpu", n3="cpu")
+    time.sleep(14)
+
+
+def test_two_queries_on_two_cameras_share_one_pod_and_find_people(gecko):
+    began_s = time.monotonic()
+    gecko.apply(camera("campus", gecko.url("pets09-campus")), camera("street", gecko.url("towncentre")), query("people"), query("cars", ["vehicle"]))
+    wait_until_ready(gecko)
+    print(f"\nReady {time.monotonic() - began_s:.1f} s after a cold apply\n{gecko.kubectl('get', 'gecko')}")
+    assert (len(gecko.model_pods()), len(gecko.get("sb"))) == (1, 2)
+    eventually(lambda: {e.data.camera for e in gecko.events("--label=person")} == {"campus", "street"})
+    gecko.kubectl("delete", "videoqueries", "--all")
+    eventually(lambda: not gecko.get("sb") and not gecko.model_pods(), 60, 0.5)
+
+
+def test_the_stream_limit_forks_and_deleting_queries_joins(lab):
+    lab.label(n1="pair", n2="pair", n3="pair")
+    for name in "abc":
+        lab.apply(camera(name, lab.url("parade"), {"id": name}), query(name, select={"id": name}))
+    wait_until_ready(lab)
+    owners = lab.owners()
+    assert len(nodes_in_use(lab)) == 2
+    assert "2 of 2 streams" in lab.notices("Fork")[0]
+    lab.kubectl("delete", "videoquery", next(name for name in "ab" if owners[name][0] != owners["c"][0]))
+    eventually(lambda: len(lab.model_pods()) == 1, 150, 1)
+    print("", *lab.notices("Fork"), *lab.notices("Join"), sep="\n")
+    assert (len(nodes_in_use(lab)), len(lab.notices("Join"))) == (1, 1)
+
+
+def test_a_rise_in_load_forks_and_then_nothing_moves(lab):
+    lab.label(n1="small")
+    lab.apply(*(camera(name, lab.url("parade")) for name in "abc"), query("people", rate={"maxFps": 0.5}))
+    wait_until_ready(lab)
+    lab.label(n1="small", n2="medium", n3="large")
+    time.sleep(15)
+    assert nodes_in_use(lab) == {"n1"}
+
+    lab.apply(query("people", rate={"minFps": 5}))
+    before = dropped_share(lab, 7)
+    eventually(lambda: len(nodes_in_use(lab)) > 1 and settled(lab), 120, 1)
+    owners = lab.owners()
+    after = dropped_share(lab, 120)
+    print("", *lab.notices("Fork"), f"dropped: {before:.0%} before the fork, {after:.0%} after", sep="\n")
+    assert after < before / 2
+    assert (lab.owners(), len(lab.notices("Fork"))) == (owners, 1)
+
+    lab.kubectl("delete", "camera", next(name for name, (node, _) in owners.items() if node != "n1"))
+    eventually(lambda: len(lab.model_pods()) == 1, 180, 1)
+    print(*lab.notices("Join"))
+
+
+def test_draining_a_node_loses_no_event(lab):
+    move_operator(lab, "n1")
+    start_parade(lab, "drained", "n2")
+    lab.kubectl("drain", "n2", "--delete-emptydir-data", "--timeout=90s")
+    time.sleep(20)
+    assert (lab.owners()["drained"], len(lab.notices("HandedOver"))) == (("n3", 2), 1)
+    assert len(parade.require_every_visit_once(lab.events("--camera=drained"), time.time() - 12)) >= 3
+
+
+def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
+    def delete_pod():
+        lab.kubectl("delete", "pod", "-n", "gecko", "-l", "gecko.video/model", "--grace-period=0", "--force", "--wait=false")
+
+    def owner():
+        return lab.owners()["hardy"][0]
+
+    move_operator(lab, "n1")
+    start_parade(lab, "hardy", "n2")
+    print("\nafter a pod's death:", seconds_until_taken_over(lab, "hardy", delete_pod), "s")
+
+    node = owner()
+    print("after a partition:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("partition", node)), "s")
+    lab.lab("heal", node)
+    eventually(lambda: len(lab.model_pods()) == 1, 120, 1)
+    crossings_s = [e.time.timestamp() for e in lab.events("--camera=hardy", "--query=parade-line")]
+    assert min(later - earlier for earlier, later in zip(crossings_s, crossings_s[1:], strict=False)) > 4  # noqa: RUF007
+
+    node = owner()
+    print("after a node's death:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)), "s")
+    lab.lab("start", node)
+    eventually(lambda: len(lab.model_pods()) == 1, 120, 1)
+
+    move_operator(lab, node := owner())
+    time.sleep(5)
+    print("after the death of the operator's node:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)), "s")
+    lab.lab("start", node)
+
+
+def test_uninstalling_under_a_running_query_leaves_no_pod(gecko):
+    gecko.apply(camera("campus", gecko.url("pets09-campus")), query("people"))
+    wait_until_ready(gecko)
+    gecko.uninstall()
+    eventually(lambda: not gecko.get("pods", "-n", "gecko"), 120, 1)
