@@ -42,13 +42,14 @@ def by_frame(tracks: Tracks) -> dict[int, list[Box]]:
     return frames
 
 
-def read_tracks(path: Path) -> Tracks:
+def read_tracks(path: Path, camera: str | None = None) -> Tracks:
     """From the file that `gecko run --tracks` writes."""
     tracks: defaultdict[str, dict[int, Box]] = defaultdict(dict)
     with path.open(newline="", encoding="utf-8") as file:
         for row in csv.DictReader(file):
             box = float(row["x1"]), float(row["y1"]), float(row["x2"]), float(row["y2"])
-            tracks[row["track"]][int(row["frame"])] = box
+            if camera in (None, row["camera"]):
+                tracks[row["track"]][int(row["frame"])] = box
     return tracks
 
 

@@ -115,11 +115,11 @@ class Foreground:
                 refuted[region] = False  # too early to tell
                 continue
             share = width * height / max(1.0, float(self._visitor[region].max())) ** 2
-            contrast, contrast_before = (_contrast(each, region, around) for each in (now, self._background))
+            contrast, contrast_before = (
+                _contrast(each, region, around) for each in (now, self._background)
+            )
             is_new = contrast > _BARE_PATCH * contrast_before
-            if (
-                is_new and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]
-            ):
+            if is_new and _SHARE_OF_PERSON[0] <= share <= _SHARE_OF_PERSON[1]:
                 boxes.append((x, y, x + width, y + height))
                 refuted[region | around] = False
         return np.array(boxes, float).reshape(-1, 4), refuted

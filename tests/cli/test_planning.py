@@ -15,7 +15,11 @@ def write_site(folder, cameras, *others):
 def test_plan_says_where_cameras_fit(gecko, tmp_path):
     write_site(tmp_path, 14, node("mine", "orin"))
     answer = json.loads(gecko("plan", "-f", "site.yaml", "--nodes", "tx2=2", "--json").stdout)
-    assert sorted(len(each["cameras"].get("yolox-nano", [])) for each in answer["nodes"]) == [0, 2, 12]
+    assert sorted(len(each["cameras"].get("yolox-nano", [])) for each in answer["nodes"]) == [
+        0,
+        2,
+        12,
+    ]
     assert answer["waiting"] == []
 
 
@@ -31,5 +35,7 @@ def test_a_profile_is_values_that_plan_accepts(gecko, walk, tmp_path):
     values = gecko("profile", walk, "--name", "box").stdout
     (tmp_path / "values.yaml").write_text(values)
     limit = YAML(typ="safe").load(values)["deviceClasses"]["box"]["maxStreams"]
-    planned = gecko("plan", "-f", ROOT / "examples/people.yaml", "--nodes", "box", "--values", "values.yaml")
+    planned = gecko(
+        "plan", "-f", ROOT / "examples/people.yaml", "--nodes", "box", "--values", "values.yaml"
+    )
     assert f"box-1 (box): 1 of {limit} streams" in planned.stdout

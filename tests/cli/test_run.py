@@ -22,22 +22,42 @@ from tests.harness.processes import folder_server, free_port
 
 
 def test_a_run_prints_stores_lists_and_draws_the_same_people(gecko, walk, tmp_path):
-    result = gecko("run", walk, "--find", "People", "--json", "--tracks", "t.csv", "--video", "v.mp4", "--data-dir", "d")
+    result = gecko(
+        "run",
+        walk,
+        "--find",
+        "People",
+        "--json",
+        "--tracks",
+        "t.csv",
+        "--video",
+        "v.mp4",
+        "--data-dir",
+        "d",
+    )
     events = [JSONFormat().read(None, line) for line in result.stdout.splitlines()]
     tracks = {event.get_data()["track"] for event in events}
     assert len(events) == 2 * len(tracks) >= 8
     assert f"{len(events)} events" in result.stderr
     assert gecko("events", "--data-dir", "d", "--json").stdout == result.stdout
-    assert {path.name for path in (tmp_path / "d").rglob("*.jpg")} == {event.get_data()["snapshot"] for event in events}
+    assert {path.name for path in (tmp_path / "d").rglob("*.jpg")} == {
+        event.get_data()["snapshot"] for event in events
+    }
 
     header, *rows = csv.reader((tmp_path / "t.csv").read_text().splitlines())
-    assert ",".join(header) == ",".join(HEADER) == "camera,frame,seconds,track,label,score,x1,y1,x2,y2"
-    assert {(row[0], int(row[1]), float(row[2])) for row in rows} == {("walk", n, n / 10) for n in range(40)}
+    assert (
+        ",".join(header) == ",".join(HEADER) == "camera,frame,seconds,track,label,score,x1,y1,x2,y2"
+    )
+    assert {(row[0], int(row[1]), float(row[2])) for row in rows} == {
+        ("walk", n, n / 10) for n in range(40)
+    }
     assert {row[3] for row in rows} == tracks
 
     with av.open(tmp_path / "v.mp4") as drawn, av.open(walk) as source:
         pairs = list(zip(drawn.decode(video=0), source.decode(video=0), strict=True))
-    change = np.abs(np.subtract(*(each.to_ndarray(format="rgb24").astype(int) for each in pairs[15]))).max(axis=2)
+    change = np.abs(
+        np.subtract(*(each.to_ndarray(format="rgb24").astype(int) for each in pairs[15]))
+    ).max(axis=2)
     x1, y1, _, y2 = (round(float(edge)) for edge in next(row for row in rows if row[1] == "15")[6:])
     assert change[y1:y2, x1].mean() > 5 * change.mean()
 
@@ -52,7 +72,10 @@ def test_manifests_run_with_paths_beside_them(gecko, walk, tmp_path):
     (site := tmp_path / "site").mkdir()
     (site / "a.mp4").symlink_to(walk)
     line = {"name": "gate", "points": [[0.7, 1], [0.7, 0]]}
-    bodies = camera("one", "a.mp4", lines=[line], nodeSelector={"a": "b"}), query("in", rule={"type": "Crosses", "line": "gate"})
+    bodies = (
+        camera("one", "a.mp4", lines=[line], nodeSelector={"a": "b"}),
+        query("in", rule={"type": "Crosses", "line": "gate"}),
+    )
     (site / "all.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
     assert "one  in  person crossed      gate, RightToLeft" in gecko("run", "-f", site).stdout
 
@@ -94,14 +117,27 @@ def test_a_mistake_is_one_line_that_names_it(gecko, walk, tmp_path, arguments, s
 
 def test_one_bad_source_fails_the_run_but_not_the_others(gecko, walk, tmp_path):
     gecko("run", "absent.mp4", walk, walk, "--find", "person", "--tracks", "t.csv", status=1)
-    assert {row["camera"] for row in csv.DictReader((tmp_path / "t.csv").read_text().splitlines())} == {"walk", "walk-2"}
+    assert {
+        row["camera"] for row in csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    } == {"walk", "walk-2"}
 
 
 def test_ctrl_c_ends_a_live_run_well(cameras, walk, tmp_path):
     url = cameras.play(walk, cameras.url("locked"))
     typed = url.replace("://", "://first:p@ssw/rd@")
-    command = [sys.executable, "-m", "gecko_cli", "run", typed, "--find=person", f"--model={data.model()}", f"--tracks={tmp_path}/t.csv"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    command = [
+        sys.executable,
+        "-m",
+        "gecko_cli",
+        "run",
+        typed,
+        "--find=person",
+        f"--model={data.model()}",
+        f"--tracks={tmp_path}/t.csv",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         assert "person appeared" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert "Analysed" in process.communicate(timeout=30)[1]
@@ -110,11 +146,15 @@ def test_ctrl_c_ends_a_live_run_well(cameras, walk, tmp_path):
     assert read_tracks(tmp_path / "t.csv")
 
 
-def test_the_generic_model_is_downloaded_and_failing_that_the_golden_one_runs(tmp_path, monkeypatch):
+def test_the_generic_model_is_downloaded_and_failing_that_the_golden_one_runs(
+    tmp_path, monkeypatch
+):
     def load(uri):
         weights = Weights(uri=uri, sha256=sha256_of(data.model()))
         monkeypatch.setattr(models, "GENERIC_WEIGHTS", weights)
-        generic = models.GENERIC_MODEL.model_copy(update={"spec": models.GENERIC_MODEL.spec.model_copy(update={"weights": weights})})
+        generic = models.GENERIC_MODEL.model_copy(
+            update={"spec": models.GENERIC_MODEL.spec.model_copy(update={"weights": weights})}
+        )
         return models.ModelChoice().load(generic, warnings.append)
 
     warnings = []
@@ -132,10 +172,43 @@ def test_the_generic_model_is_downloaded_and_failing_that_the_golden_one_runs(tm
 
 
 def test_a_wheel_runs_outside_the_checkout(walk, tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=data.ROOT, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=data.ROOT,
+        check=True,
+        capture_output=True,
+    )
     (wheel,) = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel], check=True, capture_output=True)
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-index",
+            "--target",
+            tmp_path / "site",
+            wheel,
+        ],
+        check=True,
+        capture_output=True,
+    )
     # -S keeps the editable install out of reach; the libraries still come from this environment.
     env = os.environ | {"PYTHONPATH": f"{tmp_path / 'site'}:{Path(np.__file__).parents[1]}"}
-    command = [sys.executable, "-S", tmp_path / "site/bin/gecko", "run", walk, "--find=person", f"--model={data.model()}", "--data-dir=d"]
-    assert "person appeared" in subprocess.run(command, cwd=tmp_path, env=env, check=True, capture_output=True, text=True).stdout
+    command = [
+        sys.executable,
+        "-S",
+        tmp_path / "site/bin/gecko",
+        "run",
+        walk,
+        "--find=person",
+        f"--model={data.model()}",
+        "--data-dir=d",
+    ]
+    assert (
+        "person appeared"
+        in subprocess.run(
+            command, cwd=tmp_path, env=env, check=True, capture_output=True, text=True
+        ).stdout
+    )

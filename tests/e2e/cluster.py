@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from gecko_core.weights import sha256_of
 from tests.e2e.servers import RTSP_PORT, S3_PORT
 from tests.harness import data, parade, s3
 from tests.harness.kubectl import Kubectl
-from tests.harness.processes import Process, eventually, free_port
+from tests.harness.processes import Process, eventually
 
 LAB = data.ROOT / "tests/lab/lab"
 IMAGES = {"operator": "operator", "console": "console", "edge": "edge_images"}
@@ -48,15 +49,44 @@ class Cluster(Kubectl):
         if self._installed:
             return
         restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
-        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "gecko", "labels": restricted}})
-        self.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": s3.KEYS}, namespace="gecko")
+        self.apply(
+            {
+                "apiVersion": "v1",
+                "kind": "Namespace",
+                "metadata": {"name": "gecko", "labels": restricted},
+            }
+        )
+        self.apply(
+            {
+                "apiVersion": "v1",
+                "kind": "Secret",
+                "metadata": {"name": "s3"},
+                "stringData": s3.KEYS,
+            },
+            namespace="gecko",
+        )
         values = {
-            "genericModel": {"uri": f"s3://{s3.BUCKET}/yolox_nano.onnx", "sha256": sha256_of(data.model())},
+            "genericModel": {
+                "uri": f"s3://{s3.BUCKET}/yolox_nano.onnx",
+                "sha256": sha256_of(data.model()),
+            },
             "s3": {"endpoint": f"http://{self.address}:{S3_PORT}", "credentialsSecret": "s3"},
             "deviceClasses": DEVICE_CLASSES,
         }
         own = ["-f", os.environ["GECKO_E2E_VALUES"]] if "GECKO_E2E_VALUES" in os.environ else []
-        self.run("helm", "install", "gecko", data.ROOT / "charts/gecko", "-n", "gecko", "--wait", "-f", "-", *own, stdin=json.dumps(values | self.values))
+        self.run(
+            "helm",
+            "install",
+            "gecko",
+            data.ROOT / "charts/gecko",
+            "-n",
+            "gecko",
+            "--wait",
+            "-f",
+            "-",
+            *own,
+            stdin=json.dumps(values | self.values),
+        )
         self._installed = True
 
     def uninstall(self):
@@ -70,23 +100,59 @@ class Cluster(Kubectl):
 
     def owners(self):
         """By camera: the node and the epoch."""
-        return {b["spec"]["camera"]: (b["status"].get("owner", {}).get("node"), b["status"].get("epoch")) for b in self.get("sb")}
+        return {
+            b["spec"]["camera"]: (
+                b["status"].get("owner", {}).get("node"),
+                b["status"].get("epoch"),
+            )
+            for b in self.get("sb")
+        }
 
     def events(self, *filters):
         """As the manual says: `kubectl port-forward`, then `gecko events`."""
-        port, log = free_port(), self.folder / "forward.log"
-        forward = [*self.prefix, data.tool("kubectl"), "-n", "gecko", "port-forward", "deploy/gecko-console", f"{port}:8081"]
+        log = self.folder / "forward.log"
+        log.write_text("")
+        forward = [
+            *self.prefix,
+            data.tool("kubectl"),
+            "-n",
+            "gecko",
+            "port-forward",
+            "deploy/gecko-console",
+            ":8081",
+        ]
         process = Process(forward, log, env=self.env)
         try:
-            eventually(lambda: f":{port} " in log.read_text())
-            listed = self.run(sys.executable, "-m", "gecko_cli", "events", f"--url=http://127.0.0.1:{port}", "--json", "--limit=10000", *filters)
+            port = eventually(lambda: re.search(r"127.0.0.1:(\d+)", log.read_text()))[1]
+            listed = self.run(
+                sys.executable,
+                "-m",
+                "gecko_cli",
+                "events",
+                f"--url=http://127.0.0.1:{port}",
+                "--json",
+                "--limit=10000",
+                *filters,
+            )
         finally:
             process.kill()
         return [Event.model_validate_json(line) for line in listed.stdout.splitlines()]
 
     def _start_servers(self):
-        clips = data.clip("pets09-campus"), data.clip("towncentre"), parade.write(self.folder / "parade.mp4")
-        command = [*self.prefix, sys.executable, "-m", "tests.e2e.servers", self.folder, self.address, *clips]
+        clips = (
+            data.clip("pets09-campus"),
+            data.clip("towncentre"),
+            parade.write(self.folder / "parade.mp4"),
+        )
+        command = [
+            *self.prefix,
+            sys.executable,
+            "-m",
+            "tests.e2e.servers",
+            self.folder,
+            self.address,
+            *clips,
+        ]
         servers = Process(command, self.folder / "servers.log", cwd=data.ROOT)
         self._cleanup.callback(servers.popen.terminate)
         eventually(lambda: (self.folder / "ready").exists() or not servers.running, 150, 0.5)
@@ -99,12 +165,20 @@ class NamedCluster(Cluster):
     def __init__(self, folder, context):
         config = folder / "kubeconfig"
         config.touch(0o600)
-        config.write_text(Kubectl().kubectl("config", "view", "--minify", "--flatten", f"--context={context}"))
-        super().__init__(folder, os.environ["GECKO_E2E_ADDRESS"], env=os.environ | {"KUBECONFIG": str(config)})
+        config.write_text(
+            Kubectl().kubectl("config", "view", "--minify", "--flatten", f"--context={context}")
+        )
+        super().__init__(
+            folder, os.environ["GECKO_E2E_ADDRESS"], env=os.environ | {"KUBECONFIG": str(config)}
+        )
 
     def _prepare(self):
-        assert not self.kubectl("get", "namespace", "gecko", "--ignore-not-found"), "namespace gecko exists"
-        assert not self.kubectl("get", "cameras,videoqueries", "-A", "-o", "name", check=False), "Gecko is in use"
+        assert not self.kubectl("get", "namespace", "gecko", "--ignore-not-found"), (
+            "namespace gecko exists"
+        )
+        assert not self.kubectl("get", "cameras,videoqueries", "-A", "-o", "name", check=False), (
+            "Gecko is in use"
+        )
         self._cleanup.callback(self.kubectl, "delete", "namespace", "gecko", "--ignore-not-found")
         self._cleanup.callback(self.uninstall)
 
@@ -121,7 +195,11 @@ class Lab(Cluster):
 
     def label(self, **classes):
         for node in self.NODES:
-            label = f"{DEVICE_CLASS_LABEL}={classes[node]}" if node in classes else f"{DEVICE_CLASS_LABEL}-"
+            label = (
+                f"{DEVICE_CLASS_LABEL}={classes[node]}"
+                if node in classes
+                else f"{DEVICE_CLASS_LABEL}-"
+            )
             self.kubectl("label", "--overwrite", "node", node, label)
 
     def clear(self):
@@ -135,8 +213,18 @@ class Lab(Cluster):
         self.lab("base")
         tags = [f"localhost/gecko-{part}:0.1.0" for part in IMAGES]
         for tag, folder in zip(tags, IMAGES.values(), strict=True):
-            self.lab("build", tag, ".", "--file", f"{folder}/Dockerfile", "--build-arg", "BASE=localhost/base:1")
-        assert self.run("true", check=False).returncode != 0, "a lab is running: `tests/lab/lab down`"
+            self.lab(
+                "build",
+                tag,
+                ".",
+                "--file",
+                f"{folder}/Dockerfile",
+                "--build-arg",
+                "BASE=localhost/base:1",
+            )
+        assert self.run("true", check=False).returncode != 0, (
+            "a lab is running: `tests/lab/lab down`"
+        )
         self._cleanup.callback(self.lab, "down")
         self.lab("up", str(len(self.NODES)))
         for tag in tags:

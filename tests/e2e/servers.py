@@ -16,7 +16,9 @@ def main(folder, address, clips):
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     (folder / "mediamtx.yml").write_text(json.dumps(cameras.config(address, RTSP_PORT)))
     with ExitStack() as stack:
-        stack.callback(Process([data.tool("mediamtx"), folder / "mediamtx.yml"], folder / "rtsp.log").kill)
+        stack.callback(
+            Process([data.tool("mediamtx"), folder / "mediamtx.yml"], folder / "rtsp.log").kill
+        )
         stack.callback(Process(s3.weed_command(folder, address, S3_PORT), folder / "s3.log").kill)
         eventually(lambda: listening(RTSP_PORT, address))
         for clip in clips:

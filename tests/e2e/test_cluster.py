@@ -26,9 +26,15 @@ def settled(cluster):
 
 def frames(lab):
     """Analysed and dropped so far, by all model pods."""
-    paths = [f"/api/v1/namespaces/gecko/pods/{pod['metadata']['name']}:9090/proxy/metrics" for pod in lab.model_pods()]
+    paths = [
+        f"/api/v1/namespaces/gecko/pods/{pod['metadata']['name']}:9090/proxy/metrics"
+        for pod in lab.model_pods()
+    ]
     text = "".join(lab.kubectl("get", "--raw", path) for path in paths)
-    return [sum(map(float, re.findall(rf"gecko_stream_frames_{name}_total{{.*}} (\S+)", text))) for name in ("analysed", "dropped")]
+    return [
+        sum(map(float, re.findall(rf"gecko_stream_frames_{name}_total{{.*}} (\S+)", text)))
+        for name in ("analysed", "dropped")
+    ]
 
 
 def dropped_share(lab, seconds):
@@ -42,7 +48,14 @@ def seconds_until_taken_over(lab, name, upset):
     _, epoch = lab.owners()[name]
     upset()
     began_s = time.monotonic()
-    eventually(lambda: (s := lab.get("sb", f"{name}-0")["status"])["epoch"] > epoch and "takeoverGapSeconds" in s, 240, 0.2)
+    eventually(
+        lambda: (
+            (s := lab.get("sb", f"{name}-0")["status"])["epoch"] > epoch
+            and "takeoverGapSeconds" in s
+        ),
+        240,
+        0.2,
+    )
     return round(time.monotonic() - began_s, 1)
 
 
@@ -70,11 +83,20 @@ def start_parade(lab, name, node):
 
 def test_two_queries_on_two_cameras_share_one_pod_and_find_people(gecko):
     began_s = time.monotonic()
-    gecko.apply(camera("campus", gecko.url("pets09-campus")), camera("street", gecko.url("towncentre")), query("people"), query("cars", ["vehicle"]))
+    gecko.apply(
+        camera("campus", gecko.url("pets09-campus")),
+        camera("street", gecko.url("towncentre")),
+        query("people"),
+        query("cars", ["vehicle"]),
+    )
     wait_until_ready(gecko)
-    print(f"\nReady {time.monotonic() - began_s:.1f} s after a cold apply\n{gecko.kubectl('get', 'gecko')}")
+    print(
+        f"\nReady {time.monotonic() - began_s:.1f} s after a cold apply\n{gecko.kubectl('get', 'gecko')}"
+    )
     assert (len(gecko.model_pods()), len(gecko.get("sb"))) == (1, 2)
-    eventually(lambda: {e.data.camera for e in gecko.events("--label=person")} == {"campus", "street"})
+    eventually(
+        lambda: {e.data.camera for e in gecko.events("--label=person")} == {"campus", "street"}
+    )
     gecko.kubectl("delete", "videoqueries", "--all")
     eventually(lambda: not gecko.get("sb") and not gecko.model_pods(), 60, 0.5)
 
@@ -87,7 +109,9 @@ def test_the_stream_limit_forks_and_deleting_queries_joins(lab):
     owners = lab.owners()
     assert len(nodes_in_use(lab)) == 2
     assert "2 of 2 streams" in lab.notices("Fork")[0]
-    lab.kubectl("delete", "videoquery", next(name for name in "ab" if owners[name][0] != owners["c"][0]))
+    lab.kubectl(
+        "delete", "videoquery", next(name for name in "ab" if owners[name][0] != owners["c"][0])
+    )
     eventually(lambda: len(lab.model_pods()) == 1, 150, 1)
     print("", *lab.notices("Fork"), *lab.notices("Join"), sep="\n")
     assert (len(nodes_in_use(lab)), len(lab.notices("Join"))) == (1, 1)
@@ -95,7 +119,9 @@ def test_the_stream_limit_forks_and_deleting_queries_joins(lab):
 
 def test_a_rise_in_load_forks_and_then_nothing_moves(lab):
     lab.label(n1="small")
-    lab.apply(*(camera(name, lab.url("parade")) for name in "abc"), query("people", rate={"maxFps": 0.5}))
+    lab.apply(
+        *(camera(name, lab.url("parade")) for name in "abc"), query("people", rate={"maxFps": 0.5})
+    )
     wait_until_ready(lab)
     lab.label(n1="small", n2="medium", n3="large")
     time.sleep(15)
@@ -106,11 +132,18 @@ def test_a_rise_in_load_forks_and_then_nothing_moves(lab):
     eventually(lambda: len(nodes_in_use(lab)) > 1 and settled(lab), 120, 1)
     owners = lab.owners()
     after = dropped_share(lab, 120)
-    print("", *lab.notices("Fork"), f"dropped: {before:.0%} before the fork, {after:.0%} after", sep="\n")
+    print(
+        "",
+        *lab.notices("Fork"),
+        f"dropped: {before:.0%} before the fork, {after:.0%} after",
+        sep="\n",
+    )
     assert after < before / 2
     assert (lab.owners(), len(lab.notices("Fork"))) == (owners, 1)
 
-    lab.kubectl("delete", "camera", next(name for name, (node, _) in owners.items() if node != "n1"))
+    lab.kubectl(
+        "delete", "camera", next(name for name, (node, _) in owners.items() if node != "n1")
+    )
     eventually(lambda: len(lab.model_pods()) == 1, 180, 1)
     print(*lab.notices("Join"))
 
@@ -121,12 +154,24 @@ def test_draining_a_node_loses_no_event(lab):
     lab.kubectl("drain", "n2", "--delete-emptydir-data", "--timeout=90s")
     time.sleep(20)
     assert (lab.owners()["drained"], len(lab.notices("HandedOver"))) == (("n3", 2), 1)
-    assert len(parade.require_every_visit_once(lab.events("--camera=drained"), time.time() - 12)) >= 3
+    assert (
+        len(parade.require_every_visit_once(lab.events("--camera=drained"), time.time() - 12)) >= 3
+    )
 
 
 def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     def delete_pod():
-        lab.kubectl("delete", "pod", "-n", "gecko", "-l", "gecko.video/model", "--grace-period=0", "--force", "--wait=false")
+        lab.kubectl(
+            "delete",
+            "pod",
+            "-n",
+            "gecko",
+            "-l",
+            "gecko.video/model",
+            "--grace-period=0",
+            "--force",
+            "--wait=false",
+        )
 
     def owner():
         return lab.owners()["hardy"][0]
@@ -136,20 +181,35 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     print("\nafter a pod's death:", seconds_until_taken_over(lab, "hardy", delete_pod), "s")
 
     node = owner()
-    print("after a partition:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("partition", node)), "s")
+    print(
+        "after a partition:",
+        seconds_until_taken_over(lab, "hardy", lambda: lab.lab("partition", node)),
+        "s",
+    )
     lab.lab("heal", node)
     eventually(lambda: len(lab.model_pods()) == 1, 120, 1)
     crossings_s = [e.time.timestamp() for e in lab.events("--camera=hardy", "--query=parade-line")]
-    assert min(later - earlier for earlier, later in zip(crossings_s, crossings_s[1:], strict=False)) > 4  # noqa: RUF007
+    assert (
+        min(later - earlier for earlier, later in zip(crossings_s, crossings_s[1:], strict=False))
+        > 4
+    )
 
     node = owner()
-    print("after a node's death:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)), "s")
+    print(
+        "after a node's death:",
+        seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)),
+        "s",
+    )
     lab.lab("start", node)
     eventually(lambda: len(lab.model_pods()) == 1, 120, 1)
 
     move_operator(lab, node := owner())
     time.sleep(5)
-    print("after the death of the operator's node:", seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)), "s")
+    print(
+        "after the death of the operator's node:",
+        seconds_until_taken_over(lab, "hardy", lambda: lab.lab("kill", node)),
+        "s",
+    )
     lab.lab("start", node)
 
 

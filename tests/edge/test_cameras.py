@@ -1,13 +1,13 @@
 """Real cameras over real sockets, and the ways in which they fail."""
 
+import base64
 import contextlib
 import gc
+import http.client
 import http.server
 import logging
 import socket
 import socketserver
-import base64
-import http.client
 import threading
 import time
 from urllib.parse import quote

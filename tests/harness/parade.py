@@ -41,11 +41,15 @@ def require_every_visit_once(events, ending_s):
     for event in events:
         stories[event.data.track].append(event)
     whole = [story for story in list(stories.values())[1:] if story[0].time.timestamp() < ending_s]
-    assert [[event.transition for event in story] for story in whole] == [["appeared", "crossed", "disappeared"]] * len(whole)
+    assert [[event.transition for event in story] for story in whole] == [
+        ["appeared", "crossed", "disappeared"]
+    ] * len(whole)
     crossings_s = [story[1].time.timestamp() for story in whole]
     assert np.diff(crossings_s) == pytest.approx(EVERY / FPS, abs=1.5)
     return whole
 
 
 def queries(select=None):
-    return query("parade", select=select), query("parade-line", select=select, rule={"type": "Crosses", "line": "middle"})
+    return query("parade", select=select), query(
+        "parade-line", select=select, rule={"type": "Crosses", "line": "middle"}
+    )

@@ -1,0 +1,29 @@
+"""`make bench [ARGS="NAME..."]`: runs benchmarks one after another, and rewrites their tables."""
+
+import shutil
+import sys
+
+from benchmarks import accuracy, fleet, idle, response, scale
+from benchmarks.report import publish
+from tests.harness.data import ROOT
+
+BENCHMARKS = {
+    "accuracy": accuracy.measure,
+    "fleet": fleet.compare,
+    "idle": idle.measure,
+    "growth": fleet.growth,
+    "response": response.measure,
+    "planning": scale.planning,
+    "cluster": scale.cluster,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+        sys.exit(f"unknown: {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        folder = ROOT / "build/bench" / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        markdown = BENCHMARKS[name](folder)
+        print(f"\n{name}\n\n{markdown}", flush=True)
+        publish(name, markdown)

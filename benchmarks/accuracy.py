@@ -1,0 +1,107 @@
+"""Accuracy and speed on files: F1 of each clip, and visits and crossings against public ground truth."""
+
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+
+import av
+
+from benchmarks import scoring
+from benchmarks.report import table
+from benchmarks.systems.common import StockModel
+from gecko_core.labels import COCO_CLASSES
+from tests.harness import builders, data
+
+LINES = {
+    "middle": [[0.5, 0], [0.5, 1]],
+    "right": [[0.75, 0], [0.75, 1]],
+    "across": [[0, 0.45], [1, 0.45]],
+    "slanted": [[0.3, 0.2], [0.4, 0.9]],
+}
+
+
+def gecko_run(*arguments: object) -> list[dict]:
+    command = [
+        sys.executable,
+        "-m",
+        "gecko_cli",
+        "run",
+        "--json",
+        "--model",
+        data.model(),
+        *map(str, arguments),
+    ]
+    return [
+        json.loads(line)
+        for line in subprocess.run(command, check=True, capture_output=True).stdout.splitlines()
+    ]
+
+
+def measure(folder: Path) -> str:
+    stock, rows = StockModel(str(data.model())), []
+    for clip in sorted((data.DATA / "footage").glob("*.mp4")):
+        golden, began_s = scoring.Golden.of(clip), time.monotonic()
+        gecko_run(clip, "--find", ",".join(golden.find), "--tracks", folder / "tracks.csv")
+        elapsed_s, columns = (
+            time.monotonic() - began_s,
+            [COCO_CLASSES.index(each) for each in golden.find],
+        )
+        with av.open(clip) as container:
+            frames = (
+                (n, frame)
+                for n, frame in enumerate(container.decode(video=0))
+                if n in golden.frames
+            )
+            every = {
+                n: stock.detect(frame.to_ndarray(format="bgr24"), columns)[0] for n, frame in frames
+            }
+            speed = container.duration / av.time_base / elapsed_s
+        rows.append(
+            [
+                clip.stem,
+                golden.f1(scoring.by_frame(scoring.read_tracks(folder / "tracks.csv"))),
+                golden.f1(every),
+                f"{speed:.1f}",
+            ]
+        )
+    rows.append(["**mean**", mean(row[1] for row in rows), mean(row[2] for row in rows), ""])
+    return (
+        table(
+            ["Clip", "Gecko's F1", "Stock model on every frame", "Times real time, with start-up"],
+            rows,
+        )
+        + "\n\n"
+        + _campus(folder)
+    )
+
+
+def _campus(folder: Path) -> str:
+    clip = data.clip("pets09-campus")
+    lines = [{"name": name, "points": points} for name, points in LINES.items()]
+    crossings = [builders.query(name, rule={"type": "Crosses", "line": name}) for name in LINES]
+    bodies = builders.camera("campus", clip, lines=lines), builders.query("visits"), *crossings
+    (folder / "campus.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    counts = Counter(
+        e["data"]["query"]
+        for e in gecko_run("-f", folder / "campus.yaml")
+        if not e["type"].endswith("disappeared")
+    )
+    truth = scoring.ground_truth(clip)
+    expected = {"visits": len(truth)} | {
+        name: scoring.crossings(truth, *(complex(768 * x, 576 * y) for x, y in points))
+        for name, points in LINES.items()
+    }
+    rows = [
+        [
+            f"crossings of {LINES[name]}" if name in LINES else name,
+            counts[name],
+            count,
+            f"{counts[name] / count - 1:+.0%}",
+        ]
+        for name, count in expected.items()
+    ]
+    return table(["On pets09-campus", "Gecko", "Ground truth", "Difference"], rows)

@@ -1,0 +1,200 @@
+"""Gecko beside its peers on eight RTSP cameras, and its growth from 4 streams to 24."""
+
+import json
+import math
+from pathlib import Path
+from statistics import mean, median
+
+import av
+import numpy as np
+
+from benchmarks import scoring
+from benchmarks.accuracy import gecko_run
+from benchmarks.report import table
+from benchmarks.trial import Clip, Outcome, install_roboflow, run_trial
+from tests.harness import builders, data
+
+FLEET = (
+    "pets09-campus",
+    "intel-room",
+    "intel-cars",
+    "aboda-bag",
+    "overhead-road",
+    "cdnet-highway",
+    "night-yard",
+    "towncentre",
+)
+SYSTEMS = {
+    "gecko": "Gecko",
+    "roboflow": "Roboflow's pipeline",
+    "one_to_one": "One-to-one",
+    "frigate_style": "Frigate-style",
+    "floor": "Decode floor",
+}
+WINDOW_S = 14, 54
+GROWTH_WINDOW_S = 12, 32
+
+
+def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
+    return {
+        f"{name}-{copy}": Clip(data.clip(name), scoring.Golden.of(data.clip(name)).find)
+        for name in names
+        for copy in range(copies)
+    }
+
+
+def compare(folder: Path) -> str:
+    install_roboflow()
+    fleet = clips()
+    visits = _visits_on_every_frame(fleet, folder)
+    outcomes = {system: run_trial(system, fleet, WINDOW_S, folder) for system in SYSTEMS}
+    ours, rows = outcomes["gecko"], []
+    for system, outcome in outcomes.items():
+        cost = [
+            SYSTEMS[system],
+            round(outcome.cpu_ms_per_camera_s),
+            f"{ours.cpu_ms_per_camera_s / outcome.cpu_ms_per_camera_s:.2f}",
+            round(outcome.memory_mb),
+        ]
+        rows.append(cost + (_quality(outcome, fleet, visits) if outcome.entries else [""] * 4))
+    header = [
+        "System",
+        "CPU ms per camera-second",
+        "Gecko ÷ this",
+        "Memory, MB",
+        "Frames analysed a second",
+        "F1",
+        "Visits raised",
+        "Median delay, s",
+    ]
+    busy = [
+        e
+        for name in ("pets09-campus-0", "towncentre-0", "cdnet-highway-0")
+        for e in _within(ours, name, fleet[name])
+        if e["events"]
+    ]
+    latency_ms = 1000 * np.percentile([e["done_s"] - e["arrived_s"] for e in busy], 95)
+    return f"{table(header, rows)}\n\nOn the three busiest cameras, p95 from a frame's arrival to its events: {latency_ms:.0f} ms ({len(busy)} frames)."
+
+
+def growth(folder: Path) -> str:
+    rows = []
+    for fleets in (
+        [clips(FLEET[:4]), clips(FLEET[4:])],
+        [clips()],
+        [clips(copies=2)],
+        [clips(copies=3)],
+    ):
+        outcomes, streams = (
+            [run_trial("gecko", each, GROWTH_WINDOW_S, folder) for each in fleets],
+            len(fleets[0]),
+        )
+        fps = mean(
+            len(_within(o, name, clip, GROWTH_WINDOW_S))
+            for o, each in zip(outcomes, fleets, strict=True)
+            for name, clip in each.items()
+        )
+        rows.append(
+            [
+                streams,
+                round(mean(o.cpu_ms_per_camera_s for o in outcomes)),
+                f"{fps / np.ptp(GROWTH_WINDOW_S):.1f}",
+                round(mean(o.memory_mb for o in outcomes)),
+            ]
+        )
+    slope_mb = np.polyfit([row[0] for row in rows], [row[3] for row in rows], 1)[0]
+    header = ["Streams", "CPU ms per camera-second", "Frames analysed a second", "Memory, MB"]
+    return f"{table(header, rows)}\n\nEach added stream costs {slope_mb:.1f} MB."
+
+
+def _frames(clip: Clip, window_s: tuple[int, int] = WINDOW_S) -> range:
+    return range(*(math.ceil(each * clip.fps) for each in window_s))
+
+
+def _within(
+    outcome: Outcome, name: str, clip: Clip, window_s: tuple[int, int] = WINDOW_S
+) -> list[dict]:
+    return [entry for entry in outcome.entries[name] if entry["frame"] in _frames(clip, window_s)]
+
+
+def _quality(
+    outcome: Outcome, fleet: dict[str, Clip], visits: dict[str, scoring.Tracks]
+) -> list[object]:
+    scores, delays_s, analysed = [], [], 0
+    for name, clip in fleet.items():
+        entries, golden, length = (
+            outcome.entries[name],
+            scoring.Golden.of(clip.path),
+            len(clip.keyframes),
+        )
+        labelled = {
+            n: golden.frames[n % length] for n in _frames(clip) if n % length in golden.frames
+        }
+        # A baseline's boxes stand until its next frame.
+        held = {
+            n: next((e["boxes"] for e in reversed(entries) if e["frame"] <= n), [])
+            for n in labelled
+        }
+        scores.append(scoring.Golden(golden.find, labelled).f1(outcome.filled.get(name, held)))
+        analysed += len(_within(outcome, name, clip))
+        for track, boxes in visits[name].items():
+            hits = (
+                e
+                for e in entries
+                if e["frame"] in boxes
+                and scoring.recalled({track: {0: boxes[e["frame"]]}}, {0: e["boxes"]})
+            )
+            if hit := next(hits, None):
+                delays_s.append(hit["done_s"] - outcome.began_s - min(boxes) / clip.fps)
+    total = sum(map(len, visits.values()))
+    return [
+        f"{analysed / len(fleet) / np.ptp(WINDOW_S):.1f}",
+        mean(scores),
+        f"{len(delays_s)} of {total} ({len(delays_s) / total:.0%})",
+        f"{median(delays_s):.2f}",
+    ]
+
+
+def _visits_on_every_frame(fleet: dict[str, Clip], folder: Path) -> dict[str, scoring.Tracks]:
+    """Two cores cannot do this live, so Gecko reads the frames of the window from files."""
+    bodies, firsts = [], {}
+    for name, clip in fleet.items():
+        firsts[name] = _write_window(clip, folder / f"{name}.mp4")
+        every_frame = {"minFps": 120, "maxFps": 120, "skipping": "AIMD"}
+        bodies += [
+            builders.camera(name, f"{name}.mp4", {"id": name}),
+            builders.query(name, clip.find, {"id": name}, rate=every_frame),
+        ]
+    (folder / "every.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    gecko_run("-f", folder / "every.yaml", "--tracks", folder / "every.csv")
+    visits = {}
+    for name, clip in fleet.items():
+        tracks, window = scoring.read_tracks(folder / "every.csv", name), _frames(clip)
+        shifted = {
+            track: {firsts[name] + n: box for n, box in boxes.items() if firsts[name] + n in window}
+            for track, boxes in tracks.items()
+        }
+        visits[name] = scoring.visits(shifted, clip.fps)
+    return visits
+
+
+def _write_window(clip: Clip, path: Path) -> int:
+    """The looped clip's packets from the keyframe before the window. Gives that frame's number."""
+    window, length = _frames(clip), len(clip.keyframes)
+    first = next(n for n in range(window.start, -1, -1) if clip.keyframes[n % length])
+    with av.open(clip.path) as source, av.open(path, "w") as out:
+        video = source.streams.video[0]
+        stream, contents = (
+            out.add_stream_from_template(video),
+            [bytes(each) for each in source.demux(video) if each.size],
+        )
+        for n in range(first, window.stop):
+            packet = av.Packet(contents[n % length])
+            packet.pts = packet.dts = n - first
+            packet.time_base, packet.is_keyframe, packet.stream = (
+                1 / video.guessed_rate,
+                clip.keyframes[n % length],
+                stream,
+            )
+            out.mux(packet)
+    return first

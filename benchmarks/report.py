@@ -1,0 +1,26 @@
+"""Markdown tables, and their places in docs/figures.md."""
+
+import re
+from collections.abc import Sequence
+
+from tests.harness.data import ROOT
+
+FIGURES = ROOT / "docs/figures.md"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [
+        header,
+        ["---"] * len(header),
+        *([f"{c:.3f}" if isinstance(c, float) else str(c) for c in row] for row in rows),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def publish(name: str, markdown: str) -> None:
+    place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    text, count = place.subn(
+        lambda match: f"{match[1]}{markdown}\n{match[2]}", FIGURES.read_text(encoding="utf-8")
+    )
+    assert count == 1, f"{FIGURES} has no place for {name}"
+    FIGURES.write_text(text, encoding="utf-8")

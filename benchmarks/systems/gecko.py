@@ -1,0 +1,81 @@
+"""Gecko as `gecko run` runs it, with default settings. On SIGTERM it writes its filled-in tracks."""
+
+import json
+import signal
+import threading
+import time
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from benchmarks.systems.common import journal, read_plan
+from gecko_cli.capacity import Discard
+from gecko_cli.models import ModelChoice
+from gecko_cli.recorder import Recorder
+from gecko_cli.runner import Runner
+from gecko_core.api import Camera, VideoQuery
+from gecko_core.events import Batch
+from gecko_core.manifests import Manifests
+from gecko_core.sync import AssignedStream
+from gecko_edge.ingest.frames import Frame
+from gecko_edge.scene import Scene
+from tests.harness import builders
+
+
+class Journalist(Recorder, Discard):
+    def __init__(self) -> None:
+        super().__init__(keep_tracks=True)
+        self._events: Counter[str] = Counter()
+
+    def publish(self, batch: Batch) -> None:
+        self._events.update(event.data.camera for event in batch.events)
+
+    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None:
+        super().on_analysis(stream, frame, scene)
+        name, times = stream.camera.name, self._recordings[stream.binding_uid].frames_s
+        count = next(
+            index for index in range(len(times) - 1, -1, -1) if times[index] == frame.time_s
+        )
+        raised = [track for track in scene.tracks if track.visible and scene.is_wanted(track)]
+        boxes = [
+            [edge * side for edge, side in zip(track.box, frame.size * 2, strict=True)]
+            for track in raised
+        ]
+        journal(
+            name,
+            count,
+            time.time() - (time.monotonic() - frame.arrived_s),
+            boxes,
+            events=self._events.pop(name, 0),
+        )
+
+
+def main() -> None:
+    plan, manifests, journalist, stop = read_plan(), Manifests(), Journalist(), threading.Event()
+    for each in plan["cameras"]:
+        own = {"id": each["name"]}
+        camera = Camera.model_validate(builders.camera(each["name"], each["url"], own))
+        query = VideoQuery.model_validate(
+            builders.query(each["name"], each["find"], own, rate=each["rate"])
+        )
+        manifests.cameras[camera.key], manifests.queries[query.key] = camera, query
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    runner = Runner(
+        manifests,
+        partial(ModelChoice(Path(plan["model"]), threads=4).load, warn=print),
+        journalist,
+        journalist,
+    )
+    while not stop.is_set():
+        runner.step()
+        runner.wait()
+    runner.close()
+    filled = {
+        each.camera: [[row.box for row in rows] for _, rows in each.rows_by_frame()]
+        for each in journalist.recordings
+    }
+    print(json.dumps({"filled": filled}))
+
+
+if __name__ == "__main__":
+    main()
