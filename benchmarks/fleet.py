@@ -25,14 +25,14 @@ FLEET = (
     "towncentre",
 )
 SYSTEMS = {
-    "gecko": "Gecko",
     "roboflow": "Roboflow's pipeline",
+    "gecko": "Gecko",
     "one_to_one": "One-to-one",
     "frigate_style": "Frigate-style",
     "floor": "Decode floor",
 }
-WINDOW_S = 14, 54
-GROWTH_WINDOW_S = 12, 32
+WINDOW_S = 34, 64  # Roboflow's pipeline opens its cameras one after another
+GROWTH_WINDOW_S = 10, 26
 
 
 def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
@@ -46,8 +46,8 @@ def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
 def compare(folder: Path) -> str:
     install_roboflow()
     fleet = clips()
-    visits = _visits_on_every_frame(fleet, folder)
     outcomes = {system: run_trial(system, fleet, WINDOW_S, folder) for system in SYSTEMS}
+    visits = _visits_on_every_frame(fleet, folder)
     ours, rows = outcomes["gecko"], []
     for system, outcome in outcomes.items():
         cost = [
@@ -74,7 +74,10 @@ def compare(folder: Path) -> str:
         if e["events"]
     ]
     latency_ms = 1000 * np.percentile([e["done_s"] - e["arrived_s"] for e in busy], 95)
-    return f"{table(header, rows)}\n\nOn the three busiest cameras, p95 from a frame's arrival to its events: {latency_ms:.0f} ms ({len(busy)} frames)."
+    return (
+        f"{table(header, rows)}\n\nOn the three busiest cameras, p95 from a "
+        f"frame's arrival to its events: {latency_ms:.0f} ms ({len(busy)} frames)."
+    )
 
 
 def growth(folder: Path) -> str:

@@ -4,13 +4,20 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from streamvision.stream.pipeline import InferencePipeline
+
 from benchmarks.systems.common import FPS, StockModel, journal, read_plan
 
 
-def main() -> None:
-    os.environ["ENABLE_FRAME_DROP_ON_VIDEO_FILE_RATE_LIMITING"] = "True"
-    from streamvision.stream.pipeline import InferencePipeline
+class DroppingAtSource(InferencePipeline):
+    """Otherwise `max_fps` is divided among the cameras."""
 
+    @classmethod
+    def _frame_drop_on_video_file_rate_limiting_enabled(cls) -> bool:
+        return True
+
+
+def main() -> None:
     plan = read_plan()
     model, pool = StockModel(plan["model"]), ThreadPoolExecutor(os.cpu_count())
 
@@ -19,7 +26,7 @@ def main() -> None:
         boxes, _ = model.detect(frame.image, camera["columns"])
         journal(camera["name"], frame.frame_id - 1, frame.frame_timestamp.timestamp(), boxes)
 
-    pipeline = InferencePipeline.init_with_custom_logic(
+    pipeline = DroppingAtSource.init_with_custom_logic(
         [camera["url"] for camera in plan["cameras"]],
         on_video_frame=lambda frames: [{} for _ in pool.map(analyse, frames)],
         max_fps=FPS,

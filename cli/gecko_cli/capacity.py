@@ -72,7 +72,8 @@ def measure(footage: Path, find: Sequence[str], choice: ModelChoice) -> Capacity
 def as_values(name: str, capacity: Capacity) -> str:
     streams = max(1, int(capacity.real_time_streams * FULL_DEVICE))
     return (
-        f"# On {capacity.provider}, this machine keeps up with {capacity.real_time_streams:.1f} such streams.\n"
+        f"# On {capacity.provider}, this machine keeps up "
+        f"with {capacity.real_time_streams:.1f} such streams.\n"
         f"# The limits leave {1 - FULL_DEVICE:.0%} to spare.\n"
         f"deviceClasses:\n  {name}:\n    maxStreams: {streams}\n"
         f"    maxDecodeMpxPerSecond: {max(1, round(capacity.mpx_per_second * FULL_DEVICE))}"

@@ -84,6 +84,7 @@ class Display:
         kinds = ", ".join(f"{count} {transition}" for transition, count in self._counts.items())
         self._console.print(
             f"{self._counts.total()} events{f' ({kinds})' if kinds else ''} in {footage_s:.1f} s of footage. "
-            f"Analysed {sum(each.analyses for each in recordings)} of {sum(each.frames for each in recordings)} "
+            f"Analysed {sum(each.analyses for each in recordings)} "
+            f"of {sum(each.frames for each in recordings)} "
             f"frames in {elapsed_s:.1f} s{speed}."
         )

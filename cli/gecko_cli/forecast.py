@@ -123,7 +123,8 @@ def render(answer: Forecast) -> str:
     for node in answer.nodes:
         total += (streams := sum(map(len, node.cameras.values())))
         lines.append(
-            f"{node.name} ({node.device_class}): {streams} of {node.max_streams} streams, load {node.load:.0%}"
+            f"{node.name} ({node.device_class}): {streams} of "
+            f"{node.max_streams} streams, load {node.load:.0%}"
         )
         lines += [f"  {model}: {', '.join(cameras)}" for model, cameras in node.cameras.items()]
     lines += [f"{each.what} would wait: {each.reason}: {each.message}" for each in answer.waiting]

@@ -40,7 +40,8 @@ class ModelChoice:
                 raise
             golden = os.environ.get("GECKO_GOLDEN_MODEL", GOLDEN_MODEL)
             warn(
-                f"{error}, so the much slower {golden} runs instead; put yolox_nano.onnx in $GECKO_MODELS, or give --model"
+                f"{error}, so the much slower {golden} runs instead; "
+                "put yolox_nano.onnx in $GECKO_MODELS, or give --model"
             )
             return golden, self._golden(golden, model)
         name = path.stem if path is self.path else model.name

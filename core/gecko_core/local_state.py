@@ -74,8 +74,11 @@ class LocalState:
 
     def _table(self, resource: AnyResource) -> dict[Any, Any]:
         tables: dict[str, dict[Any, Any]] = {
-            "Camera": self.cameras, "VideoQuery": self.queries, "EdgeModel": self.models, "StreamBinding": self.bindings,
-        }  # fmt: skip
+            "Camera": self.cameras,
+            "VideoQuery": self.queries,
+            "EdgeModel": self.models,
+            "StreamBinding": self.bindings,
+        }
         return tables[resource.kind]
 
     @staticmethod

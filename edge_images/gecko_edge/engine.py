@@ -1,4 +1,4 @@
-"""One warm model and the streams that are assigned to it. A pod has one; `gecko run` has one for each model."""
+"""One warm model and the streams that are assigned to it."""
 
 import threading
 import time

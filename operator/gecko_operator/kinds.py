@@ -27,6 +27,7 @@ PODS = Watched("v1", "pods", MODEL_LABEL)
 SECRETS = Watched("v1", "secrets", f"{CREDENTIALS_LABEL}=true")
 OURS = {kind: Watched(API_VERSION, kind.plural) for kind in KINDS}
 WATCHED = (NODES, PODS, SECRETS, *OURS.values())
+DEPLOYMENTS = Watched("apps/v1", "deployments")  # only ever read by name
 
 
 def path_of(resource: AnyResource, *, collection: bool = False) -> str:

@@ -20,7 +20,7 @@ from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Pod
 from gecko_core.sync import Fault
 from gecko_operator.cache import Cache
-from gecko_operator.kinds import OURS, PODS, path_of
+from gecko_operator.kinds import DEPLOYMENTS, OURS, PODS, path_of
 from gecko_operator.pods import pod_manifest
 from gecko_operator.settings import Settings
 
@@ -56,7 +56,7 @@ class Writer:
 
     async def apply(self, plan: Plan, snapshot: Snapshot, now_s: float) -> None:
         if plan.create_pods:
-            path = f"/apis/apps/v1/namespaces/{self._settings.namespace}/deployments/{self._settings.deployment}"
+            path = DEPLOYMENTS.path_in(self._settings.namespace, self._settings.deployment)
             owner_uid = (await self._call("GET", path))["metadata"]["uid"]
             await _all(
                 self._create_pod(pod, snapshot, owner_uid, now_s) for pod in plan.create_pods

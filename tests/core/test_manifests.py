@@ -86,7 +86,10 @@ def test_a_mistake_is_named_in_one_line_with_no_secret(load, old, new, says):
 
 
 def test_secrets_are_read_without_the_newline_that_echo_leaves(load):
-    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: pw}\ndata: {password: cHcK}\nstringData: {username: me}"
+    secret = (
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: pw}\ndata: "
+        "{password: cHcK}\nstringData: {username: me}"
+    )
     assert load(secret).secrets[key("pw")].model_dump() == {"username": "me", "password": "pw"}
 
 

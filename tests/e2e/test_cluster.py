@@ -2,6 +2,7 @@
 
 import re
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -189,10 +190,7 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     lab.lab("heal", node)
     eventually(lambda: len(lab.model_pods()) == 1, 120, 1)
     crossings_s = [e.time.timestamp() for e in lab.events("--camera=hardy", "--query=parade-line")]
-    assert (
-        min(later - earlier for earlier, later in zip(crossings_s, crossings_s[1:], strict=False))
-        > 4
-    )
+    assert min(later - earlier for earlier, later in pairwise(crossings_s)) > 4
 
     node = owner()
     print(

@@ -95,7 +95,8 @@ def orin(load):
     gpu, other = "sys/class/devfreq/17000000.gpu", "sys/class/devfreq/15340000.vic"
     return {
         f"{other}/device/of_node/name": "vic\0", f"{gpu}/device/of_node/name": "ga10b\0",
-        f"{gpu}/device/load": f"{load}\n", f"{gpu}/cur_freq": "650000000\n", f"{gpu}/max_freq": "1300000000\n",
+        f"{gpu}/device/load": f"{load}\n", f"{gpu}/cur_freq": "650000000\n",
+        f"{gpu}/max_freq": "1300000000\n",
         "proc/meminfo": "MemTotal: 8000000 kB\nMemAvailable: 2048000 kB\n",
     }  # fmt: skip
 

@@ -36,7 +36,7 @@ def frame_number(image):
 
 
 def require_every_visit_once(events, ending_s):
-    """Between the first whole visit and `ending_s`, each has one track, one start, one crossing and one end."""
+    """Each whole visit before `ending_s` has one track, one start, one crossing and one end."""
     stories = defaultdict(list)
     for event in events:
         stories[event.data.track].append(event)

@@ -23,7 +23,8 @@ def weed_command(folder, host, port):
         "master.port": free_port(), "volume.port": free_port(), "filer.port": free_port(),
         "master.volumeSizeLimitMB": 64, "volume.max": 100, "volume.preStopSeconds": 0,
         "filer.localSocket": folder / "f.sock", "s3.localSocket": folder / "s.sock",
-        "s3": "true", "s3.ip.bind": host, "s3.port": port, "s3.port.iceberg": 0, "s3.config": folder / "s3.json",
+        "s3": "true", "s3.ip.bind": host, "s3.port": port, "s3.port.iceberg": 0,
+        "s3.config": folder / "s3.json",
     }  # fmt: skip
     return [
         tool("weed"),

@@ -1,4 +1,4 @@
-"""Gecko installed by its chart on a bare API server, with its parts as local processes under the chart's RBAC."""
+"""The chart on a bare API server, with its parts as local processes under its RBAC."""
 
 import json
 import os

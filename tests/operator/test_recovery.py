@@ -1,4 +1,4 @@
-"""Handovers and failures between real processes. A person who stands still must stay one event throughout."""
+"""Handovers and failures between real processes. A still person must stay one event."""
 
 import pytest
 

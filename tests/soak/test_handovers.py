@@ -1,4 +1,4 @@
-"""Real processes, a real API server and real RTSP. Two cameras watch one stream, and only one of them moves."""
+"""Real processes and real RTSP. Several Cameras watch one stream, and only one of them moves."""
 
 import re
 import time
@@ -94,7 +94,7 @@ def test_handovers_lose_and_repeat_nothing(site, parade_url, skew_s, handovers):
     assert abs(len(moved) - len(stayed)) <= 1  # one may have connected a visit earlier
     assert np.abs(moved[-count:] - stayed[-count:]).max() <= 6
     frames = mover.frames("moving")
-    firsts = {epoch: number for epoch, number in reversed(frames)}
+    firsts = dict(reversed(frames))
     assert sorted(firsts) == list(range(1, handovers + 2))
     # From each owner's last frame before its successor's first, to that first.
     seams_s = [

@@ -60,7 +60,10 @@ def fork(draft: Draft, fleet: Fleet) -> None:
             continue
         cause: str | None
         if limit := fleet.exceeded(node):
-            cause = f"{name} is past its limit of {limit} ({len(fleet.residents[node])} of {fleet.max_streams(node)} streams)"
+            cause = (
+                f"{name} is past its limit of {limit} ({len(fleet.residents[node])} "
+                f"of {fleet.max_streams(node)} streams)"
+            )
         elif (
             not (cause := _strain(name, serving[name]))
             or draft.memory.held_s(("strain", name), draft.now_s) < FORK_AFTER_S
@@ -109,7 +112,10 @@ def join(draft: Draft, fleet: Fleet) -> None:
         if (low_s := draft.memory.held_s(("joinable", pod.name), draft.now_s)) >= JOIN_AFTER_S:
             for stream, place in zip(streams, places, strict=True):
                 handover.begin(draft, stream, fleet.pod_for(pod.model, place), "Join")
-            cause = f"for {low_s:.0f} s, the streams of {pod.node} have fitted elsewhere at a load of {fleet.load[places].max():.0%}"
+            cause = (
+                f"for {low_s:.0f} s, the streams of {pod.node} have fitted "
+                f"elsewhere at a load of {fleet.load[places].max():.0%}"
+            )
             draft.tell_of_model(pod.model, "Join", f"{cause}; {_moving(draft, streams)}")
 
 

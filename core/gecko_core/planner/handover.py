@@ -88,7 +88,10 @@ def _await_ack(
     elif fault and fault.reason in _NO_WAY_THERE:
         _roll_back(draft, stream, target, f"{target.node} cannot reach the camera")
     elif fault and draft.memory.held_s((handover.id, "refused"), draft.now_s) >= SECOND_CLIENT_S:
-        message = "the camera takes no second client, so it is detached before it is attached; see takeoverGapSeconds"
+        message = (
+            "the camera takes no second client, so it is detached "
+            "before it is attached; see takeoverGapSeconds"
+        )
         draft.tell_of_stream(stream, "DetachThenAttach", message, warning=True)
         stream.handover = cutting
     elif waited_s > ATTACH_TIMEOUT_S:
@@ -102,7 +105,10 @@ def _await_cut(
     here = draft.report_of(stream, stream.owner.pod)
     if here and here.cut == handover.id and here.checkpoint:
         draft.memory.checkpoints[stream.uid, stream.epoch + 1] = here.checkpoint
-        message = f"{handover.reason}: from {stream.owner.node} to {target.node}, with {len(here.checkpoint.tracks)} tracks"
+        message = (
+            f"{handover.reason}: from {stream.owner.node} to "
+            f"{target.node}, with {len(here.checkpoint.tracks)} tracks"
+        )
         draft.tell_of_stream(stream, "HandedOver", message)
         stream.give_to(target)
     elif waited_s > CUT_TIMEOUT_S:

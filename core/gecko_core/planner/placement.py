@@ -174,6 +174,9 @@ def _why_waiting(draft: Draft, fleet: Fleet, stream: StreamDraft) -> Fault:
 def _tell_of_fork(draft: Draft, fleet: Fleet, stream: StreamDraft, full: int, node: int) -> None:
     reached = ~fleet.room(stream, COMFORTABLE_LOAD)[:, full]
     limit = "streams" if reached[LIMITS.index("streams")] else LIMITS[int(reached.argmax())]
-    figures = f"{len(fleet.residents[full])} of {fleet.max_streams(full)} streams, load {fleet.load[full]:.0%}"
+    figures = (
+        f"{len(fleet.residents[full])} of {fleet.max_streams(full)} "
+        f"streams, load {fleet.load[full]:.0%}"
+    )
     message = f"{fleet.names[full]} is at its limit of {limit} ({figures}); forking to {fleet.names[node]}"
     draft.tell_of_model(stream.need.model, "Fork", message)

@@ -9,7 +9,9 @@ from gecko_core.events import Batch
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, binding TEXT, events INTEGER, body TEXT);
+CREATE TABLE IF NOT EXISTS batches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, binding TEXT, events INTEGER, body TEXT
+);
 CREATE TABLE IF NOT EXISTS losses (events INTEGER);
 INSERT INTO losses SELECT 0 WHERE NOT EXISTS (SELECT * FROM losses);
 """
