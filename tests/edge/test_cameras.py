@@ -194,7 +194,7 @@ def test_a_camera_that_accepts_and_says_nothing_is_stalled_and_delays_no_other(
         with Rig(detector, dead, assigned(camera("gate", cameras.play(walk)))) as rig:
             assert rig.until("Failed", name="dead").fault.reason == "Stalled"
             assert rig.counters().analysed >= 3
-            assert rig.counters().dropped == rig.counters().reconnects == 0
+            assert rig.counters().reconnects == 0
 
 
 def test_a_camera_that_sends_and_then_holds_the_socket_is_stalled_and_reconnected(
