@@ -202,6 +202,19 @@ def test_a_silent_pod_loses_its_streams_and_gets_none_back():
     assert lost.assignment.streams == ()
 
 
+def test_when_every_node_has_failed_lately_the_one_that_failed_first_is_tried():
+    world = steady("x")
+    for survivor in "ba":
+        lost = world.binding("x").owner.pod
+        world.pods[lost].silent = True
+        world.run(10)
+        assert world.spread() == {survivor: 1}
+        world.remove_pod(lost)
+    world.pods[world.binding("x").owner.pod].silent = True
+    world.run(10)
+    assert world.spread() == {"b": 1}
+
+
 def test_a_restarted_container_gets_a_new_epoch():
     world = steady("x")
     (pod,) = world.pods.values()

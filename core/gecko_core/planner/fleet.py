@@ -84,6 +84,9 @@ class Fleet:
     def none(self) -> Nodes:
         return np.zeros(len(self.names), dtype=bool)
 
+    def only(self, node: int) -> Nodes:
+        return np.arange(len(self.names)) == node  # type: ignore[no-any-return]
+
     @property
     def load(self) -> Floats:
         return self.used[_LOAD]  # type: ignore[no-any-return]

@@ -53,7 +53,7 @@ def place_waiting(draft: Draft, fleet: Fleet) -> None:
         model, eligible = stream.need.model, fleet.eligible(stream)
         node = find_any_node(fleet, stream, eligible & ~fleet.avoided[model])
         if node is None:
-            node = find_any_node(fleet, stream, eligible & fleet.avoided[model])
+            node = _least_suspect(draft, fleet, stream, eligible & fleet.avoided[model])
         if node is None:
             node = _preempt(draft, fleet, stream, eligible & (lowest < stream.priority))
         if node is None:
@@ -110,10 +110,20 @@ def retire_pods(draft: Draft) -> Iterator[str]:
         yield name
 
 
+def _least_suspect(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None:
+    """The node that failed longest ago. One that has just died reads Ready for most of a minute."""
+    until_s = draft.memory.avoid_until_s
+    for node in sorted(
+        np.flatnonzero(among).tolist(), key=lambda n: until_s[stream.need.model, fleet.names[n]]
+    ):
+        if find_any_node(fleet, stream, fleet.only(node)) is not None:
+            return int(node)
+    return None
+
+
 def _preempt(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None:
     for node in np.flatnonzero(among).tolist():
-        here, victims = fleet.none(), []
-        here[node] = True
+        here, victims = fleet.only(node), []
         for victim in sorted(fleet.residents[node], key=lambda each: (each.priority, each.key)):
             if victim.priority >= stream.priority:
                 break

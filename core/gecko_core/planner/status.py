@@ -60,10 +60,10 @@ def changed_statuses(draft: Draft) -> Iterator[AnyResource]:
     for stream in draft.streams.values():
         by_camera[stream.need.camera.key].append(stream)
         by_query |= {(query.key, stream.need.camera.key): stream for query in stream.need.queries}
-    snapshot = draft.snapshot
+    snapshot, by_pod = draft.snapshot, draft.streams_by_pod()
     pairs: list[tuple[AnyResource, AnyResource]] = [
         *((query, _query(draft, query, by_query)) for query in snapshot.queries.values()),
-        *((model, _model(draft, model)) for model in snapshot.models.values()),
+        *((model, _model(draft, model, by_pod)) for model in snapshot.models.values()),
         *(
             (camera, _camera(draft, camera, by_camera[key]))
             for key, camera in snapshot.cameras.items()
@@ -165,8 +165,7 @@ def _camera(draft: Draft, camera: Camera, streams: list[StreamDraft]) -> Camera:
     )
 
 
-def _model(draft: Draft, model: EdgeModel) -> EdgeModel:
-    by_pod = draft.streams_by_pod()
+def _model(draft: Draft, model: EdgeModel, by_pod: dict[str, list[StreamDraft]]) -> EdgeModel:
     views = [
         view
         for _, view in sorted(draft.pods.items())
