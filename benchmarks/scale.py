@@ -64,7 +64,7 @@ def cluster(folder: Path) -> str:
             "VideoQuery": f"{API}/namespaces/default/videoqueries",
         }
         with ThreadPoolExecutor(8) as pool:
-            bodies = [node(f"n{n}", "orin") for n in range(NODES)] + _manifests(CAMERAS)
+            bodies = [node(f"n{n}", "cpu") for n in range(NODES)] + _manifests(CAMERAS)
             list(pool.map(lambda body: kube.call("POST", paths[body["kind"]], body), bodies))
         site.operator.start()
         return asyncio.run(_converge(site, kube))
@@ -124,7 +124,7 @@ async def _converge(site: Site, kube: Kube) -> str:
 
 def _all_ready(kube: Kube) -> bool:
     return all(
-        each["status"].get("conditions", [{}])[0].get("reason") == "Streaming"
+        (each["status"].get("conditions") or [{}])[0].get("reason") == "Streaming"
         for plural in ("videoqueries", "cameras", "streambindings")
         for each in kube.call("GET", f"{API}/{plural}")["items"]
     )

@@ -2,6 +2,8 @@
 images:
   operator: localhost/gecko-operator:0.1.0
   console: localhost/gecko-console:0.1.0
+  # Knative asks a registry for any image that is not under dev.local/.
+  functions: dev.local/gecko-functions:0.1.0
   # A device class names one of these keys, or an image of its own.
   edge:
     cpu: localhost/gecko-edge:0.1.0
@@ -18,7 +20,45 @@ genericModel:
   uri: https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/yolox_nano.onnx
   sha256: c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d
 
-# For weights at s3:// addresses.
+# Selection and retraining. See docs/learning.md.
+zoo:
+  # s3://BUCKET/PREFIX. Empty means that nothing is learned.
+  uri: ""
+  # Let models that one namespace's footage made serve the others.
+  shareAcrossNamespaces: false
+  # A model that transformers loads, or the name that `gecko zoo push --golden` printed.
+  goldenModel: facebook/detr-resnet-50
+  # A timm model. A zoo keeps the one that it was first built with.
+  embeddingModel: timm/mobilenetv2_100.ra_in1k
+
+functions:
+  # auto means Knative Services where that API exists, and Deployments otherwise.
+  knative: auto
+  # Further environment variables, such as HTTPS_PROXY.
+  env: []
+  # Knative refuses these two unless its feature flags allow them.
+  nodeSelector: {}
+  tolerations: []
+  select:
+    # An https:// URL of a function that runs elsewhere.
+    url: ""
+    resources:
+      requests: {cpu: 50m, memory: 256Mi}
+      limits: {cpu: "1", memory: 1Gi}
+  retrain:
+    url: ""
+    # How many retrainings run at once, each in a pod of its own.
+    maxConcurrent: 1
+    # torch's threads. Keep it at the CPU limit.
+    threads: 1
+    # Overrides of the training settings, such as {steps: 1000}.
+    recipe: {}
+    # The small request gives way to model pods when a node is busy. Add a GPU resource to train on one.
+    resources:
+      requests: {cpu: 10m, memory: 1Gi}
+      limits: {cpu: "1", memory: 3Gi}
+
+# For the zoo, and for weights at s3:// addresses.
 s3:
   # Empty means Amazon's.
   endpoint: ""

@@ -8,14 +8,17 @@ from typing import NoReturn
 import click
 
 from gecko_cli.commands.events import events
+from gecko_cli.commands.learn import learn
 from gecko_cli.commands.plan import plan
 from gecko_cli.commands.profile import profile
 from gecko_cli.commands.run import run
+from gecko_cli.commands.zoo import zoo
 from gecko_core.errors import GeckoError, InvalidInputError
 
 
 @click.group(
-    commands=[run, events, plan, profile], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[run, learn, zoo, events, plan, profile],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gecko-video")
 def gecko() -> None:
@@ -24,6 +27,8 @@ def gecko() -> None:
 
 def main() -> None:
     logging.getLogger("gecko_edge").setLevel(logging.ERROR)  # commands report faults themselves
+    logging.basicConfig(format="gecko: %(message)s")
+    logging.getLogger("huggingface_hub").disabled = True
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         sys.exit(gecko.main(prog_name="gecko", standalone_mode=False))

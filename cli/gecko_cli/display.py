@@ -74,6 +74,15 @@ class Display:
                 )
             self._progress.update(self._tasks[each.binding_uid], completed=each.length_s)
 
+    def show_step(self, what: str, done: int, total: int) -> None:
+        """A bar on a terminal, and otherwise a line."""
+        if self._progress.disable:
+            self._console.print(f"{what}{f' {done}/{total}' if total else ''}")
+            return
+        for task in self._progress.task_ids:
+            self._progress.remove_task(task)
+        self._progress.add_task(what, completed=done, total=total or None)
+
     def summarise(self, recordings: Sequence["Recording"], elapsed_s: float) -> None:
         footage_s = sum(each.length_s for each in recordings)
         speed = (
@@ -87,4 +96,14 @@ class Display:
             f"Analysed {sum(each.analyses for each in recordings)} "
             f"of {sum(each.frames for each in recordings)} "
             f"frames in {elapsed_s:.1f} s{speed}."
+        )
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Aligned as kubectl's are, and never wrapped, so that scripts can read it too."""
+    cells = [[name.upper() for name in header], *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(
+            "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gecko_cli.display import Display
+from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import ModelChoice
 from gecko_cli.recorder import Recorder
 from gecko_cli.runner import Runner
@@ -21,10 +22,13 @@ from gecko_core.api.base import Key
 from gecko_core.errors import InvalidInputError
 from gecko_core.events import Batch, Claim
 from gecko_core.manifests import Manifests
-from gecko_core.sync import Checkpoint, Fault, StreamReport
+from gecko_core.messages import Fault
+from gecko_core.sync import Checkpoint, StreamReport
 
 if TYPE_CHECKING:
     from gecko_console.store import EventStore
+
+_WORTH_TELLING = ("Selected", "Drift", "TransferPostponed", "Retrained", "NoGain", "RolledBack")
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
         _Publisher(display),
         Recorder(keep_tracks=bool(outputs.tracks or outputs.video)),
     )
-    runner = Runner(manifests, partial(choice.load, warn=display.warn), publisher, recorder)
+    zoo = LocalZoo(outputs.data_dir, choice) if outputs.data_dir else None
+    runner = Runner(manifests, partial(choice.load, warn=display.warn), publisher, recorder, zoo)
     with ExitStack() as stack:
         if outputs.data_dir:
             from gecko_console.store import EventStore
@@ -67,7 +72,7 @@ def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
         stack.enter_context(closing(runner))
         runner.step()  # loads the models, which Ctrl-C should cut short
         with display, _stop_requests() as stop:
-            succeeded = _follow(runner, recorder, display, stop)
+            succeeded = follow(runner, recorder, display, stop)
 
     recordings = [each for each in recorder.recordings if each.analyses]
     if outputs.tracks and recordings:
@@ -80,7 +85,7 @@ def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
     return 0 if succeeded else 1
 
 
-def _follow(runner: Runner, recorder: Recorder, display: Display, stop: threading.Event) -> bool:
+def follow(runner: Runner, recorder: Recorder, display: Display, stop: threading.Event) -> bool:
     """A camera that has worked is retried for ever; the run ends when no source can give more."""
     told: dict[Key, Fault | None] = {}
     while True:
@@ -92,6 +97,9 @@ def _follow(runner: Runner, recorder: Recorder, display: Display, stop: threadin
                 ]
                 display.warn(f"{urls.printable(camera.spec.url)}: {report.fault.message}")
             told[key] = report.fault
+        for notice in runner.notices:
+            if notice.reason in _WORTH_TELLING:
+                display.warn(f"{notice.about.name}: {notice.message}")
         display.advance(recorder.recordings)
         live = {each.binding_uid for each in recorder.recordings if each.live and each.analyses}
         failed = [

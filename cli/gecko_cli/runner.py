@@ -2,20 +2,28 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key
+from gecko_core.api.model import EdgeModelStatus
+from gecko_core.caller import Caller
+from gecko_core.calls import Catalog, CatalogRequest
 from gecko_core.detectors import Detector
 from gecko_core.devices import DeviceClass
-from gecko_core.errors import InvalidInputError
+from gecko_core.errors import InvalidInputError, ModelError
 from gecko_core.local_state import LocalState
 from gecko_core.manifests import Manifests
+from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
+from gecko_core.planner.catalog import edge_model
 from gecko_core.planner.needs import resolve
-from gecko_core.planner.snapshot import Heartbeat, Node
-from gecko_core.sync import Report, StreamReport
+from gecko_core.planner.result import Notice
+from gecko_core.planner.snapshot import Heartbeat, Node, Pod
+from gecko_core.sync import Assignment, Report, StreamReport
 from gecko_edge.engine import Engine
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer
@@ -31,6 +39,7 @@ class Runner:
         load: Callable[[EdgeModel], tuple[str, Detector]],
         publisher: Publisher,
         observer: Observer | None = None,
+        zoo: LocalZoo | None = None,
     ) -> None:
         node = Node(_LOCAL, {DEVICE_CLASS_LABEL: _LOCAL})
         self.state = LocalState(
@@ -44,10 +53,15 @@ class Runner:
             )
         if not manifests.models:
             self.state.put(GENERIC_MODEL)
+        self.state.one_process = True
+        self._changed = threading.Event()
+        self._study = zoo.study if zoo else None
+        self._caller = self._open_zoo(zoo) if zoo else None
         require_answerable(self.state)
+        self.notices: tuple[Notice, ...] = ()
+        """Of the last step."""
         self.engines: dict[str, Engine] = {}
         self._load, self._publisher, self._observer = load, publisher, observer
-        self._changed = threading.Event()
 
     def step(self) -> dict[Key, StreamReport]:
         """One round of the sync protocol. Gives the report of each binding that has one."""
@@ -57,19 +71,19 @@ class Runner:
             # No load is reported: with one node there is nowhere to fork to.
             report = Report(boot_id=_LOCAL, provider=engine.provider, streams=engine.report())
             self.state.heartbeats[name] = Heartbeat(report, now_s)
+        self.state.learning = self._caller.state() if self._caller else None
         result = self.state.reconcile(now_s)
+        self.notices = result.notices
         for pod in result.create_pods:
-            model, detector = self._load(self.state.models[pod.model])
-            self.engines[pod.name] = Engine(
-                model,
-                detector,
-                self._publisher,
-                on_change=self._changed.set,
-                observer=self._observer,
-            )
-        for (name, _), assignment in result.assignments.items():
-            if assignment.revision != self.engines[name].revision:
-                self.engines[name].apply(assignment)
+            self._start(pod)
+        self._assign({name: each for (name, _), each in result.assignments.items()})
+        for name in result.delete_pods:
+            del self.state.pods[name]
+            self.state.heartbeats.pop(name, None)
+            if idle := self.engines.pop(name, None):
+                idle.close()
+        if self._caller:
+            self._caller.start(result.calls)
         if result.changes:
             self._changed.set()
         reports = {
@@ -89,6 +103,51 @@ class Runner:
     def close(self) -> None:
         for engine in self.engines.values():
             engine.close()
+        if self._caller:
+            self._caller.wait()
+
+    def _start(self, pod: Pod) -> None:
+        model = self.state.models[pod.model]
+        try:
+            name, detector = self._load(model)
+        except ModelError as error:
+            if not model.spec.learned:
+                raise
+            self.state.pods[pod.name] = replace(
+                pod, problem=Fault(reason="ModelInvalid", message=str(error))
+            )
+            return
+        self.engines[pod.name] = Engine(
+            name,
+            detector,
+            self._publisher,
+            on_change=self._changed.set,
+            observer=self._observer,
+            study=self._study,
+        )
+
+    def _assign(self, assignments: Mapping[str, Assignment]) -> None:
+        holders = {uid: engine for engine in self.engines.values() for uid in engine.streams}
+        for name, assignment in assignments.items():
+            for stream in assignment.streams:
+                if (holder := holders.get(stream.binding_uid)) and holder is not self.engines[name]:
+                    self.engines[name].adopt(holder, stream)
+        for name, assignment in assignments.items():
+            if assignment.revision != self.engines[name].revision:
+                self.engines[name].apply(assignment)
+
+    def _open_zoo(self, zoo: LocalZoo) -> Caller:
+        """Its models are known before the first frame, as a file must wait for the right one."""
+        for entry in Catalog.of(zoo.zoo).models:
+            model = edge_model(entry)
+            if model.name not in self.state.models:
+                self.state.put(
+                    model.model_copy(update={"status": EdgeModelStatus(stage=entry.record.stage)})
+                )
+        caller = Caller(zoo.answer, self._changed.set)
+        caller.start([CatalogRequest()])
+        caller.wait()
+        return caller
 
 
 def require_answerable(state: LocalState) -> None:

@@ -1,6 +1,5 @@
 """Turns `SOURCE... --find LABELS` into the manifests that would say the same."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.errors import InvalidInputError
 from gecko_core.manifests import Manifests, validate
+from gecko_core.names import slug
 from gecko_core.sync import Credentials
 
 
@@ -18,14 +18,14 @@ def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:
         raise InvalidInputError("--find needs a label, such as person")
     manifests = Manifests()
     body = {
-        "metadata": {"name": _slug("-".join(labels))},
+        "metadata": {"name": slug("-".join(labels))},
         "spec": {"objects": labels, "cameraSelector": {}},
     }
     query = validate(VideoQuery, body, "--find")
     manifests.queries[query.key] = query
     for source in sources:
         url, credentials = urls.split_credentials(source)
-        stem = name = _slug(
+        stem = name = slug(
             urls.printable(url).split("://")[1] if urls.scheme(url) else Path(url).stem
         )
         twin = 1
@@ -39,7 +39,3 @@ def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:
                 username=credentials[0], password=credentials[1]
             )
     return manifests
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:200].strip("-") or "camera"

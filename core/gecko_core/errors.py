@@ -15,3 +15,11 @@ class ModelError(GeckoError):
 
 class WeightsUnavailableError(ModelError):
     """Weights could not be fetched."""
+
+
+class StoreError(GeckoError):
+    """A bucket or a folder cannot be reached, read or written."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause

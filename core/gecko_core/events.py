@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import AwareDatetime, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from gecko_core.sync import Checkpoint, Message
+from gecko_core.messages import Message
+from gecko_core.sync import Checkpoint
 
 TYPE_PREFIX = "video.gecko."
 BATCH_PATH = "/v1/batches"

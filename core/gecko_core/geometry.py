@@ -22,6 +22,12 @@ def areas(boxes: Floats) -> Floats:
     return size[..., 0] * size[..., 1]
 
 
+def grown(boxes: Floats, margin: float) -> Floats:
+    """Each side moves out by `margin` times the box's width or height."""
+    wider: Floats = boxes + np.tile(sizes(boxes), 2) * margin * (-1, -1, 1, 1)
+    return wider
+
+
 def intersections(a: Floats, b: Floats) -> Floats:
     """The area shared by every pair, as `(len(a), len(b))`."""
     sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])

@@ -41,6 +41,12 @@ def family(label: str) -> str:
     return _FAMILIES.get(label, label)
 
 
+def whole_families(labels: Iterable[str], classes: Iterable[str]) -> frozenset[str]:
+    """`labels`, and those of `classes` that may be mistaken for them."""
+    families = set(map(family, labels))
+    return frozenset(label for label in classes if family(label) in families)
+
+
 def resolve_labels(words: Iterable[str], classes: Collection[str]) -> frozenset[str]:
     """The classes that `words` mean. Case, plurals and aliases work; a typo names the nearest."""
     meanings = {

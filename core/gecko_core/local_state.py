@@ -10,7 +10,7 @@ from gecko_core.api.base import Key
 from gecko_core.devices import DeviceClass
 from gecko_core.manifests import Manifests
 from gecko_core.planner import Memory, Plan, Snapshot, plan
-from gecko_core.planner.snapshot import Heartbeat, Node, Pod
+from gecko_core.planner.snapshot import Heartbeat, LearningState, Node, Pod
 
 R = TypeVar("R", bound=AnyResource)
 
@@ -32,6 +32,8 @@ class LocalState:
         self.heartbeats: dict[str, Heartbeat] = {}
         self.memory = Memory()
         self.listening_since_s = float("-inf")
+        self.learning: LearningState | None = None
+        self.one_process = False
         for resources in (manifests.cameras, manifests.queries, manifests.models):
             for resource in resources.values():
                 self.put(resource)
@@ -52,6 +54,7 @@ class LocalState:
         return Snapshot(
             self.cameras, self.queries, self.models, self.bindings, self.secrets, self.nodes,
             self.pods, self.heartbeats, self.device_classes, listening_since_s=self.listening_since_s,
+            learning=self.learning, one_process=self.one_process,
         )  # fmt: skip
 
     def reconcile(self, now_s: float) -> Plan:
@@ -67,6 +70,10 @@ class LocalState:
             del self.bindings[binding.key]
         for resource in result.write_statuses:
             self._store(resource)
+        for model in result.create_models:
+            self.put(model)
+        for model in result.delete_models:
+            del self.models[model.name]
         return result
 
     def _store(self, resource: AnyResource) -> None:

@@ -11,6 +11,7 @@ DEVICE_CLASS_LABEL = f"{GROUP}/device-class"
 CREDENTIALS_LABEL = f"{GROUP}/credentials"
 CAMERA_LABEL = f"{GROUP}/camera"
 MODEL_LABEL = f"{GROUP}/model"
+ZOO_LABEL = f"{GROUP}/zoo"
 
 _LABEL_LENGTH = 63
 _DIGEST_LENGTH = 10
@@ -31,6 +32,11 @@ def shorten(name: str, suffix: str = "") -> str:
         return name + suffix
     stem = plain[: _LABEL_LENGTH - len(suffix) - _DIGEST_LENGTH - 1].rstrip("-")
     return f"{stem}-{digest(name)}{suffix}".lstrip("-")
+
+
+def slug(text: str) -> str:
+    """A resource name for something that has none, such as a file."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:200].strip("-") or "camera"
 
 
 def binding_name(camera: str, slot: int) -> str:

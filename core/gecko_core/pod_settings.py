@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gecko_core.api.model import Weights
-from gecko_core.sync import Message
+from gecko_core.messages import Message
 
 SETTINGS_VARIABLE = "GECKO_POD"
 
@@ -14,6 +14,7 @@ class PodSettings(Message):
     classes: tuple[str, ...]
     operator_url: str
     console_url: str
+    zoo: str | None = None
     provider: str = "auto"
     threads: int = 1
     cpu_limit: float | None = None

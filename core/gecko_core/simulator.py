@@ -9,19 +9,12 @@ from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
 from gecko_core.local_state import LocalState
+from gecko_core.messages import Fault
 from gecko_core.planner import Plan
 from gecko_core.planner.demand import demand_of
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Pod
-from gecko_core.sync import (
-    AssignedStream,
-    Assignment,
-    Checkpoint,
-    Fault,
-    Report,
-    StreamReport,
-    Telemetry,
-)
+from gecko_core.sync import AssignedStream, Assignment, Checkpoint, Report, StreamReport, Telemetry
 
 _FPS = 5.0
 _WIDTH, _HEIGHT, _CAMERA_FPS = 800, 500, 25

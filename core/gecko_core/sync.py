@@ -6,11 +6,15 @@ Both sides ignore fields that they do not know, as their versions differ during 
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from gecko_core.api.base import Key
 from gecko_core.api.camera import CameraSpec
+from gecko_core.api.learning import Learning
+from gecko_core.api.model import Weights
 from gecko_core.api.query import VideoQuerySpec
+from gecko_core.features import Features
+from gecko_core.messages import Fault, Message
 
 REPORT_PATH = "/v1/report"
 ASSIGNMENT_PATH = "/v1/assignment"
@@ -18,22 +22,9 @@ REPORT_PERIOD_S = 1.0
 LONG_POLL_S = 10.0
 
 
-class Message(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64"
-    )
-
-
 class Credentials(Message):
     username: str = Field(repr=False)
     password: str = Field(repr=False)
-
-
-class Fault(Message):
-    """Why something does not work. The message is safe to show."""
-
-    reason: str
-    message: str
 
 
 class Checkpoint(Message):
@@ -53,6 +44,17 @@ class AssignedQuery(Message):
     labels: tuple[str, ...]
 
 
+class AssignedLearning(Message):
+    settings: Learning
+    mines: bool
+    choices: str | None = None
+    """A fingerprint of the models to choose from, if there are several. A change calls for a selection."""
+    heard: str | None = None
+    """The request for a selection that the operator holds, so that its features need not travel again."""
+    settled: str | None = None
+    """The request that has been answered and acted on."""
+
+
 class AssignedStream(Message):
     binding_uid: str
     camera: Key
@@ -67,11 +69,30 @@ class AssignedStream(Message):
     """Asks the source to checkpoint for the handover with this id."""
     checkpoint: Checkpoint | None = None
     """The previous owner's, for the new owner to start from."""
+    learning: AssignedLearning | None = None
 
 
 class Assignment(Message):
     revision: str = ""
     streams: tuple[AssignedStream, ...] = ()
+    embedding: Weights | None = None
+
+
+class Ask(Message):
+    """A stream's request for a selection."""
+
+    id: str
+    cause: Literal["Start", "NewModels", "Drift"]
+    distance: float | None = None
+    features: Features | None = None
+
+
+class LearningReport(Message):
+    ask: Ask | None = None
+    examples: int = 0
+    audits: int = 0
+    """Both count what waits in the zoo."""
+    fault: Fault | None = None
 
 
 class StreamReport(Message):
@@ -89,6 +110,7 @@ class StreamReport(Message):
     cut: str | None = None
     checkpoint: Checkpoint | None = None
     takeover_gap_s: float | None = None
+    learning: LearningReport | None = None
 
 
 class Telemetry(Message):

@@ -9,7 +9,8 @@ import httpx
 
 from gecko_core import urls
 from gecko_core.api.model import Weights
-from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.errors import ModelError, StoreError, WeightsUnavailableError
+from gecko_core.object_store import S3Store
 
 MAX_BYTES = 2 * 2**30  # the most that one ONNX file can hold
 _TIMEOUT_S = 15
@@ -66,20 +67,8 @@ def _from_http(uri: str) -> Iterator[bytes]:
 
 
 def _from_s3(uri: str) -> Iterator[bytes]:
-    """The endpoint and the keys come from the standard `AWS_*` variables."""
-    import boto3
-    from botocore.config import Config
-    from botocore.exceptions import BotoCoreError, ClientError
-
-    bucket, _, key = uri.removeprefix("s3://").partition("/")
-    config = Config(connect_timeout=_TIMEOUT_S, retries={"max_attempts": 1})
+    bucket, _, key = uri[len("s3://") :].partition("/")
     try:
-        client = boto3.Session().client("s3", config=config)
-        yield from client.get_object(Bucket=bucket, Key=key)["Body"].iter_chunks(2**20)
-    except (BotoCoreError, ClientError) as error:
-        cause = (
-            error.response["Error"]["Code"]
-            if isinstance(error, ClientError)
-            else type(error).__name__
-        )
-        raise WeightsUnavailableError(f"no weights from {uri} ({cause})") from None
+        yield from S3Store(f"s3://{bucket}").chunks(key)
+    except StoreError as error:
+        raise WeightsUnavailableError(f"no weights from {uri} ({error.cause})") from None

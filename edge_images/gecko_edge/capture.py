@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import Literal, Protocol
 
 from gecko_core import urls
-from gecko_core.sync import AssignedStream, Fault
+from gecko_core.messages import Fault
+from gecko_core.sync import AssignedStream
 from gecko_edge.counters import Counters
 from gecko_edge.inference import Client, Inference
 from gecko_edge.ingest.decoder import LazyDecoder
@@ -30,6 +31,11 @@ class Listener(Client, Protocol):
     sampler: Sampler
     counters: Counters
 
+    @property
+    def inference(self) -> Inference: ...
+
+    def await_selection(self) -> bool: ...
+
     def on_open(self, source: Source) -> None: ...
 
     def on_packet(self, packet: Packet) -> None: ...
@@ -49,19 +55,13 @@ class Capture:
         self,
         stream: AssignedStream,
         listener: Listener,
-        inference: Inference,
         clock: Callable[[], float],
     ) -> None:
         self.state: Literal["Connecting", "Streaming", "Failed", "Ended"] = "Connecting"
         self.fault: Fault | None = None
         """The last failure, until frames arrive again. For a file that has ended, a warning."""
         self.failed_s: float | None = None
-        self._stream, self._listener, self._inference, self._clock = (
-            stream,
-            listener,
-            inference,
-            clock,
-        )
+        self._stream, self._listener, self._clock = stream, listener, clock
         self._stopping = threading.Event()
         self.thread = threading.Thread(
             target=self._run, name=f"capture {stream.camera}", daemon=True
@@ -122,8 +122,8 @@ class Capture:
             for pick in listener.sampler.picks(packet, decoder):
                 self._offer(pick, source)
                 self.state, self.fault, self.failed_s = "Streaming", None, None
-            if self._inference.is_waiting(listener) and (frame := decoder.newest()):
-                self._inference.refresh(listener, frame)
+            if self._listener.inference.is_waiting(listener) and (frame := decoder.newest()):
+                self._listener.inference.refresh(listener, frame)
             if counters.decoded == decoded and counters.damaged > damaged + _UNDECODABLE_AFTER:
                 break
         for pick in listener.sampler.last_picks(decoder):
@@ -133,11 +133,15 @@ class Capture:
         listener.on_end()
 
     def _offer(self, pick: Pick, source: Source) -> None:
-        self._listener.counters.dropped += self._inference.offer(self._listener, pick.frame)
+        self._listener.counters.dropped += self._listener.inference.offer(
+            self._listener, pick.frame
+        )
         if not source.live:
-            self._inference.wait_until_served(self._listener, None)
+            self._listener.inference.wait_until_served(self._listener, None)
+            if self._listener.await_selection():
+                self._offer(pick, source)
         elif pick.overdue or source.segmented:
             # These come faster than real time. Waiting for less than one step cannot build up lag.
-            self._inference.wait_until_served(
+            self._listener.inference.wait_until_served(
                 self._listener, 0.5 / self._listener.sampler.rate.max_fps
             )

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 
 from gecko_core.detectors import Detector
-from gecko_core.sync import Assignment, StreamReport
+from gecko_core.sync import AssignedStream, Assignment, StreamReport
 from gecko_edge.inference import Inference
+from gecko_edge.learning.study import Study
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer, Stream, Surroundings
 
@@ -24,13 +25,14 @@ class Engine:
         clock: Callable[[], float] = time.time,
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,
+        study: Study | None = None,
     ) -> None:
         cv2.setNumThreads(0)  # its pool costs more than it saves on pictures this small
         self.provider = detector.provider
         self.streams: dict[str, Stream] = {}
         self.revision = ""
         self._around = Surroundings(
-            model, Inference(detector), publisher, clock, on_change, observer
+            model, Inference(detector), publisher, clock, on_change, observer, study
         )
         self._failure: Exception | None = None
         self._workers = [
@@ -44,7 +46,14 @@ class Engine:
     def busy_s(self) -> float:
         return self._around.inference.busy_s
 
+    def adopt(self, source: "Engine", assigned: AssignedStream) -> None:
+        """Takes a running stream from another engine of this process."""
+        stream = self.streams[assigned.binding_uid] = source.streams.pop(assigned.binding_uid)
+        stream.move_to(self._around, assigned)
+
     def apply(self, assignment: Assignment) -> None:
+        if self._around.study:
+            self._around.study.use_embedding(assignment.embedding)
         wanted = {each.binding_uid: each for each in assignment.streams}
         for uid in self.streams.keys() - wanted.keys():
             self.streams[uid].stop()
@@ -66,7 +75,9 @@ class Engine:
         return {uid: stream.report() for uid, stream in self.streams.items()}
 
     def close(self) -> None:
-        self.apply(Assignment())
+        for stream in self.streams.values():
+            stream.stop()
+        self.streams = {}
         self._around.inference.stop()
         for worker in self._workers:
             worker.join()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gecko_core.detections import Detections
 from gecko_core.detectors import Image
-from gecko_core.geometry import Floats, areas, sizes
+from gecko_core.geometry import Floats, areas, grown
 
 LEFT_OBJECT = "object"
 
@@ -55,7 +55,7 @@ class Foreground:
         now *= np.median((self._background[::4, ::4] + 8) / (now[::4, ::4] + 8))
         if self._unseen.any():  # someone has stood here since the first frame
             self._background[self._unseen] = now[self._unseen]
-            self._unseen &= _cover(_with_reach(people * (size * 2)), self._unseen.shape)
+            self._unseen &= _cover(grown(people * (size * 2), _REACH), self._unseen.shape)
         differs = _differs(now, self._background)
         moving = _differs(now, now if self._previous is None else self._previous)
         covered = _cover(people * (size * 2), differs.shape)
@@ -94,7 +94,7 @@ class Foreground:
             self._time_s = time_s
 
     def _mark_visits(self, people_px: Floats, differs: Mask) -> None:
-        for box, area in zip(_with_reach(people_px), areas(people_px), strict=True):
+        for box, area in zip(grown(people_px, _REACH), areas(people_px), strict=True):
             visited = self._visitor[_window(box)]
             np.maximum(visited, min(255, math.ceil(math.sqrt(area))), out=visited)
         self._visitor[~differs] = 0
@@ -138,10 +138,6 @@ def _contrast(image: Floats, region: Mask, around: Mask) -> float:
 def _window(box: Floats) -> tuple[slice, slice]:
     x1, y1, x2, y2 = np.maximum(box, 0).astype(int).tolist()
     return slice(y1, y2 + 1), slice(x1, x2 + 1)
-
-
-def _with_reach(boxes: Floats) -> Floats:
-    return boxes + np.tile(sizes(boxes), 2) * _REACH * (-1, -1, 1, 1)
 
 
 def _cover(boxes_px: Floats, shape: tuple[int, ...]) -> Mask:

@@ -55,7 +55,7 @@ class Scene:
         self.epoch = epoch
         self.file_start_s: float | None = None
         """For a file, the Unix time that its start stands for. Live frames are in Unix time already."""
-        self._model = model
+        self.model = model
         self._minted = 0
         self._tracker = Tracker(self._mint_id)
         self._foreground = Foreground()
@@ -179,7 +179,7 @@ class Scene:
                 namespace=camera.namespace,
                 query=query.name,
                 camera=camera.name,
-                model=self._model,
+                model=self.model,
                 rule=rule.spec.type,
                 zone=rule.spec.zone,
                 line=rule.spec.line,

@@ -12,9 +12,13 @@ SNAPSHOT_PX = 640
 _QUALITY = 80
 
 
+def encode_jpeg(image: Image, quality: int = _QUALITY) -> bytes:
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
 def illustrate(events: Sequence[Event], image: Image) -> tuple[list[Event], dict[str, bytes]]:
     """The events of one frame share one picture, which is named after its content."""
-    jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _QUALITY))[1].tobytes()
+    jpeg = encode_jpeg(image)
     name = f"{hashlib.sha256(jpeg).hexdigest()[:32]}.jpg"
     named = [
         e.model_copy(update={"data": e.data.model_copy(update={"snapshot": name})}) for e in events

@@ -7,6 +7,7 @@ assignments.
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -16,7 +17,7 @@ import numpy as np
 from gecko_core.detections import Detections
 from gecko_core.detectors import Image
 from gecko_core.events import Claim
-from gecko_core.labels import PERSON, family
+from gecko_core.labels import PERSON, whole_families
 from gecko_core.sync import AssignedStream, StreamReport
 from gecko_edge import tiles
 from gecko_edge.areas import black_out, unmasked
@@ -25,7 +26,10 @@ from gecko_edge.counters import Counters
 from gecko_edge.inference import Inference
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import Packet, Source
+from gecko_edge.learning.learner import EXAMPLE_PX, Learner
+from gecko_edge.learning.study import Study
 from gecko_edge.ownership import Ownership, Publisher
+from gecko_edge.sampling.motion import thumbnail
 from gecko_edge.sampling.sampler import Sampler, strictest
 from gecko_edge.scene import Observation, Scene
 from gecko_edge.snapshots import SNAPSHOT_PX
@@ -53,6 +57,7 @@ class Surroundings:
     on_change: Callable[[], None]
     """Called when the operator should hear a report before the next one is due."""
     observer: Observer | None = None
+    study: Study | None = None
 
 
 class Stream:
@@ -66,7 +71,10 @@ class Stream:
         self.labels: frozenset[str] = frozenset()
         self._lock = threading.Lock()
         self._ownership = Ownership(assigned, around.model, around.publisher)
-        self._scalers = {"model": Scaler(), "tiles": Scaler(), "snapshot": Scaler()}
+        self._scalers: defaultdict[str, Scaler] = defaultdict(Scaler)
+        self._learner: Learner | None = None
+        self._progress = threading.Condition(self._lock)
+        self._stopped = self._set_aside = False
         self._capture: Capture | None = None
         self._size = 0, 0
         self._final_frame: Frame | None = None
@@ -98,14 +106,26 @@ class Stream:
             self._ownership.configure(assigned)
             if takes_over:
                 self._ownership.take_over(claim, checkpoint)
-            self.sampler.wake()
+            self._configure_learning(assigned)
+            if self._live:  # a file's frames must not depend on when its assignment came
+                self.sampler.wake()
             # A camera that allows one client has just been freed, so do not sit out the back-off.
             if not self._capture or reconnects or (takes_over and self._capture.state == "Failed"):
                 self._connect()
 
+    def move_to(self, around: Surroundings, assigned: AssignedStream) -> None:
+        """Changes to another engine of this process, and keeps its connection and its scene."""
+        self._around.inference.leave(self)
+        with self._lock:
+            self._around, self._scalers = around, defaultdict(Scaler)
+            self._ownership.continue_as(around.model, assigned.epoch or 0)
+        around.inference.join(self)
+
     def stop(self) -> None:
         self._around.inference.leave(self)
         with self._lock:
+            self._stopped = True
+            self._progress.notify_all()
             self._ownership.stand_by()
             if self._capture:
                 self._capture.stop()
@@ -138,9 +158,24 @@ class Stream:
                 cut=ownership.cut[0] if ownership.cut else None,
                 checkpoint=ownership.cut[1] if ownership.cut else None,
                 takeover_gap_s=ownership.takeover_gap_s,
+                learning=self._learner
+                and self._learner.report(self._around.model, live=self._live),
             )
 
+    @property
+    def inference(self) -> Inference:
+        return self._around.inference
+
     # On the capture's thread.
+
+    def await_selection(self) -> bool:
+        """A file waits for its model. Tells whether its last frame was set aside for that model."""
+        with self._progress:
+            self._progress.wait_for(
+                lambda: self._stopped or not (self._learner and self._learner.awaits_selection)
+            )
+            set_aside, self._set_aside = self._set_aside, False
+            return set_aside
 
     def on_open(self, source: Source) -> None:
         with self._lock:
@@ -186,6 +221,8 @@ class Stream:
             seen = Observation(
                 frame.time_s, objects, black_out(images[0], masks), frame.size, frame.damaged
             )
+            if self._learner and ownership.scene and self._learn(self._learner, frame, seen):
+                return
             before = self._answered, ownership.cut
             ownership.observe(seen, lambda: self._snapshot(frame))
             deadline_s = (
@@ -193,6 +230,8 @@ class Stream:
                 if ownership.scene and not ownership.wants_frame
                 else -math.inf
             )
+            if self._learner:
+                deadline_s = min(deadline_s, self._learner.deadline_s)
             self.sampler.learn(objects[objects.scores >= START_SCORE], deadline_s)
             self._size, self._final_frame = frame.size, None if self._live else frame
             self._answered = {query.uid: query.generation for query in self.assigned.queries}
@@ -202,15 +241,41 @@ class Stream:
             if before != (self._answered, ownership.cut):
                 self._around.on_change()
 
-    def _snapshot(self, frame: Frame) -> Image:
-        image = self._scalers["snapshot"].image(frame, min(SNAPSHOT_PX, max(frame.size)))
+    def _learn(self, learner: Learner, frame: Frame, seen: Observation) -> bool:
+        """Whether the frame is set aside."""
+        if learner.watch(seen, lambda: self._snapshot(frame), live=self._live):
+            self._around.on_change()
+            if not self._live:
+                self._set_aside = True
+                return True
+        learner.mine(
+            seen,
+            self._around.model,
+            self.labels,
+            lambda: thumbnail(frame, self.assigned.spec.masks),
+            lambda: self._snapshot(frame, EXAMPLE_PX),
+            live=self._live,
+        )
+        return False
+
+    def _snapshot(self, frame: Frame, longer_px: int = SNAPSHOT_PX) -> Image:
+        image = self._scalers[f"{longer_px} px"].image(frame, min(longer_px, max(frame.size)))
         return black_out(image, self.assigned.spec.masks)
+
+    def _configure_learning(self, assigned: AssignedStream) -> None:
+        if not (assigned.learning and self._around.study):
+            self._learner = None
+        elif self._learner:
+            self._learner.assigned = assigned.learning
+        else:
+            self._learner = Learner(self._around.study, assigned.camera, assigned.learning)
+        self._progress.notify_all()
 
     def _connect(self) -> None:
         if self._capture:
             self._capture.stop()
         self._answered = {}
-        self._capture = Capture(self.assigned, self, self._around.inference, self._around.clock)
+        self._capture = Capture(self.assigned, self, self._around.clock)
         self._capture.thread.start()
 
 
@@ -221,7 +286,7 @@ def _connection(assigned: AssignedStream) -> tuple[object, ...]:
 
 def _labels_to_track(assigned: AssignedStream, classes: Sequence[str]) -> frozenset[str]:
     """Whole families, so that one query's results do not depend on which others share the camera."""
-    families = {family(label) for query in assigned.queries for label in query.labels}
+    labels = {label for query in assigned.queries for label in query.labels}
     if any(query.spec.rule.type == "Unattended" for query in assigned.queries):
-        families.add(PERSON)
-    return frozenset(label for label in classes if family(label) in families)
+        labels.add(PERSON)
+    return whole_families(labels, classes)

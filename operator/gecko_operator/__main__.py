@@ -37,6 +37,7 @@ async def operate(settings: Settings) -> None:
 
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every URL
     logging.getLogger("kopf").setLevel(logging.WARNING)  # it would log each event that it handles
     try:
         settings = validate(Settings, read_yaml(Path(sys.argv[1]))[0], "settings")

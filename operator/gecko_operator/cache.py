@@ -15,7 +15,7 @@ from gecko_core.api.base import Key
 from gecko_core.manifests import credentials_of
 from gecko_core.nodes import node_of
 from gecko_core.planner import Snapshot
-from gecko_core.planner.snapshot import Heartbeat, Pod
+from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
 from gecko_core.sync import Credentials
 from gecko_operator.kinds import NODES, OURS, PODS, SECRETS, WATCHED, Watched
 from gecko_operator.pods import read_pod
@@ -85,7 +85,11 @@ class Cache:
                 self.forget(kind, key)
 
     def snapshot(
-        self, heartbeats: Mapping[str, Heartbeat], refused: Iterable[Pod], listening_since_s: float
+        self,
+        heartbeats: Mapping[str, Heartbeat],
+        refused: Iterable[Pod],
+        listening_since_s: float,
+        learning: LearningState | None,
     ) -> Snapshot:
         def by_key(kind: Watched) -> dict[Key, Any]:
             return {key: entry.value for key, entry in self._entries[kind].items()}
@@ -105,6 +109,7 @@ class Cache:
             device_classes=self._settings.device_classes,
             pod_template=self._settings.pods.model_dump_json(),
             listening_since_s=listening_since_s,
+            learning=learning,
         )
 
 

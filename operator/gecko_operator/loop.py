@@ -7,11 +7,14 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from gecko_core.caller import Caller
 from gecko_core.identity import PodIdentities
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.planner import Memory, plan
 from gecko_operator.cache import Cache
+from gecko_operator.functions import FunctionClient
 from gecko_operator.kinds import WATCHED
+from gecko_operator.metrics import OperatorMetrics
 from gecko_operator.settings import Settings
 from gecko_operator.sync_server import SyncServer
 from gecko_operator.writer import Writer
@@ -35,6 +38,20 @@ class Reconciler:
         self._sync = SyncServer(
             PodIdentities(settings.pod_account, kube), self._changed.set, self._is_turning
         )
+        self._metrics = OperatorMetrics()
+        self._sync.app.router.add_get("/metrics", self._metrics.serve)
+        self._functions = self._caller = None
+        if learning := settings.learning:
+            self._functions, loop = (
+                FunctionClient(learning, settings.namespace, kube),
+                asyncio.get_running_loop(),
+            )
+            self._caller = Caller(
+                self._functions.call,
+                lambda: loop.call_soon_threadsafe(self._changed.set),
+                max_retrainings=learning.max_retrainings,
+                shared=learning.share_across_namespaces,
+            )
         self._memory = Memory()
         self._listening_since_s = time.time()
         self._turned_s = time.monotonic()
@@ -66,16 +83,24 @@ class Reconciler:
     async def _turn(self) -> None:
         if time.monotonic() >= self._relist_at_s:
             await self._writer.install_models()
+            if self._functions:
+                await asyncio.to_thread(self._functions.token)
             await self._relist()
             self.listed.set()
         now_s = time.time()
         snapshot = self.cache.snapshot(
-            self._sync.heartbeats, self._writer.refused_pods(now_s), self._listening_since_s
+            self._sync.heartbeats,
+            self._writer.refused_pods(now_s),
+            self._listening_since_s,
+            self._caller.state() if self._caller else None,
         )
         result, self._memory = await asyncio.to_thread(plan, snapshot, self._memory, now_s)
         planning_s = time.time() - now_s
         if result.assignments:
             self._sync.publish(result.assignments, snapshot.pods)
+        if self._caller:
+            self._caller.start(result.calls)
+        self._metrics.note(snapshot, planning_s)
         await self._writer.apply(result, snapshot, now_s)
         await asyncio.sleep(
             min(planning_s, _TICK_S)

@@ -7,10 +7,10 @@ from gecko_core.api import EdgeModel
 from gecko_core.devices import DeviceClass
 from gecko_core.identity import AUDIENCE
 from gecko_core.kube import Body
+from gecko_core.messages import Fault
 from gecko_core.names import GROUP, MODEL_LABEL, shorten
 from gecko_core.planner.snapshot import Pod
 from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
-from gecko_core.sync import Fault
 from gecko_operator.settings import Settings
 
 _NODE, _MODEL, _REVISION = (f"{GROUP}/{name}" for name in ("node", "model", "revision"))
@@ -29,6 +29,7 @@ def pod_manifest(
         classes=model.spec.classes,
         operator_url=template.operator_url,
         console_url=template.console_url,
+        zoo=template.zoo,
         provider=device.provider,
         threads=device.threads,
         cpu_limit=device.cpu_limit,

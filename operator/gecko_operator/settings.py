@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from gecko_core.api.base import ApiModel
 from gecko_core.api.model import EdgeModelSpec
+from gecko_core.calls import Function
 from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
 
 
@@ -21,6 +22,24 @@ class PodTemplate(ApiModel):
     tolerations: tuple[dict[str, Any], ...] = ()
     env: tuple[dict[str, Any], ...] = ()
     outbox_mib: int = 256
+    zoo: str | None = None
+
+
+class Endpoint(ApiModel):
+    """Where a function is: at a URL, or behind a Knative Service in the operator's namespace."""
+
+    url: str | None = None
+    knative_service: str | None = None
+
+
+class LearningSettings(ApiModel):
+    functions: dict[Function, Endpoint]
+    token_secret: str
+    """The Secret whose `token` the functions expect. It is made if it does not exist."""
+    max_retrainings: int = Field(default=1, ge=1)
+    share_across_namespaces: bool = False
+    timeout_seconds: float = 310
+    """Just past Knative's own, so that its 504 is heard."""
 
 
 class Settings(ApiModel):
@@ -31,6 +50,7 @@ class Settings(ApiModel):
     device_classes: dict[str, DeviceClass] = BUILT_IN_CLASSES
     models: dict[str, EdgeModelSpec] = {}
     """The chart's models. Helm cannot install a resource in the release that brings its CRD."""
+    learning: LearningSettings | None = None
     host: str = "0.0.0.0"
     port: int = 8080
 

@@ -13,12 +13,12 @@ from http import HTTPStatus
 from gecko_core.api import AnyResource, EdgeModel, StreamBinding
 from gecko_core.api.base import Key
 from gecko_core.kube import ApiRefusedError, Body, Kube
+from gecko_core.messages import Fault
 from gecko_core.names import API_VERSION
 from gecko_core.planner import Plan, Snapshot
 from gecko_core.planner.conditions import timestamp
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Pod
-from gecko_core.sync import Fault
 from gecko_operator.cache import Cache
 from gecko_operator.kinds import DEPLOYMENTS, OURS, PODS, path_of
 from gecko_operator.pods import pod_manifest
@@ -64,7 +64,9 @@ class Writer:
         stored = await _all(
             self._write_binding(binding, snapshot) for binding in plan.write_bindings
         )
-        await _all(map(self._delete_binding, plan.delete_bindings))
+        await _all(map(self._create_model, plan.create_models))
+        await _all(map(self._delete, plan.delete_bindings))
+        await _all(map(self._delete, plan.delete_models))
         if stored:  # otherwise a binding may still name a pod that this plan has emptied
             await _all(map(self._delete_pod, plan.delete_pods))
         await _all(self._announce(notice, now_s) for notice in plan.notices)
@@ -119,15 +121,21 @@ class Writer:
         metadata = StreamBinding.model_validate(stored, extra="ignore").metadata
         await self._write_status(binding.model_copy(update={"metadata": metadata}))
 
-    async def _delete_binding(self, binding: StreamBinding) -> None:
+    async def _create_model(self, model: EdgeModel) -> None:
+        body = model.to_json() | {"metadata": {"name": model.name, "labels": model.metadata.labels}}
+        self._cache.observe(
+            OURS[EdgeModel], await self._call("POST", path_of(model, collection=True), body)
+        )
+
+    async def _delete(self, resource: AnyResource) -> None:
         try:
             await self._call(
-                "DELETE", path_of(binding), {"preconditions": {"uid": binding.metadata.uid}}
+                "DELETE", path_of(resource), {"preconditions": {"uid": resource.metadata.uid}}
             )
         except ApiRefusedError as error:
             if error.status not in _LOST_RACE:
                 raise
-        self._cache.forget(OURS[StreamBinding], binding.key, binding.metadata.uid)
+        self._cache.forget(OURS[type(resource)], resource.key, resource.metadata.uid)
 
     async def _write_status(self, resource: AnyResource) -> None:
         """The status subresource ignores the rest of the body, so no user's spec is touched."""

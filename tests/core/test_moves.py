@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gecko_core.messages import Fault
 from gecko_core.planner import Memory
 from gecko_core.planner.snapshot import Heartbeat
-from gecko_core.sync import Fault
 from tests.core.worlds import World, key
 from tests.harness.builders import camera, model
 

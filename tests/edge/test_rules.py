@@ -3,8 +3,7 @@ from datetime import datetime, timezone
 import numpy as np
 import pytest
 
-from gecko_core.api.query import Schedule
-from gecko_edge.rules.schedule import is_open
+from gecko_core.api.schedule import Schedule
 from tests.edge.scenes import CAMERA, play, scene_for, story
 from tests.harness.builders import assigned, query, thing
 
@@ -144,6 +143,6 @@ def test_schedules_follow_local_time_when_the_clocks_change(utc, expected):
         time_zone="Europe/London", windows=[{"days": ["Sat"], "start": "22:00", "end": "06:00"}]
     )
     assert (
-        is_open(nights, datetime.fromisoformat(utc).replace(tzinfo=timezone.utc).timestamp())
+        nights.is_open(datetime.fromisoformat(utc).replace(tzinfo=timezone.utc).timestamp())
         == expected
     )

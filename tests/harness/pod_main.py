@@ -12,14 +12,8 @@ if __name__ == "__main__":
     time.time = lambda: true_time() + float(os.environ["SKEW_S"])
 
     def logged(scene, seen):
-        print(
-            "frame",
-            scene._stream.camera.name,
-            scene.epoch,
-            frame_number(seen.image),
-            true_time(),
-            flush=True,
-        )
+        line = f"frame {scene._stream.camera.name} {scene.epoch} {frame_number(seen.image)} {true_time()}\n"
+        os.write(1, line.encode())  # in one piece, as several threads log
         return observe(scene, seen)
 
     Scene.observe = logged

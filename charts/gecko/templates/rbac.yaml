@@ -20,7 +20,7 @@ rules:
     resources: [cameras/status, videoqueries/status, edgemodels/status, streambindings/status]
     verbs: [update]
   - {apiGroups: [gecko.video], resources: [streambindings], verbs: [create, update, delete]}
-  - {apiGroups: [gecko.video], resources: [edgemodels], verbs: [create, patch]}
+  - {apiGroups: [gecko.video], resources: [edgemodels], verbs: [create, patch, delete]}
   # RBAC cannot select by label. The operator asks only for labelled pods and Secrets.
   - {apiGroups: [""], resources: [nodes, pods, secrets], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
@@ -50,6 +50,11 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
   - {apiGroups: [apps], resources: [deployments], resourceNames: [{{ $name }}-operator], verbs: [get]}
+  {{- if .Values.zoo.uri }}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}-functions], verbs: [get]}
+  - {apiGroups: [serving.knative.dev], resources: [services], resourceNames: [{{ $name }}-select, {{ $name }}-retrain], verbs: [get]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

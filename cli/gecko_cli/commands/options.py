@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 manifests_option = click.option(
     "-f",
@@ -13,6 +14,9 @@ manifests_option = click.option(
     multiple=True,
     type=click.Path(path_type=Path, allow_dash=True),
     help="A manifest, a folder of them, or - for standard input.",
+)
+find_option = click.option(
+    "--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for."
 )
 model_option = click.option(
     "--model", type=FILE, help="An ONNX detector to use in place of YOLOX-Nano."

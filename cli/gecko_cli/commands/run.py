@@ -6,6 +6,7 @@ import click
 
 from gecko_cli.commands.options import (
     FILE,
+    find_option,
     manifests_option,
     model_option,
     provider_option,
@@ -16,7 +17,7 @@ from gecko_core.errors import InvalidInputError
 
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
-@click.option("--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for.")
+@find_option
 @manifests_option
 @model_option
 @provider_option
@@ -24,7 +25,7 @@ from gecko_core.errors import InvalidInputError
 @click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Keep events and snapshots here.",
+    help="Keep events and snapshots here, and select models from its zoo.",
 )
 @click.option(
     "--json", "as_json", is_flag=True, help="Print one CloudEvent a line, and nothing else."

@@ -7,6 +7,7 @@ from pydantic import Field
 from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, Status
 
 MoveReason = Literal["Fork", "Join", "Drain", "Rollout", "Transfer"]
+Basis = Literal["Predictor", "NearestScene", "Generic"]
 
 
 class StreamBindingSpec(ApiModel):
@@ -48,6 +49,15 @@ class Handover(ApiModel):
     """Warming until the destination acknowledges; Cutting until the source has checkpointed."""
 
 
+class Selected(ApiModel):
+    id: str
+    """The pod's request that this answers."""
+    model: str
+    """The EdgeModel that suits the scene best. The stream moves to it when there is room."""
+    basis: Basis
+    """What the choice rests on."""
+
+
 class StreamBindingStatus(Status):
     owner: Owner | None = None
     """The one pod whose events count; absent while the stream waits for a place."""
@@ -57,6 +67,10 @@ class StreamBindingStatus(Status):
     """The move that is under way."""
     takeover_gap_seconds: float | None = None
     """The time between the last frame that the previous owner analysed and this owner's first."""
+    selected: Selected | None = None
+    """The latest selection of a model."""
+    learning: str | None = None
+    """The retraining that is queued or under way, how the last one ended, or what hinders it."""
 
 
 class StreamBinding(Resource):

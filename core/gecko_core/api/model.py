@@ -13,6 +13,11 @@ _REMOTE_ONLY: dict[str, Any] = {
     "message": "must start with https://, http:// or s3://",
 }
 
+Stage = Literal["Candidate", "Promoted", "RolledBack"]
+Classes = Annotated[
+    tuple[Annotated[str, Field(min_length=1, max_length=63)], ...], Field(max_length=256)
+]
+
 
 class Weights(ApiModel):
     uri: str = Field(
@@ -36,15 +41,38 @@ class Demand(ApiModel):
     """The share of the device that each stream adds."""
 
 
+class Learned(ApiModel):
+    """Where a retrained model came from, and what it was found good for."""
+
+    namespace: ShortName
+    """The namespace whose footage made it."""
+    camera: ObjectName
+    """The Camera whose footage made it."""
+    shared: bool = False
+    """Whether it serves other namespaces too."""
+    checked: tuple[Classes, ...] = Field(max_length=512)
+    """Groups of classes, each scored as one on held-out frames and found no worse than the parent."""
+    unseen: Classes = ()
+    """Classes that were looked for in those frames, but were neither there nor falsely reported."""
+    f1: float
+    """Against the golden model, on the held-out frames."""
+    parent_f1: float
+    """The parent's, on the same frames."""
+    held_out_frames: int
+    """How many frames that is."""
+
+
 class EdgeModelSpec(ApiModel):
     weights: Weights
     """Where the model comes from."""
-    classes: tuple[Annotated[str, Field(min_length=1, max_length=63)], ...] = Field(
-        default=COCO_CLASSES, min_length=1, max_length=256
-    )
+    classes: Classes = Field(default=COCO_CLASSES, min_length=1)
     """The classes in the order of the model's outputs. By default, COCO's 80."""
     parent: ObjectName | None = None
     """The model that this one was retrained from. Models with no parent are tried first."""
+    learned: Learned | None = None
+    """Set on a model that Gecko retrained."""
+    decision: Literal["Approve", "RollBack"] | None = None
+    """Yours to set on a model from the zoo: let a Candidate serve, or take a model out of service."""
     memory_mib: int = Field(default=300, ge=1)
     """The memory that a pod needs for this model before it has streams."""
     demand: tuple[Demand, ...] = Field(default=(), max_length=32)
@@ -73,6 +101,8 @@ class Replica(ApiModel):
 
 
 class EdgeModelStatus(Status):
+    stage: Stage | None = None
+    """For a model from the zoo. Only a Promoted one is selected."""
     replicas: tuple[Replica, ...] = ()
     """The pods that run this model."""
     pods: int = 0
@@ -90,6 +120,8 @@ class EdgeModel(Resource):
     short_name = "em"
     namespaced = False
     columns = (
+        Column("Stage", ".status.stage"),
+        Column("F1", ".spec.learned.f1", "number"),
         Column("Pods", ".status.pods", "integer"),
         Column("Streams", ".status.streams", "integer"),
     )

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gecko_core.api.base import ApiModel, Check, Column, Resource, ShortName, Status
+from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
+from gecko_core.api.learning import Accuracy, Learning
+from gecko_core.api.schedule import Schedule
 from gecko_core.api.selector import LabelSelector
 
 RuleType = Literal[
     "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended"
 ]
-Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-TimeOfDay = Annotated[str, Field(pattern="^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$", max_length=5)]
 
 
 def _needs(field: str, *types: RuleType) -> Check:
@@ -64,24 +64,6 @@ class Rule(ApiModel):
     )
 
 
-class Window(ApiModel):
-    """A weekly stretch of local time."""
-
-    days: tuple[Day, ...] = Field(default=(), max_length=7)
-    """The days on which it starts. Without any, every day."""
-    start: TimeOfDay
-    """When it starts, as HH:MM."""
-    end: TimeOfDay
-    """When it ends, as HH:MM. An end that is not after the start falls on the next day."""
-
-
-class Schedule(ApiModel):
-    time_zone: str = Field(default="UTC", max_length=64)
-    """An IANA time zone, such as Europe/London."""
-    windows: tuple[Window, ...] = Field(min_length=1, max_length=32)
-    """The times at which the query raises events."""
-
-
 class Rate(ApiModel):
     min_fps: float = Field(default=0.1, ge=0.01, le=120)
     """Analyse at least this many frames a second, even when nothing changes."""
@@ -123,6 +105,10 @@ class VideoQuerySpec(ApiModel):
     """Bounds on frame skipping. A camera follows the most demanding of its queries."""
     priority: int = Field(default=10, ge=1, le=100)
     """Higher priorities are placed first, and an overloaded model is shared in this proportion."""
+    model: ObjectName | None = None
+    """Pins the query to this EdgeModel. Without one, a model is selected for each camera."""
+    learning: Learning = Learning()
+    """How models are selected and retrained. A camera follows its query of the highest priority."""
     suspend: bool = False
     """Stop the query without deleting it."""
 
@@ -132,6 +118,12 @@ class VideoQueryStatus(Status):
     """How many cameras the selector matches."""
     streaming: int = 0
     """How many of them are being analysed for this query."""
+    accuracy: Accuracy | None = None
+    """How well it is answered, once random frames have been checked."""
+    retraining: int = 0
+    """How many of its cameras' models are being retrained."""
+    queued: int = 0
+    """How many wait for their turn. Each StreamBinding gives its place in the queue."""
 
 
 class VideoQuery(Resource):
@@ -143,6 +135,7 @@ class VideoQuery(Resource):
         Column("Rule", ".spec.rule.type"),
         Column("Cameras", ".status.cameras", "integer"),
         Column("Streaming", ".status.streaming", "integer"),
+        Column("F1", ".status.accuracy.f1", "number"),
     )
 
     kind: Literal["VideoQuery"] = "VideoQuery"

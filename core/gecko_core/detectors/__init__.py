@@ -1,12 +1,16 @@
 """Detectors. Import an implementation only when it is needed: each brings a heavy runtime."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gecko_core.detections import Detections
+from gecko_core.labels import COCO_CLASSES
+
+GOLDEN_MODEL = "facebook/detr-resnet-50"
 
 Image = NDArray[np.uint8]
 """`(height, width, 3)`, BGR."""
@@ -24,3 +28,14 @@ class Detector(Protocol):
 
     def detect(self, images: Sequence[Image], labels: Collection[str]) -> list[Detections]:
         """Objects of these classes in each picture, down to scores that can only extend a track."""
+
+
+def load_golden(name: str) -> Detector:
+    """An ONNX file in YOLOX's layout, or the name or folder of a model that transformers loads."""
+    if name.endswith(".onnx"):
+        from gecko_core.detectors.yolox import YoloxDetector
+
+        return YoloxDetector(Path(name), COCO_CLASSES)
+    from gecko_core.detectors.golden import GoldenDetector
+
+    return GoldenDetector(name)

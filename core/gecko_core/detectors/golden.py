@@ -1,6 +1,7 @@
 """The golden model (§III-D): any object detector that transformers loads. Slow, but right."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -30,7 +31,8 @@ class GoldenDetector:
             )
         except (OSError, ValueError) as error:
             raise ModelError(f"golden model {name}: {str(error).splitlines()[0]}") from None
-        self._model = model.to(self.provider.lower()).eval()
+        _fold_frozen_norms(model)
+        self._model = model.to(self.provider.lower()).to(memory_format=torch.channels_last).eval()
         self._names: dict[int, str] = model.config.id2label
         self.classes = tuple(label for label in self._names.values() if label != "N/A")
 
@@ -47,3 +49,20 @@ class GoldenDetector:
         return Detections(boxes, scores, names)[np.isin(names, list(labels))].without_overlaps(
             _NMS_IOU
         )
+
+
+def _fold_frozen_norms(model: torch.nn.Module) -> None:
+    """DETR's ResNet follows each convolution with a fixed scale and shift, at a quarter of its time."""
+    for parent in list(model.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, torch.nn.Conv2d) and type(norm).__name__ == "DetrFrozenBatchNorm2d":
+                conv.weight, conv.bias = torch.nn.utils.fuse_conv_bn_weights(
+                    conv.weight,
+                    conv.bias,
+                    norm.running_mean,
+                    norm.running_var,
+                    1e-5,
+                    norm.weight,
+                    norm.bias,
+                )
+                setattr(parent, name, torch.nn.Identity())

@@ -17,13 +17,14 @@ import onnxruntime
 from gecko_core.detections import Detections
 from gecko_core.detectors import Image
 from gecko_core.detectors.graph import STRIDES, read_graph
+from gecko_core.detectors.session import session_options
 from gecko_core.errors import ModelError
 from gecko_core.geometry import Floats
 
 MIN_SCORE = 0.1
 NMS_IOU = 0.45
 _MAX_CANDIDATES = 600
-_PAD = 114
+PAD = 114
 _PROVIDERS = {
     "tensorrt": "TensorrtExecutionProvider",
     "cuda": "CUDAExecutionProvider",
@@ -44,7 +45,9 @@ class YoloxDetector:
         if len(providers) > 1:
             onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
         try:
-            self._session = onnxruntime.InferenceSession(graph.content, _options(), providers)
+            self._session = onnxruntime.InferenceSession(
+                graph.content, session_options(), providers
+            )
             self._input = self._session.get_inputs()[0].name
             self.provider = self._session.get_providers()[0].removesuffix("ExecutionProvider")
             # TensorRT builds an engine for each input shape, and each can take minutes.
@@ -80,7 +83,7 @@ class YoloxDetector:
         return height, width
 
     def _run(self, images: Sequence[Image], shape: tuple[int, int]) -> Floats:
-        blob = np.full((len(images), 3, *shape), _PAD, np.float32)
+        blob = np.full((len(images), 3, *shape), PAD, np.float32)
         for planes, image in zip(blob, images, strict=True):
             planes[:, : image.shape[0], : image.shape[1]] = image.transpose(2, 0, 1)
         outputs: Floats = self._session.run(None, {self._input: blob})[0]
@@ -95,7 +98,7 @@ class YoloxDetector:
         class_scores = rows[cells[:, None], 5 + columns] * rows[cells, 4:5]
         scores = class_scores.max(axis=1)
         best = np.argsort(-scores)[: min(_MAX_CANDIDATES, np.count_nonzero(scores >= MIN_SCORE))]
-        rows, grid = rows[cells[best], :4], _grid(*shape)[cells[best]]
+        rows, grid = rows[cells[best], :4], cell_grid(*shape)[cells[best]]
         centre, half = (
             (rows[:, :2] + grid[:, :2]) * grid[:, 2:],
             np.exp(rows[:, 2:]) * grid[:, 2:] / 2,
@@ -123,16 +126,8 @@ def choose_providers(choice: str, available: Collection[str], cache: Path) -> li
     return [(_PROVIDERS[name], options[name]) for name in order if _PROVIDERS[name] in available]
 
 
-def _options() -> onnxruntime.SessionOptions:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a frame for each core costs less than all cores on a frame
-    options.log_severity_level = 4  # errors arrive as exceptions
-    return options
-
-
 @lru_cache(maxsize=64)
-def _grid(height: int, width: int) -> Floats:
+def cell_grid(height: int, width: int) -> Floats:
     """x, y and stride of each output row."""
     cells = [(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)]
     return np.array(cells, np.float32)

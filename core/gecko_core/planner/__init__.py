@@ -4,7 +4,18 @@ The operator, `gecko run` and the simulator each apply its plans. Read `plan` fr
 step is one module of this package.
 """
 
-from gecko_core.planner import assignments, balance, demand, handover, placement, pods, status
+from gecko_core.planner import (
+    assignments,
+    balance,
+    catalog,
+    demand,
+    handover,
+    placement,
+    pods,
+    retraining,
+    selection,
+    status,
+)
 from gecko_core.planner.draft import Draft
 from gecko_core.planner.fleet import Fleet
 from gecko_core.planner.memory import Memory
@@ -19,7 +30,11 @@ def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory
     if pods.awaits_reports(snapshot, now_s):
         return Plan(), memory
     draft = Draft(
-        snapshot, memory.next_round(), now_s, resolve(snapshot), pods.assess(snapshot, now_s)
+        snapshot,
+        memory.next_round(),
+        now_s,
+        resolve(snapshot, memory.shelved_until_s),
+        pods.assess(snapshot, now_s),
     )
 
     handover.settle_owners(draft)
@@ -30,6 +45,8 @@ def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory
     balance.fork(draft, fleet)
     balance.join(draft, fleet)
     handover.grant_epochs(draft)
+    steps = catalog.refresh, selection.select, retraining.audit, retraining.retrain
+    calls = tuple(call for step in steps for call in step(draft)) if snapshot.learning else ()
 
     result = Plan(
         create_pods=tuple(draft.new_pods),
@@ -39,6 +56,9 @@ def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory
             b for key, b in snapshot.bindings.items() if key not in draft.streams
         ),
         write_statuses=tuple(status.changed_statuses(draft)),
+        create_models=tuple(catalog.new_models(draft)),
+        delete_models=tuple(catalog.dropped_models(draft)),
+        calls=calls,
         assignments=assignments.for_pods(draft),
         notices=tuple(draft.notices),
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from gecko_core.names import digest
 from gecko_core.planner.draft import Draft, StreamDraft
-from gecko_core.sync import AssignedQuery, AssignedStream, Assignment
+from gecko_core.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
 
 
 def for_pods(draft: Draft) -> dict[tuple[str, str], Assignment]:
@@ -27,11 +27,13 @@ def for_pods(draft: Draft) -> dict[tuple[str, str], Assignment]:
             streams[owner.pod].append(
                 _assigned(draft, stream, stored.epoch).model_copy(update=role)
             )
-        if handover:
+        if handover and not draft.snapshot.one_process:
             streams[handover.to].append(_assigned(draft, stream, None))
     return {
         (pod, boot_id): Assignment(
-            revision=digest(*map(_version, streams[pod])), streams=tuple(streams[pod])
+            revision=digest(draft.embedding, *map(_version, streams[pod])),
+            streams=tuple(streams[pod]),
+            embedding=draft.embedding,
         )
         for pod, boot_id in boots.items()
     }
@@ -45,7 +47,7 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
             uid=query.metadata.uid,
             generation=query.metadata.generation,
             spec=query.spec,
-            labels=tuple(sorted(draft.resolution.labels[query.key][need.model])),
+            labels=draft.labels_of(query, stream),
         )
         for query in need.queries
     )
@@ -58,10 +60,41 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
         credentials=need.credentials,
         queries=queries,
         epoch=epoch,
+        learning=_learning(draft, stream),
+    )
+
+
+def _learning(draft: Draft, stream: StreamDraft) -> AssignedLearning | None:
+    need = stream.need
+    if not need.learning or not stream.binding:
+        return None
+    stored, ask = stream.binding.status, draft.memory.asks.get(stream.key)
+    answered = stored.selected.id if stored.selected else None
+    arrived = stored.owner and stored.owner.model == need.model and not stored.handover
+    return AssignedLearning(
+        settings=need.learning,
+        mines=need.mines,
+        choices=digest(need.candidates) if need.candidates[1:] else None,
+        heard=ask.id if ask else answered,
+        settled=ask.id if ask and stream.hindrance else answered if arrived else None,
     )
 
 
 def _version(stream: AssignedStream) -> tuple[object, ...]:
     queries = [(query.uid, query.generation, query.labels) for query in stream.queries]
     secret = stream.credentials and (stream.credentials.username, stream.credentials.password)
-    return stream.binding_uid, stream.camera_generation, stream.epoch, stream.cut, queries, secret
+    learning = stream.learning and (
+        stream.learning.mines,
+        stream.learning.choices,
+        stream.learning.heard,
+        stream.learning.settled,
+    )
+    return (
+        stream.binding_uid,
+        stream.camera_generation,
+        stream.epoch,
+        stream.cut,
+        queries,
+        secret,
+        learning,
+    )

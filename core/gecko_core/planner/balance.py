@@ -40,6 +40,9 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
         keep = allowed and (view.pod.terminating or fleet.avoided[model].any() or not among.any())
         if target is not None:
             _move(draft, fleet, stream, target, reason)
+        elif reason == "Transfer" and view.pod.model in stream.need.candidates and node is not None:
+            draft.shelve(stream, model, "no node has room for it")
+            fleet.add(stream, node)
         elif keep and node is not None:
             fleet.add(stream, node)
         else:

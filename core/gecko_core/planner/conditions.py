@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 from typing import Literal
 
 from gecko_core.api.base import Condition, Status
-from gecko_core.sync import Fault
+from gecko_core.messages import Fault
 
 # Flux gives up on a stalled resource at once. So only a wrong spec stalls: a Secret, a Camera or a
 # node that is missing may simply be applied next.

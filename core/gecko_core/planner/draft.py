@@ -1,19 +1,26 @@
 """The plan while it is being made: the scratch state that the planner's steps share."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-from gecko_core.api import StreamBinding
+from gecko_core.api import StreamBinding, VideoQuery
 from gecko_core.api.base import Key
-from gecko_core.api.binding import Handover, Owner
+from gecko_core.api.binding import Handover, Owner, Selected
+from gecko_core.calls import Catalog, CatalogRequest
+from gecko_core.labels import PERSON
+from gecko_core.messages import Fault
 from gecko_core.planner.memory import Memory
 from gecko_core.planner.needs import Need, Resolution
 from gecko_core.planner.pods import PodView
 from gecko_core.planner.result import Notice
-from gecko_core.planner.snapshot import Pod, Snapshot
-from gecko_core.sync import Fault, StreamReport
+from gecko_core.planner.snapshot import Answer, Pod, Snapshot
+from gecko_core.sync import LearningReport, StreamReport
+from gecko_core.zoo.layout import SHARED
 
 AVOID_S = 60.0
+SHELVE_S = 300.0
+_NO_ANSWER = Answer()
 
 
 @dataclass(eq=False)
@@ -25,6 +32,12 @@ class StreamDraft:
     epoch: int = 0
     handover: Handover | None = None
     waiting: Fault | None = None
+    selected: Selected | None = None
+    retraining: str | None = None
+    """Its place in the queue, or the step that it is at."""
+    retrained: str | None = None
+    hindrance: Fault | None = None
+    """What keeps it from learning. The stream itself goes on."""
 
     @property
     def uid(self) -> str:
@@ -68,6 +81,17 @@ class Draft:
                     status.epoch,
                     status.handover,
                 )
+                stream.selected = status.selected
+        listed = self.answer(CatalogRequest.path).value
+        self.catalog = (
+            {each.record.name: each for each in listed.models}
+            if isinstance(listed, Catalog)
+            else {}
+        )
+        self.embedding = listed.embedding if isinstance(listed, Catalog) else None
+        memory.shelved_until_s = {
+            pair: until_s for pair, until_s in memory.shelved_until_s.items() if until_s > now_s
+        }
         memory.avoid_until_s = {
             place: until_s for place, until_s in memory.avoid_until_s.items() if until_s > now_s
         }
@@ -79,6 +103,42 @@ class Draft:
 
     def avoid(self, pod: Pod) -> None:
         self.memory.avoid_until_s[pod.model, pod.node] = self.now_s + AVOID_S
+
+    def shelve(self, stream: StreamDraft, model: str, cause: str) -> None:
+        """A model that would only be better must never cost a stream its place."""
+        self.memory.shelved_until_s[stream.key, model] = self.now_s + SHELVE_S
+        self.tell_of_stream(stream, "TransferPostponed", f"model {model}: {cause}", warning=True)
+
+    def answer(self, subject: Hashable) -> Answer:
+        learning = self.snapshot.learning
+        return learning.answers.get(subject, _NO_ANSWER) if learning else _NO_ANSWER
+
+    def realm(self, stream: StreamDraft) -> str:
+        return (
+            SHARED
+            if self.snapshot.learning and self.snapshot.learning.shared
+            else stream.key.namespace
+        )
+
+    def labels_of(self, query: VideoQuery, stream: StreamDraft) -> tuple[str, ...]:
+        return tuple(sorted(self.resolution.labels[query.key][stream.need.model]))
+
+    def all_labels(self, stream: StreamDraft) -> set[str]:
+        queries = stream.need.queries
+        people = [PERSON for query in queries if query.spec.rule.type == "Unattended"]
+        return {label for query in queries for label in self.labels_of(query, stream)}.union(people)
+
+    def models_in_use(self) -> tuple[str, ...]:
+        pinned = {query.spec.model for query in self.snapshot.queries.values() if query.spec.model}
+        return tuple(sorted(pinned.union(pod.model for pod in self.snapshot.pods.values())))
+
+    def learning_report(self, stream: StreamDraft) -> LearningReport | None:
+        report = (
+            self.report_of(stream, stream.owner.pod)
+            if stream.owner and stream.need.learning
+            else None
+        )
+        return report.learning if report else None
 
     def report_of(self, stream: StreamDraft, pod: str | None) -> StreamReport | None:
         view = self.pods.get(pod or "")

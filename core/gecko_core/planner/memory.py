@@ -4,7 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
-from gecko_core.sync import Checkpoint
+from gecko_core.calls import RetrainRequest
+from gecko_core.sync import Ask, Checkpoint
+from gecko_core.zoo.layout import Topic
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,13 @@ class Cost:
     device_class: str
     mpx_per_second: float
     measured_s: float
+
+
+@dataclass(frozen=True)
+class Retraining:
+    request: RetrainRequest
+    binding: Key
+    queued_s: float
 
 
 @dataclass
@@ -31,14 +40,18 @@ class Memory:
     overloaded_s: dict[str, float] = field(default_factory=dict)
     """By pod: when it was last overloaded."""
     lost_events: dict[str, int] = field(default_factory=dict)
+    asks: dict[Key, Ask] = field(default_factory=dict)
+    """By binding: the request for a selection that is being answered."""
+    retrainings: dict[Topic, Retraining] = field(default_factory=dict)
+    """In the order of their turns."""
+    shelved_until_s: dict[tuple[Key, str], float] = field(default_factory=dict)
+    """By binding and model, after a selected model found no room or did not start."""
     _since_s: dict[Hashable, float] = field(default_factory=dict)
     _renewed_s: dict[Hashable, float] = field(default_factory=dict)
 
     def next_round(self) -> "Memory":
-        return Memory(
-            dict(self.costs), dict(self.checkpoints), dict(self.usage), dict(self.avoid_until_s),
-            dict(self.forks), dict(self.overloaded_s), dict(self.lost_events), _since_s=self._renewed_s,
-        )  # fmt: skip
+        kept = {name: dict(table) for name, table in vars(self).items() if not name.startswith("_")}
+        return Memory(**kept, _since_s=self._renewed_s)
 
     def held_s(self, condition: Hashable, now_s: float) -> float:
         """Notes that `condition` holds, and tells for how long it has held in every round."""

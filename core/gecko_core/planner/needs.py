@@ -1,18 +1,20 @@
 """From queries to streams: which cameras must be attached, for which queries, to which model."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.learning import Learning
 from gecko_core.api.selector import LabelIndex
-from gecko_core.errors import InvalidInputError
-from gecko_core.labels import PERSON, resolve_labels
+from gecko_core.messages import Fault
 from gecko_core.names import CREDENTIALS_LABEL, binding_name
+from gecko_core.planner import choice
 from gecko_core.planner.snapshot import Snapshot
-from gecko_core.sync import Credentials, Fault
+from gecko_core.sync import Credentials
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,25 @@ class Need:
     credentials: Credentials | None
     fault: Fault | None
     """Why it cannot be attached yet."""
+    candidates: tuple[str, ...]
+    """The models that cover its queries, the generic one first."""
+    learning: Learning | None
+
+    @property
+    def mines(self) -> bool:
+        return self.learning is not None and not any(query.spec.model for query in self.queries)
+
+
+class _Group(NamedTuple):
+    queries: tuple[VideoQuery, ...]
+    candidates: list[EdgeModel]
 
 
 @dataclass
 class Resolution:
     needs: dict[Key, Need] = field(default_factory=dict)
     """By the binding's key."""
-    labels: dict[Key, dict[str, frozenset[str]]] = field(default_factory=dict)
+    labels: dict[Key, choice.Meanings] = field(default_factory=dict)
     """By query, and by each model that covers it: the classes that it means."""
     matches: dict[Key, list[Key]] = field(default_factory=dict)
     """By query: its cameras."""
@@ -39,22 +53,22 @@ class Resolution:
     """By query and camera."""
 
 
-def resolve(snapshot: Snapshot) -> Resolution:
+def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Resolution:
+    """`shelved` are pairs of a binding and a model that it must not move to now."""
     result = Resolution()
     labels_by_namespace: defaultdict[str, dict[Key, dict[str, str]]] = defaultdict(dict)
     for key, camera in snapshot.cameras.items():
         labels_by_namespace[key.namespace][key] = camera.metadata.labels
     indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
     asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
-    meanings: dict[tuple[tuple[str, ...], bool], dict[str, frozenset[str]] | Fault] = {}
+    meanings: dict[object, choice.Meanings | Fault] = {}
 
     for key, query in sorted(snapshot.queries.items()):
         index = indexes.get(key.namespace)
         result.matches[key] = sorted(index.select(query.spec.camera_selector)) if index else []
-        words = query.spec.objects, query.spec.rule.type == "Unattended"
-        if words not in meanings:
-            meanings[words] = _covering_models(*words, list(snapshot.models.values()))
-        meaning = _query_fault(query) or meanings[words]
+        if (question := choice.question(query)) not in meanings:
+            meanings[question] = choice.covering_models(query, snapshot.models)
+        meaning = _query_fault(query) or meanings[question]
         if isinstance(meaning, Fault):
             result.query_faults[key] = meaning
             continue
@@ -65,12 +79,50 @@ def resolve(snapshot: Snapshot) -> Resolution:
             else:
                 asking[camera_key].append(query)
 
-    running = {pod.model for pod in snapshot.pods.values()}
-    for camera_key, queries in sorted(asking.items()):
-        result.needs.update(
-            _needs_of(snapshot.cameras[camera_key], queries, result, snapshot, running)
-        )
+    result.needs.update(_needs(asking, result, snapshot, shelved))
     return result
+
+
+def _needs(
+    asking: Mapping[Key, Sequence[VideoQuery]],
+    known: Resolution,
+    snapshot: Snapshot,
+    shelved: Iterable[tuple[Key, str]],
+) -> Iterator[tuple[Key, Need]]:
+    running = {
+        snapshot.pods[pod].model
+        for pod, beat in snapshot.heartbeats.items()
+        if pod in snapshot.pods and beat.report.provider
+    }
+    running |= {
+        pod.model
+        for pod in snapshot.pods.values()
+        if pod.model in snapshot.models and not snapshot.models[pod.model].spec.learned
+    }
+    barred: defaultdict[Key, set[str]] = defaultdict(set)
+    for key, model in shelved:
+        barred[key].add(model)
+    covers: dict[tuple[Key, ...], list[_Group]] = {}
+    for camera_key, queries in sorted(asking.items()):
+        camera, together = snapshot.cameras[camera_key], tuple(query.key for query in queries)
+        if together not in covers:
+            covers[together] = _cover(queries, known, snapshot.models)
+        reference = camera.spec.credentials_secret_ref
+        for slot, (served, candidates) in enumerate(covers[together]):
+            key = Key(camera_key.namespace, binding_name(camera.name, slot))
+            need = Need(
+                camera,
+                slot,
+                choice.choose(
+                    candidates, camera_key, snapshot.bindings.get(key), running, barred[key]
+                ),
+                served,
+                snapshot.secrets.get(Key(key.namespace, reference.name)) if reference else None,
+                secret_fault(camera, snapshot),
+                tuple(model.name for model in candidates),
+                _learning(served, queries) if snapshot.learning else None,
+            )
+            yield key, need
 
 
 def secret_fault(camera: Camera, snapshot: Snapshot) -> Fault | None:
@@ -93,36 +145,13 @@ def secret_fault(camera: Camera, snapshot: Snapshot) -> Fault | None:
 def _query_fault(query: VideoQuery) -> Fault | None:
     if query.spec.suspend:
         return Fault(reason="Suspended", message="spec.suspend is true")
-    if schedule := query.spec.schedule:
+    for schedule in filter(None, (query.spec.schedule, query.spec.learning.retraining.schedule)):
         try:
             ZoneInfo(schedule.time_zone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             message = f"unknown time zone {schedule.time_zone!r}; use a name such as Europe/London"
             return Fault(reason="UnknownTimeZone", message=message)
     return None
-
-
-def _covering_models(
-    words: tuple[str, ...], needs_people: bool, models: list[EdgeModel]
-) -> dict[str, frozenset[str]] | Fault:
-    covering = {}
-    for model in models:
-        try:
-            if not needs_people or PERSON in model.spec.classes:
-                covering[model.name] = resolve_labels(words, model.spec.classes)
-        except InvalidInputError:
-            continue
-    if covering:
-        return covering
-    if not models:
-        return Fault(reason="NoModel", message="there is no EdgeModel")
-    try:
-        resolve_labels(words, {label for model in models for label in model.spec.classes})
-    except InvalidInputError as error:
-        return Fault(reason="UnknownLabel", message=str(error))
-    return Fault(
-        reason="NoModel", message="no one EdgeModel has all the classes that this query needs"
-    )
 
 
 def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
@@ -134,47 +163,25 @@ def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
     return None
 
 
-def _needs_of(
-    camera: Camera,
-    queries: list[VideoQuery],
-    known: Resolution,
-    snapshot: Snapshot,
-    running: set[str],
-) -> Iterator[tuple[Key, Need]]:
+def _cover(
+    queries: Sequence[VideoQuery], known: Resolution, models: Mapping[str, EdgeModel]
+) -> list[_Group]:
     """As few attachments as a greedy cover gives: nearly always one."""
-    namespace, reference = camera.key.namespace, camera.spec.credentials_secret_ref
-    credentials = snapshot.secrets.get(Key(namespace, reference.name)) if reference else None
-    slot = 0
+    groups = []
     while queries:
-        key = Key(namespace, binding_name(camera.name, slot))
-        binding = snapshot.bindings.get(key)
-        current = binding.status.owner.model if binding and binding.status.owner else None
-        covered = {
-            name: [query for query in queries if name in known.labels[query.key]]
-            for name in snapshot.models
-        }
-        *_, model = min(
-            (
-                -len(served),
-                name != current,
-                name not in running,
-                bool(snapshot.models[name].spec.parent),
-                name,
-            )
-            for name, served in covered.items()
+        counts = Counter(name for query in queries for name in known.labels[query.key])
+        widest = min(counts, key=lambda name: (-counts[name], choice.generality(models[name])))
+        served = tuple(query for query in queries if widest in known.labels[query.key])
+        names = set.intersection(*(set(known.labels[query.key]) for query in served))
+        groups.append(
+            _Group(served, sorted((models[name] for name in names), key=choice.generality))
         )
-        yield (
-            key,
-            Need(
-                camera,
-                slot,
-                model,
-                tuple(covered[model]),
-                credentials,
-                secret_fault(camera, snapshot),
-            ),
-        )
-        queries, slot = (
-            [query for query in queries if model not in known.labels[query.key]],
-            slot + 1,
-        )
+        queries = [query for query in queries if widest not in known.labels[query.key]]
+    return groups
+
+
+def _learning(queries: Sequence[VideoQuery], among: Sequence[VideoQuery]) -> Learning | None:
+    """One query that opts out keeps all of its camera's frames at home."""
+    if not all(query.spec.learning.enabled for query in among):
+        return None
+    return max(queries, key=lambda query: query.spec.priority).spec.learning

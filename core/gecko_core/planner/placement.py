@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.draft import Draft, StreamDraft
 from gecko_core.planner.fleet import LIMITS, Fleet, Nodes
-from gecko_core.sync import Fault
 
 COMFORTABLE_LOAD = 0.85
 RETIRE_DEADLINE_S = 60.0

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gecko_core.api import AnyResource, StreamBinding
+from gecko_core.api import AnyResource, EdgeModel, StreamBinding
+from gecko_core.calls import Request
 from gecko_core.planner.snapshot import Pod
 from gecko_core.sync import Assignment
 
@@ -26,7 +27,11 @@ class Plan:
     """With no uid, a binding is new. Pods must be created first, as bindings name them."""
     delete_bindings: tuple[StreamBinding, ...] = ()
     write_statuses: tuple[AnyResource, ...] = ()
+    create_models: tuple[EdgeModel, ...] = ()
+    delete_models: tuple[EdgeModel, ...] = ()
     notices: tuple[Notice, ...] = ()
+    calls: tuple[Request, ...] = ()
+    """Each is asked for in every round until it has been answered."""
     assignments: Mapping[tuple[str, str], Assignment] = field(default_factory=dict)
     """By pod and boot id. They follow only from what is already stored, never from this plan."""
 
@@ -38,5 +43,7 @@ class Plan:
             self.write_bindings,
             self.delete_bindings,
             self.write_statuses,
+            self.create_models,
+            self.delete_models,
         )
         return sum(map(len, parts))

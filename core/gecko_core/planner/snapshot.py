@@ -1,14 +1,15 @@
 """The planner's input: the cluster as last seen, in Gecko's terms."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from gecko_core.api import Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.devices import DeviceClass
+from gecko_core.messages import Fault, Message
 from gecko_core.names import DEVICE_CLASS_LABEL, digest
-from gecko_core.sync import Credentials, Fault, Report
+from gecko_core.sync import Credentials, Report
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,27 @@ class Heartbeat:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """A function's latest answer on one subject, and how calls have failed since."""
+
+    value: Message | None = None
+    asked_s: float = float("-inf")
+    at_s: float = float("-inf")
+    fault: Fault | None = None
+    failures: int = 0
+    retry_at_s: float = float("-inf")
+
+
+@dataclass(frozen=True)
+class LearningState:
+    answers: Mapping[Hashable, Answer] = field(default_factory=dict)
+    """By `Request.subject`."""
+    max_retrainings: int = 1
+    shared: bool = False
+    """Whether what one namespace learns serves the others."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     cameras: Mapping[Key, Camera] = field(default_factory=dict)
     queries: Mapping[Key, VideoQuery] = field(default_factory=dict)
@@ -58,6 +80,10 @@ class Snapshot:
     """Whatever else shapes a pod, such as images. When it changes, pods are replaced."""
     listening_since_s: float = float("-inf")
     """When the driver last came back from being away."""
+    learning: LearningState | None = None
+    """None where there is no zoo."""
+    one_process: bool = False
+    """Whether the pods are engines side by side, between which a stream moves without a handover."""
 
     def device_of(self, node: str) -> DeviceClass | None:
         known = self.nodes.get(node)

@@ -12,6 +12,8 @@ from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.binding import StreamBindingSpec
 from gecko_core.api.model import Replica
 from gecko_core.names import CAMERA_LABEL, shorten
+from gecko_core.planner import learning_status
+from gecko_core.planner.choice import is_from_zoo
 from gecko_core.planner.conditions import Verdict, conditions
 from gecko_core.planner.demand import DROPPING, dropped_share, learned_demand
 from gecko_core.planner.draft import Draft, StreamDraft
@@ -21,6 +23,7 @@ OVERLOADED_AFTER_S = 5.0
 OVERLOADED_FOR_S = 15.0
 
 R = TypeVar("R", Camera, VideoQuery, EdgeModel, StreamBinding)
+_IDLE = {"streaming": 0, "retraining": 0, "queued": 0}
 _STREAMING = Verdict(True, "Streaming", "frames are being analysed")
 _CONNECTING = Verdict(False, "Connecting", "waiting for the first frame")
 _OVERLOADED = Verdict(True, "Overloaded", "the model cannot keep up, so fewer frames are analysed")
@@ -49,6 +52,8 @@ def changed_bindings(draft: Draft) -> Iterator[StreamBinding]:
             epoch=stream.epoch,
             handover=stream.handover,
             takeover_gap_seconds=None if gap_s is None else round(gap_s, 2),
+            selected=stream.selected,
+            learning=learning_status.of_stream(draft, stream),
         )
         if updated != stream.binding:
             yield updated
@@ -123,12 +128,12 @@ def _query(
     known, key = draft.resolution, query.key
     cameras = known.matches[key]
     if fault := known.query_faults.get(key):
-        return _with_status(draft, query, Verdict.of(fault), cameras=len(cameras), streaming=0)
+        return _with_status(draft, query, Verdict.of(fault), cameras=len(cameras), **_IDLE)
     if not cameras:
         verdict = Verdict(
             False, "NoCameras", f"cameraSelector matches no Camera in namespace {key.namespace}"
         )
-        return _with_status(draft, query, verdict, cameras=0, streaming=0)
+        return _with_status(draft, query, verdict, cameras=0, **_IDLE)
     verdicts = [
         Verdict.of(fault)
         if (fault := known.camera_faults.get((key, camera)))
@@ -140,8 +145,14 @@ def _query(
         verdict = Verdict(
             verdict.ready, verdict.reason, f"camera {cameras[worst].name}: {verdict.message}"
         )
+    own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
     return _with_status(
-        draft, query, verdict, cameras=len(cameras), streaming=sum(each.ready for each in verdicts)
+        draft,
+        query,
+        verdict,
+        cameras=len(cameras),
+        streaming=sum(each.ready for each in verdicts),
+        **learning_status.of_query(draft, query, own),
     )
 
 
@@ -180,6 +191,13 @@ def _model(draft: Draft, model: EdgeModel, by_pod: dict[str, list[StreamDraft]])
         )
         for view in views
     )
+    record = (
+        draft.catalog[model.name].record
+        if model.name in draft.catalog and is_from_zoo(model)
+        else None
+    )
+    if record and record.stage == "RolledBack" != model.status.stage:
+        draft.tell_of_model(model.name, "RolledBack", record.note, warning=True)
     if failing := next((view for view in views if view.fault), None):
         assert failing.fault
         verdict = Verdict(
@@ -189,6 +207,9 @@ def _model(draft: Draft, model: EdgeModel, by_pod: dict[str, list[StreamDraft]])
         verdict = Verdict(True, "Serving", "the model is running")
     elif views:
         verdict = Verdict(False, "ModelStarting", "the model is starting")
+    elif record and record.stage != "Promoted":
+        reason = "AwaitingApproval" if record.stage == "Candidate" else record.stage
+        verdict = Verdict(True, reason, record.note)
     else:
         verdict = Verdict(True, "Unused", "no stream needs it, so it has no pod")
     streams = sum(replica.streams for replica in replicas)
@@ -196,6 +217,7 @@ def _model(draft: Draft, model: EdgeModel, by_pod: dict[str, list[StreamDraft]])
         draft,
         model,
         verdict,
+        stage=record.stage if record else model.status.stage,
         replicas=replicas,
         pods=len(replicas),
         streams=streams,

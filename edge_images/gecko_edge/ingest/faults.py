@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import av
 
 from gecko_core.errors import GeckoError
-from gecko_core.sync import Fault
+from gecko_core.messages import Fault
 
 # Some causes show only in FFmpeg's log. It is captured where it matters, and never printed.
 av.logging.set_level(av.logging.ERROR)

@@ -10,10 +10,12 @@ import httpx
 from gecko_core import sync
 from gecko_core.detectors import Detector
 from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.messages import Fault
 from gecko_core.pod_settings import PodSettings
-from gecko_core.sync import Assignment, Fault, Receipt, Report
+from gecko_core.sync import Assignment, Receipt, Report
 from gecko_core.weights import fetch_weights
 from gecko_edge.engine import Engine
+from gecko_edge.learning.study import Study
 from gecko_edge.pod.client import client_for
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
@@ -125,6 +127,9 @@ class ModelPod:
             self._shipper,
             clock=self._clock,
             on_change=self._changed.set,
+            study=Study(zoo, self._settings.data_dir / "models")
+            if (zoo := self._settings.zoo)
+            else None,
         )
         self._monitor = Monitor(
             on_gpu=engine.provider != "CPU",
@@ -144,7 +149,7 @@ class ModelPod:
                     timeout=httpx.Timeout(2, read=sync.LONG_POLL_S + 2),
                 )
                 if response.raise_for_status().status_code != httpx.codes.NO_CONTENT:
-                    engine.apply(Assignment.model_validate_json(response.content))
+                    engine.apply(Assignment.model_validate_json(response.content, extra="ignore"))
             except httpx.HTTPError:
                 time.sleep(_RETRY_S)
 

@@ -11,7 +11,6 @@ import numpy as np
 from gecko_core.api.camera import CameraSpec
 from gecko_core.events import Transition
 from gecko_core.sync import AssignedQuery
-from gecko_edge.rules.schedule import is_open
 from gecko_edge.tracking import Track
 
 WOBBLE = 0.1
@@ -90,7 +89,7 @@ class Rule(ABC):
         )
 
     def in_schedule(self, unix_s: float) -> bool:
-        return self.query.spec.schedule is None or is_open(self.query.spec.schedule, unix_s)
+        return self.query.spec.schedule is None or self.query.spec.schedule.is_open(unix_s)
 
     @abstractmethod
     def _findings(self, view: View) -> Iterator[Finding]: ...

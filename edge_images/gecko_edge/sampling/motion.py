@@ -7,7 +7,7 @@ import numpy as np
 
 from gecko_core.api.camera import Area
 from gecko_core.detectors import Image
-from gecko_core.geometry import Floats
+from gecko_core.geometry import Floats, grown
 from gecko_edge.areas import black_out
 from gecko_edge.ingest.frames import Frame
 
@@ -47,8 +47,9 @@ class Change:
     def outside(self, boxes: Floats) -> bool:
         """Whether something changed that these objects, moving a little, would not explain."""
         pixels = self._pixels.copy()
-        margins = np.tile(boxes[:, 2:] - boxes[:, :2], 2) * _BOX_MARGIN * (-1, -1, 1, 1)
-        corners = ((boxes + margins).clip(0, 1) * np.tile(pixels.shape[::-1], 2)).astype(int)
+        corners = (grown(boxes, _BOX_MARGIN).clip(0, 1) * np.tile(pixels.shape[::-1], 2)).astype(
+            int
+        )
         for x1, y1, x2, y2 in corners.tolist():
             pixels[y1 : y2 + 1, x1 : x2 + 1] = False
         return bool(np.count_nonzero(pixels) >= MIN_PIXELS)

@@ -17,6 +17,8 @@ spec:
   - additionalPrinterColumns:
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
+    - {jsonPath: .status.stage, name: Stage, type: string}
+    - {jsonPath: .spec.learned.f1, name: F1, type: number}
     - {jsonPath: .status.pods, name: Pods, type: integer}
     - {jsonPath: .status.streams, name: Streams, type: integer}
     - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
@@ -47,6 +49,11 @@ spec:
                 maxItems: 256
                 minItems: 1
                 type: array
+              decision:
+                description: 'Yours to set on a model from the zoo: let a Candidate serve, or take a model
+                  out of service.'
+                enum: [Approve, RollBack]
+                type: string
               demand:
                 default: []
                 description: GPU demand for each device class. For other classes it is learned.
@@ -63,6 +70,37 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
+              learned:
+                description: Set on a model that Gecko retrained.
+                properties:
+                  camera: {description: The Camera whose footage made it., maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                    type: string}
+                  checked:
+                    description: Groups of classes, each scored as one on held-out frames and found
+                      no worse than the parent.
+                    items:
+                      items: {maxLength: 63, minLength: 1, type: string}
+                      maxItems: 256
+                      type: array
+                    maxItems: 512
+                    type: array
+                  f1: {description: 'Against the golden model, on the held-out frames.', type:
+                      number}
+                  heldOutFrames: {description: How many frames that is., type: integer}
+                  namespace: {description: The namespace whose footage made it., maxLength: 63,
+                      pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                  parentF1: {description: "The parent's, on the same frames.", type: number}
+                  shared: {default: false, description: Whether it serves other namespaces too.,
+                      type: boolean}
+                  unseen:
+                    default: []
+                    description: Classes that were looked for in those frames, but were neither
+                      there nor falsely reported.
+                    items: {maxLength: 63, minLength: 1, type: string}
+                    maxItems: 256
+                    type: array
+                required: [namespace, camera, checked, f1, parentF1, heldOutFrames]
+                type: object
               memoryMib: {default: 300, description: The memory that a pod needs for this model
                   before it has streams., minimum: 1, type: integer}
               parent: {description: The model that this one was retrained from. Models with no
@@ -154,6 +192,10 @@ spec:
                   required: [pod, node, streams]
                   type: object
                 type: array
+              stage:
+                description: For a model from the zoo. Only a Promoted one is selected.
+                enum: [Candidate, Promoted, RolledBack]
+                type: string
               streams: {default: 0, description: How many streams they serve., type: integer}
             type: object
         required: [spec]

@@ -96,6 +96,8 @@ spec:
                   to: {description: The destination pod., type: string}
                 required: [id, to, reason, step]
                 type: object
+              learning: {description: 'The retraining that is queued or under way, how the last one ended,
+                  or what hinders it.', type: string}
               observedGeneration: {default: -1, description: The generation of the spec that this
                   status describes; -1 until the operator has seen it., type: integer}
               owner:
@@ -109,6 +111,18 @@ spec:
                   pod: {description: "The model pod's name, in the operator's namespace.", type:
                       string}
                 required: [pod, node, model]
+                type: object
+              selected:
+                description: The latest selection of a model.
+                properties:
+                  basis:
+                    description: What the choice rests on.
+                    enum: [Predictor, NearestScene, Generic]
+                    type: string
+                  id: {description: The pod's request that this answers., type: string}
+                  model: {description: The EdgeModel that suits the scene best. The stream moves to
+                      it when there is room., type: string}
+                required: [id, model, basis]
                 type: object
               takeoverGapSeconds: {description: The time between the last frame that the previous
                   owner analysed and this owner's first., type: number}

@@ -20,6 +20,7 @@ spec:
     - {jsonPath: .spec.rule.type, name: Rule, type: string}
     - {jsonPath: .status.cameras, name: Cameras, type: integer}
     - {jsonPath: .status.streaming, name: Streaming, type: integer}
+    - {jsonPath: .status.accuracy.f1, name: F1, type: number}
     - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, type: string}
     name: v1alpha1
@@ -69,10 +70,103 @@ spec:
                 type: object
               cooldownSeconds: {default: 0, description: 'After an alert on a camera, raise no other there
                   for this long.', maximum: 604800, minimum: 0, type: number}
+              learning:
+                default:
+                  drift: {checksInARow: 3, distance: 0.3, periodSeconds: 30}
+                  enabled: true
+                  mining: {auditsPerHour: 6, examplesPerHour: 60, highScore: 0.7, lowScore: 0.3,
+                      middleScore: 0.5, sureShare: 0.8}
+                  retraining: {afterExamples: 48, requireApproval: false}
+                description: How models are selected and retrained. A camera follows its query of
+                  the highest priority.
+                properties:
+                  drift:
+                    default: {checksInARow: 3, distance: 0.3, periodSeconds: 30}
+                    description: When a changed scene makes a new selection.
+                    properties:
+                      checksInARow: {default: 3, description: How many large distances in a row make
+                          a new selection., maximum: 100, minimum: 1, type: integer}
+                      distance: {default: 0.3, description: The Hellinger distance that counts as
+                          large., exclusiveMinimum: true, maximum: 1.5, minimum: 0, type: number}
+                      periodSeconds: {default: 30, description: How often the picture is compared
+                          with the one that the model was selected for., maximum: 86400, minimum:
+                          0.5, type: number}
+                    type: object
+                  enabled: {default: true, description: "If false, no frame or feature of this query's
+                      cameras is uploaded for learning, for any query.", type: boolean}
+                  mining:
+                    default: {auditsPerHour: 6, examplesPerHour: 60, highScore: 0.7, lowScore: 0.3,
+                        middleScore: 0.5, sureShare: 0.8}
+                    description: Which frames are uploaded.
+                    properties:
+                      auditsPerHour: {default: 6, description: 'How many random frames a camera uploads,
+                          on average, to measure accuracy by.', maximum: 108000, minimum: 0, type:
+                          number}
+                      examplesPerHour: {default: 60, description: The most hard examples that a
+                          camera uploads., maximum: 108000, minimum: 0, type: number}
+                      highScore: {default: 0.7, description: Algorithm 1's high threshold. Boxes
+                          from middleScore up to here are doubtful., maximum: 1, minimum: 0.1, type:
+                          number}
+                      lowScore: {default: 0.3, description: Algorithm 1's low threshold. One box
+                          from here up to middleScore makes a frame hard., maximum: 1, minimum: 0.1,
+                          type: number}
+                      middleScore: {default: 0.5, description: Algorithm 1's middle threshold.,
+                          maximum: 1, minimum: 0.1, type: number}
+                      sureShare: {default: 0.8, description: Algorithm 1's lambda. A frame is hard
+                          if no more than this share of its boxes is not doubtful., maximum: 1,
+                          minimum: 0, type: number}
+                    type: object
+                    x-kubernetes-validations:
+                    - {message: 'lowScore, middleScore and highScore must not fall', rule:
+                        self.lowScore <= self.middleScore && self.middleScore <= self.highScore}
+                  retraining:
+                    default: {afterExamples: 48, requireApproval: false}
+                    description: When they are learned from.
+                    properties:
+                      afterExamples: {default: 48, description: How many examples of a camera start
+                          a retraining of its model., maximum: 400, minimum: 8, type: integer}
+                      requireApproval: {default: false, description: Hold a better model as a
+                          Candidate until its EdgeModel's spec.decision is Approve., type: boolean}
+                      schedule:
+                        description: When retraining may run. Without one, always.
+                        properties:
+                          timeZone: {default: UTC, description: 'An IANA time zone, such as Europe/London.',
+                            maxLength: 64, type: string}
+                          windows:
+                            description: The times at which the schedule is open.
+                            items:
+                              description: A weekly stretch of local time.
+                              properties:
+                                days:
+                                  default: []
+                                  description: The days on which it starts. Without any, every day.
+                                  items:
+                                    enum: [Mon, Tue, Wed, Thu, Fri, Sat, Sun]
+                                    type: string
+                                  maxItems: 7
+                                  type: array
+                                end: {description: 'When it ends, as HH:MM. An end that is not after the
+                                    start falls on the next day.', maxLength: 5, pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$',
+                                  type: string}
+                                start: {description: 'When it starts, as HH:MM.', maxLength: 5,
+                                    pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9]$|^24:00$', type:
+                                    string}
+                              required: [start, end]
+                              type: object
+                            maxItems: 32
+                            minItems: 1
+                            type: array
+                        required: [windows]
+                        type: object
+                    type: object
+                type: object
               minScore: {default: 0.35, description: The confidence that an object must reach once
                   in order to count., maximum: 1, minimum: 0.1, type: number}
               minSize: {default: 0, description: "The height that an object must reach once in order to
                   count, as a share of the picture's.", maximum: 1, minimum: 0, type: number}
+              model: {description: 'Pins the query to this EdgeModel. Without one, a model is selected
+                  for each camera.', maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                type: string}
               objects:
                 description: The classes to find, such as person, or aliases such as luggage and
                   vehicle.
@@ -155,7 +249,7 @@ spec:
                   timeZone: {default: UTC, description: 'An IANA time zone, such as Europe/London.',
                       maxLength: 64, type: string}
                   windows:
-                    description: The times at which the query raises events.
+                    description: The times at which the schedule is open.
                     items:
                       description: A weekly stretch of local time.
                       properties:
@@ -188,9 +282,21 @@ spec:
               cameras: 0
               conditions: []
               observedGeneration: -1
+              queued: 0
+              retraining: 0
               streaming: 0
             description: Whether it is being answered.
             properties:
+              accuracy:
+                description: How well it is answered, once random frames have been checked.
+                properties:
+                  f1: {description: "Against the golden model, on the latest random frames of the query's
+                      cameras.", type: number}
+                  frames: {description: How many frames that is., type: integer}
+                  objects: {description: How many objects the golden model found in them., type:
+                      integer}
+                required: [f1, frames, objects]
+                type: object
               cameras: {default: 0, description: How many cameras the selector matches., type:
                   integer}
               conditions:
@@ -219,6 +325,10 @@ spec:
                 x-kubernetes-list-type: map
               observedGeneration: {default: -1, description: The generation of the spec that this
                   status describes; -1 until the operator has seen it., type: integer}
+              queued: {default: 0, description: How many wait for their turn. Each StreamBinding
+                  gives its place in the queue., type: integer}
+              retraining: {default: 0, description: How many of its cameras' models are being
+                  retrained., type: integer}
               streaming: {default: 0, description: How many of them are being analysed for this
                   query., type: integer}
             type: object

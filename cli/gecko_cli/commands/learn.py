@@ -1,0 +1,54 @@
+"""`gecko learn`: a model for each recorded scene."""
+
+from pathlib import Path
+
+import click
+
+from gecko_cli.commands.options import (
+    FOLDER,
+    find_option,
+    model_option,
+    provider_option,
+    threads_option,
+)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@find_option
+@click.option(
+    "--data-dir", type=FOLDER, required=True, help="Keep the zoo here, for `gecko run --data-dir`."
+)
+@model_option
+@provider_option
+@threads_option
+@click.option(
+    "--frames",
+    type=click.IntRange(8, 300),
+    help="How many frames of each source the golden model labels.",
+)
+@click.option(
+    "--steps", type=click.IntRange(1, 100_000), help="How many training steps each source gets."
+)
+def learn(
+    *,
+    sources: tuple[str, ...],
+    find: tuple[str, ...],
+    data_dir: Path,
+    model: Path | None,
+    provider: str,
+    threads: int,
+    frames: int | None,
+    steps: int | None,
+) -> int:
+    """Retrain the model for the scene of each recording. After an interruption, run it again."""
+    from gecko_cli import lesson
+    from gecko_cli.models import ModelChoice
+    from gecko_cli.sources import manifests_for
+    from gecko_functions.training.recipe import Recipe
+
+    given = {"labelled_frames": frames, "steps": steps}
+    recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
+    return lesson.learn(
+        manifests_for(sources, find), ModelChoice(model, provider, threads), data_dir, recipe
+    )

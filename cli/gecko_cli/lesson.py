@@ -1,0 +1,157 @@
+"""One `gecko learn`: mines recorded footage through the engine, and sees each retraining through."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from gecko_cli.capacity import Discard
+from gecko_cli.display import Display, print_table
+from gecko_cli.job import follow
+from gecko_cli.local_zoo import LocalZoo
+from gecko_cli.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.recorder import Recorder
+from gecko_cli.runner import Runner
+from gecko_core import urls
+from gecko_core.api import Camera, VideoQuery
+from gecko_core.api.base import Key
+from gecko_core.api.learning import Learning, Mining, Retraining
+from gecko_core.api.query import Rate
+from gecko_core.calls import Catalog, ModelRef, Outcome, Progress, RetrainRequest
+from gecko_core.errors import GeckoError, InvalidInputError
+from gecko_core.labels import resolve_labels, whole_families
+from gecko_core.manifests import Manifests
+from gecko_core.planner.catalog import edge_model
+from gecko_core.zoo import layout
+from gecko_edge.ingest.faults import SourceError
+from gecko_edge.ingest.source import open_source
+from gecko_functions.training.recipe import Recipe
+
+_ANALYSES, _HARD_EXAMPLES, _RANDOM_FRAMES = 6, 2, 0.5
+"""What a recording of any length should give, for each frame that is to be labelled."""
+_TOO_FEW = Outcome(message="too few frames with anything in them")
+
+
+def learn(manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Recipe) -> int:
+    display, zoo = Display(as_json=False), LocalZoo(data_dir, choice, recipe)
+    (query,) = manifests.queries.values()
+    classes = GENERIC_MODEL.spec.classes
+    wanted = tuple(sorted(whole_families(resolve_labels(query.spec.objects, classes), classes)))
+    lengths_s = {key: _length_s(camera, manifests) for key, camera in manifests.cameras.items()}
+    choice.locate(
+        GENERIC_MODEL.spec.weights
+    )  # the golden model cannot stand in for what is to be trained
+    zoo.zoo.begin_writing()
+    outcomes: list[tuple[Key, Outcome]] = []
+    with display:
+        for key, camera in manifests.cameras.items():
+            requests = [each for each in _requests(zoo, key, wanted) if _has_begun(zoo, each)]
+            if not requests:
+                display.show_step(f"{key.name}: mining", 0, 0)
+                own = _query_for(query, lengths_s[key], recipe.labelled_frames)
+                _mine(
+                    replace(manifests, cameras={key: camera}, queries={own.key: own}),
+                    choice,
+                    zoo,
+                    display,
+                )
+                requests = [
+                    each
+                    for each in _requests(zoo, key, wanted)
+                    if zoo.zoo.store.keys(layout.pending(each.topic))
+                ]
+            finished = [outcome for each in requests if (outcome := _retrain(zoo, each, display))]
+            outcomes += [(key, outcome) for outcome in finished or [_TOO_FEW]]
+    _summarise(outcomes)
+    return 0
+
+
+def _length_s(camera: Camera, manifests: Manifests) -> float:
+    shown = urls.printable(camera.spec.url)
+    try:
+        with open_source(camera.spec, manifests.secrets.get(camera.key), time.time) as source:
+            if source.live:
+                raise InvalidInputError(
+                    f"{shown} is live; `gecko run --data-dir` learns from live cameras"
+                )
+            return source.duration_s or sum(1 for _ in source.packets()) / source.fps
+    except SourceError as error:
+        raise GeckoError(f"{shown}: {error}") from None
+
+
+def _query_for(query: VideoQuery, length_s: float, labelled_frames: int) -> VideoQuery:
+    per_s = labelled_frames / max(length_s, 4)
+    max_fps = float(np.clip(_ANALYSES * per_s, 0.5, 30))
+    mining = Mining(
+        examples_per_hour=3600 * min(_HARD_EXAMPLES * per_s, 30),
+        audits_per_hour=3600 * min(_RANDOM_FRAMES * per_s, 30),
+    )
+    changes = {
+        "rate": Rate(min_fps=float(np.clip(_HARD_EXAMPLES * per_s, 0.1, max_fps)), max_fps=max_fps),
+        "learning": Learning(mining=mining, retraining=Retraining(after_examples=400)),
+    }
+    return query.model_copy(update={"spec": query.spec.model_copy(update=changes)})
+
+
+def _mine(manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, display: Display) -> None:
+    recorder = Recorder(keep_tracks=False)
+    with closing(
+        Runner(manifests, partial(choice.load, warn=display.warn), Discard(), recorder, zoo)
+    ) as runner:
+        if not follow(runner, recorder, display, threading.Event()):
+            raise GeckoError("the footage could not be read")
+    zoo.study.flush()
+
+
+def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[RetrainRequest]:
+    """One for each model that may have been mined on."""
+    generic = ModelRef.of(GENERIC_MODEL)
+    for parent in (
+        generic,
+        *(ModelRef.of(edge_model(each)) for each in Catalog.of(zoo.zoo).models),
+    ):
+        yield RetrainRequest(
+            camera=camera,
+            realm=camera.namespace,
+            parent=parent,
+            generic=generic,
+            classes=classes,
+            after_examples=0,
+        )
+
+
+def _has_begun(zoo: LocalZoo, request: RetrainRequest) -> bool:
+    progress = zoo.zoo.read(layout.run(request.topic), Progress)
+    return progress is not None and progress.step != "Done"
+
+
+def _retrain(zoo: LocalZoo, request: RetrainRequest, display: Display) -> Outcome | None:
+    while True:
+        progress = zoo.answer(request)
+        assert isinstance(progress, Progress)
+        if progress.step == "Done":
+            return progress.outcome
+        display.show_step(
+            f"{request.camera.name}: {progress.step.lower()}", progress.done, progress.total
+        )
+
+
+def _summarise(outcomes: Sequence[tuple[Key, Outcome]]) -> None:
+    rows = []
+    for key, outcome in outcomes:
+        scored = outcome.held_out_frames > 0
+        scores = [f"{each.f1:.3f}" if scored else "-" for each in (outcome.before, outcome.after)]
+        result = (
+            f"promoted {outcome.model}"
+            if outcome.model
+            else "no clear gain"
+            if scored
+            else outcome.message
+        )
+        rows.append([key.name, outcome.trained_frames, outcome.held_out_frames, *scores, result])
+    print_table(["Source", "Trained on", "Held out", "F1 before", "F1 after", "Result"], rows)

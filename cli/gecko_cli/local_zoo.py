@@ -1,0 +1,28 @@
+"""The zoo of a data directory, with the functions in this process."""
+
+import os
+from pathlib import Path
+
+from gecko_cli.models import ModelChoice, cache_folder, golden_name
+from gecko_core.calls import Request
+from gecko_core.messages import Message
+from gecko_core.zoo import Zoo
+from gecko_edge.learning.study import Study
+from gecko_functions.service import Functions
+from gecko_functions.training.recipe import Recipe
+from gecko_functions.workshop import EMBEDDING_MODEL, Settings, Workshop
+
+_STEP_S = 10.0  # the most that an interruption loses
+
+
+class LocalZoo:
+    def __init__(self, data_dir: Path, choice: ModelChoice, recipe: Recipe | None = None) -> None:
+        """With a `recipe`, files are mined too. Otherwise only live cameras are."""
+        self.zoo = Zoo.under(data_dir)
+        self.study = Study(self.zoo.store.uri(""), cache_folder(), mines_files=recipe is not None)
+        embedding = os.environ.get("GECKO_EMBEDDING_MODEL", EMBEDDING_MODEL)
+        settings = Settings(golden_name(), embedding, recipe or Recipe(), _STEP_S)
+        self._functions = Functions(Workshop(self.zoo, cache_folder(), settings, choice.locate))
+
+    def answer(self, request: Request) -> Message:
+        return self._functions.answer(request)

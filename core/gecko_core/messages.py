@@ -1,0 +1,18 @@
+"""The base of what components send to each other, and store."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Message(BaseModel):
+    """Unknown fields are ignored, as versions differ during an upgrade."""
+
+    model_config = ConfigDict(
+        frozen=True, hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64"
+    )
+
+
+class Fault(Message):
+    """Why something does not work. The message is safe to show."""
+
+    reason: str
+    message: str

@@ -1,0 +1,175 @@
+"""Bytes by key, in a folder or in S3. A write is atomic, and can be made to lose a race."""
+
+import fcntl
+import hashlib
+import math
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from gecko_core import urls
+from gecko_core.errors import InvalidInputError, StoreError
+
+_CONNECT_S, _READ_S = 5, 60
+_LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+
+
+class Stored(NamedTuple):
+    content: bytes
+    version: str
+
+
+class ObjectStore(Protocol):
+    def get(self, key: str) -> Stored | None: ...
+
+    def put(self, key: str, content: bytes) -> None: ...
+
+    def swap(self, key: str, content: bytes, version: str | None) -> bool:
+        """Writes only if the key still has this version. None means that it does not exist."""
+
+    def keys(self, folder: str, before_s: float = math.inf) -> list[str]:
+        """All under `folder`, at any depth, that were last written before this time. In order."""
+
+    def delete(self, key: str) -> None: ...
+
+    def uri(self, key: str) -> str: ...
+
+
+def open_store(uri: str) -> ObjectStore:
+    if urls.scheme(uri) not in ("", "s3"):
+        raise InvalidInputError(f"{urls.printable(uri)} is neither a folder nor s3://BUCKET/PREFIX")
+    return S3Store(uri) if urls.scheme(uri) else FolderStore(Path(uri))
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self._root = root.absolute()
+
+    def get(self, key: str) -> Stored | None:
+        with self._translated(), suppress(FileNotFoundError):
+            content = (self._root / key).read_bytes()
+            return Stored(content, hashlib.sha256(content).hexdigest())
+        return None
+
+    def put(self, key: str, content: bytes) -> None:
+        path = self._root / key
+        partial = path.with_name(f".{uuid.uuid4().hex}")
+        with self._translated():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with partial.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def swap(self, key: str, content: bytes, version: str | None) -> bool:
+        with self._translated():
+            self._root.mkdir(parents=True, exist_ok=True)
+            with (self._root / ".lock").open("wb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if unchanged := version == ((old := self.get(key)) and old.version):
+                    self.put(key, content)
+                return unchanged
+
+    def keys(self, folder: str, before_s: float = math.inf) -> list[str]:
+        with self._translated():
+            found = []
+            for path in (self._root / folder).rglob("[!.]*"):
+                with suppress(FileNotFoundError):  # deleted meanwhile
+                    if path.is_file() and path.stat().st_mtime < before_s:
+                        found.append(path.relative_to(self._root).as_posix())
+            return sorted(found)
+
+    def delete(self, key: str) -> None:
+        with self._translated():
+            (self._root / key).unlink(missing_ok=True)
+
+    def uri(self, key: str) -> str:
+        return str(self._root / key)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"{self._root}: {error.strerror}", type(error).__name__) from None
+
+
+class S3Store:
+    """The endpoint and the keys come from the standard `AWS_*` variables."""
+
+    def __init__(self, uri: str) -> None:
+        import boto3
+        from botocore.config import Config
+
+        self._bucket, _, prefix = uri[len("s3://") :].partition("/")
+        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
+        config = Config(
+            connect_timeout=_CONNECT_S, read_timeout=_READ_S, retries={"max_attempts": 1}
+        )
+        with self._translated():
+            self._client = boto3.Session().client("s3", config=config)
+
+    def get(self, key: str) -> Stored | None:
+        with self._translated("NoSuchKey"):
+            found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+            return Stored(found["Body"].read(), found["ETag"])
+        return None
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with self._translated():
+            found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+            yield from found["Body"].iter_chunks(2**20)
+
+    def put(self, key: str, content: bytes) -> None:
+        with self._translated():
+            self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=content)
+
+    def swap(self, key: str, content: bytes, version: str | None) -> bool:
+        bucket, key = self._bucket, self._prefix + key
+        with self._translated(*_LOST_RACE):
+            if version:
+                self._client.put_object(Bucket=bucket, Key=key, Body=content, IfMatch=version)
+            else:
+                self._client.put_object(Bucket=bucket, Key=key, Body=content, IfNoneMatch="*")
+            return True
+        return False
+
+    def keys(self, folder: str, before_s: float = math.inf) -> list[str]:
+        prefix = f"{self._prefix}{folder}/" if folder else self._prefix
+        with self._translated():
+            pages = self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=prefix
+            )
+            found = (
+                each["Key"]
+                for page in pages
+                for each in page.get("Contents", ())
+                if each["LastModified"].timestamp() < before_s
+            )
+            return sorted(key.removeprefix(self._prefix) for key in found if not key.endswith("/"))
+
+    def delete(self, key: str) -> None:
+        with self._translated():
+            self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
+
+    def uri(self, key: str) -> str:
+        return f"s3://{self._bucket}/{self._prefix}{key}"
+
+    @contextmanager
+    def _translated(self, *ignored: str) -> Iterator[None]:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            yield
+        except (BotoCoreError, ClientError) as error:
+            answered = isinstance(error, ClientError)
+            cause = error.response["Error"]["Code"] if answered else type(error).__name__  # type: ignore[union-attr]
+            if cause not in ignored:
+                raise StoreError(f"bucket {self._bucket}: {cause}", cause) from None

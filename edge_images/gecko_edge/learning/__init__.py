@@ -1,0 +1,1 @@
+"""The pod's part in learning (§III-D): it notices drift, and mines examples."""

@@ -1,0 +1,119 @@
+"""One stream's drift watch and miner, joined to the frames that it analyses."""
+
+import math
+from collections.abc import Callable, Collection
+
+import cv2
+
+from gecko_core.api.base import Key
+from gecko_core.detectors import Image
+from gecko_core.sync import AssignedLearning, LearningReport
+from gecko_core.zoo import layout
+from gecko_core.zoo.records import Boxes, Example
+from gecko_edge.learning.drift import DriftWatch
+from gecko_edge.learning.mining import Kind, Miner
+from gecko_edge.learning.study import Study
+from gecko_edge.scene import Observation
+from gecko_edge.snapshots import encode_jpeg
+
+EXAMPLE_PX = 1280
+MAX_WAITING_AUDITS = 50
+_QUALITY = 90
+_BLANK_SPREAD = 3.0
+
+
+class Learner:
+    def __init__(self, study: Study, camera: Key, assigned: AssignedLearning) -> None:
+        self.assigned = assigned
+        self._study, self._camera = study, camera
+        self._watch, self._miner = DriftWatch(), Miner(str(camera))
+
+    @property
+    def deadline_s(self) -> float:
+        """When a frame is next needed, however still the scene is."""
+        choices = self.assigned.choices
+        return self._watch.due_s(self.assigned.settings.drift, choices) if choices else math.inf
+
+    @property
+    def awaits_selection(self) -> bool:
+        ask = self._watch.ask
+        return bool(self.assigned.choices and ask and ask.id != self.assigned.settled)
+
+    def watch(self, seen: Observation, picture: Callable[[], Image], *, live: bool) -> bool:
+        """Whether this frame has made a request for a selection. `picture` gives it, with masks applied."""
+        choices = self.assigned.choices
+        if not choices or seen.time_s < self.deadline_s - 0.005:
+            return False
+        extractor = self._study.extractor(wait=not live)
+        if not extractor or _shows_nothing(seen):
+            self._watch.pass_over(seen.time_s, self.assigned.settings.drift)
+            return False
+        features = extractor.extract(picture(), seen.size, seen.found)
+        return self._watch.check(seen.time_s, features, self.assigned.settings.drift, choices)
+
+    def mine(
+        self,
+        seen: Observation,
+        model: str,
+        classes: Collection[str],
+        thumbnail: Callable[[], Image],
+        picture: Callable[[], Image],
+        *,
+        live: bool,
+    ) -> None:
+        if not (live or self._study.mines_files):
+            return
+        settings, pending, audits = (
+            self.assigned.settings,
+            self._pending(model),
+            layout.audits(self._camera),
+        )
+        audited = self._miner.is_audited(seen.time_s, settings.mining)
+        has_room = (
+            self.assigned.mines
+            and self._study.count(pending) < 2 * settings.retraining.after_examples
+        )
+        may_mine = has_room and self._miner.has_budget(seen.time_s, settings.mining)
+        if not (audited or may_mine) or _shows_nothing(seen):
+            return
+        kind: Kind | None = (
+            "Audit"
+            if audited
+            else self._miner.mine(seen.time_s, thumbnail(), seen.found, settings.mining)
+        )
+        folders = [pending] * has_room
+        folders += [audits] * (audited and live and self._study.count(audits) < MAX_WAITING_AUDITS)
+        if not kind or not folders:
+            return
+        example = Example(
+            kind=kind,
+            time_s=seen.time_s,
+            model=model,
+            size=seen.size,
+            classes=tuple(sorted(classes)),
+            found=Boxes.of(seen.found),
+            jpeg=encode_jpeg(picture(), _QUALITY),
+        )
+        for folder in folders:
+            self._study.upload(folder, example, wait=not live)
+
+    def report(self, model: str, *, live: bool) -> LearningReport:
+        ask = self._watch.ask if self.assigned.choices else None
+        if ask and ask.id == self.assigned.heard:
+            ask = ask.model_copy(update={"features": None})
+        if not live:
+            return LearningReport(ask=ask)
+        return LearningReport(
+            ask=ask,
+            examples=self._study.count(self._pending(model)),
+            audits=self._study.count(layout.audits(self._camera)),
+            fault=self._study.fault,
+        )
+
+    def _pending(self, model: str) -> str:
+        return layout.pending(layout.Topic(self._camera, model))
+
+
+def _shows_nothing(seen: Observation) -> bool:
+    """It was damaged on its way, or is all dark or all grey."""
+    return seen.damaged or bool(cv2.meanStdDev(seen.image)[1].max() < _BLANK_SPREAD)

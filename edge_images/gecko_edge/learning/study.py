@@ -1,0 +1,109 @@
+"""What the streams of a process share for learning: the way to the zoo, and the feature extractor.
+
+Whatever waits for the network runs on a thread of its own, so a bucket that is away delays no frame.
+"""
+
+import logging
+import queue
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from gecko_core.api.model import Weights
+from gecko_core.errors import GeckoError, ModelError
+from gecko_core.extraction import Extractor
+from gecko_core.messages import Fault
+from gecko_core.weights import fetch_weights
+from gecko_core.zoo import Zoo
+from gecko_core.zoo.records import Example
+
+RECOUNT_S = 20.0
+_BACKLOG = 64
+_RETRY_S = 2.0
+_REFETCH_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class Study:
+    def __init__(self, zoo_uri: str, cache: Path, *, mines_files: bool = False) -> None:
+        self.mines_files = mines_files
+        self.fault: Fault | None = None
+        self._zoo_uri, self._cache = zoo_uri, cache
+        self._backlog: queue.Queue[tuple[str, Example | None]] = queue.Queue(_BACKLOG)
+        self._counts: dict[str, tuple[int, float]] = {}
+        self._embedding: Weights | None = None
+        self._extractor: Extractor | None = None
+        self._fetching: threading.Thread | None = None
+        self._fetched_s = 0.0
+        threading.Thread(target=self._work, name="uploads", daemon=True).start()
+
+    def use_embedding(self, weights: Weights | None) -> None:
+        self._embedding = weights
+
+    def extractor(self, *, wait: bool) -> Extractor | None:
+        """None during the first try at fetching the embedding model. If that fails, three features serve."""
+        wanted = self._embedding.sha256 if self._embedding else None
+        stale = not self._extractor or (
+            self._extractor.embedding_model != wanted
+            and time.monotonic() > self._fetched_s + _REFETCH_S
+        )
+        if stale and not (self._fetching and self._fetching.is_alive()):
+            fetching = threading.Thread(target=self._fetch, args=(self._embedding,), daemon=True)
+            fetching.start()
+            self._fetching = fetching
+        if wait and self._fetching:
+            self._fetching.join()
+        return self._extractor
+
+    def upload(self, folder: str, example: Example, *, wait: bool) -> None:
+        """Unless told to wait, drops the example if the backlog is full: another will come."""
+        with suppress(queue.Full):
+            self._backlog.put((folder, example), block=wait)
+
+    def count(self, folder: str) -> int:
+        """How many examples were in the zoo's folder lately."""
+        count, counted_s = self._counts.get(folder, (0, -RECOUNT_S))
+        if time.monotonic() >= counted_s + RECOUNT_S:
+            self._counts[folder] = count, time.monotonic()
+            with suppress(queue.Full):
+                self._backlog.put_nowait((folder, None))
+        return count
+
+    def flush(self) -> None:
+        """Waits for the backlog, and raises what keeps it from emptying."""
+        while self._backlog.unfinished_tasks:
+            if self.fault:
+                raise GeckoError(self.fault.message)
+            time.sleep(0.02)
+
+    def _fetch(self, weights: Weights | None) -> None:
+        try:
+            self._extractor = (
+                Extractor(fetch_weights(weights, self._cache), weights.sha256)
+                if weights
+                else Extractor()
+            )
+        except (ModelError, OSError) as error:
+            log.warning("no embedding model, so drift uses the other features: %s", error)
+            self._extractor, self._fetched_s = self._extractor or Extractor(), time.monotonic()
+
+    def _work(self) -> None:
+        zoo = None
+        while True:
+            folder, example = self._backlog.get()
+            while True:
+                try:
+                    zoo = zoo or Zoo.at(self._zoo_uri)
+                    if example:
+                        zoo.add_example(folder, example)
+                    self._counts[folder], self.fault = (
+                        (len(zoo.store.keys(folder)), time.monotonic()),
+                        None,
+                    )
+                    break
+                except GeckoError as error:
+                    self.fault = Fault(reason="ZooUnavailable", message=str(error))
+                    time.sleep(_RETRY_S)
+            self._backlog.task_done()

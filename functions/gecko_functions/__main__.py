@@ -1,0 +1,42 @@
+"""Serves one function: `python -m gecko_functions select|retrain --zoo s3://BUCKET/PREFIX`."""
+
+import argparse
+import logging
+import os
+from pathlib import Path
+
+import uvicorn
+
+from gecko_core.zoo import Zoo
+from gecko_functions.server import function_app
+from gecko_functions.service import Functions
+from gecko_functions.training.recipe import Recipe
+from gecko_functions.workshop import Settings, Workshop
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("function", choices=["select", "retrain"])
+    parser.add_argument("--zoo", required=True)
+    parser.add_argument("--token-file", type=Path, required=True)
+    parser.add_argument("--cache", type=Path, default=Path("/tmp/models"))
+    parser.add_argument("--golden-model", default=Settings.golden_model)
+    parser.add_argument("--embedding-model", default=Settings.embedding_model)
+    parser.add_argument(
+        "--recipe", type=Recipe.model_validate_json, default=Recipe(), help="as JSON"
+    )
+    parser.add_argument("--host", default="0.0.0.0")
+    parser.add_argument("--port", type=int, default=os.environ.get("PORT", "8080"))
+    options = parser.parse_args()
+
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    settings = Settings(options.golden_model, options.embedding_model, options.recipe)
+    functions = Functions(Workshop(Zoo.at(options.zoo), options.cache, settings))
+    app = function_app(
+        options.function, functions.answer, lambda: options.token_file.read_text("ascii").strip()
+    )
+    uvicorn.run(app, host=options.host, port=options.port, access_log=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Measures models in service on the random frames that pods upload, and rolls back one that does worse."""
+
+import time
+
+from gecko_core.calls import Audit, AuditRequest
+from gecko_core.scores import Tally
+from gecko_core.zoo import layout
+from gecko_core.zoo.records import AuditedFrame, AuditLog, Example
+from gecko_functions.promotion import is_clear_gain, tally_by_family
+from gecko_functions.workshop import Workshop
+
+KEPT_FRAMES = 100
+MIN_FRAMES_TO_ROLL_BACK = 12
+_RECENT_FRAMES = 30
+
+
+def audit(shop: Workshop, request: AuditRequest) -> Audit:
+    zoo, deadline_s = shop.zoo, time.monotonic() + shop.settings.step_s
+    zoo.header()
+    waiting, fresh = zoo.store.keys(layout.audits(request.camera)), {}
+    for key in waiting:
+        example = zoo.read(key, Example)
+        fresh[key] = example and _check(shop, request, key, example)
+        if time.monotonic() > deadline_s:
+            break
+
+    def extended(old: AuditLog | None) -> AuditLog:
+        frames = {
+            each.key: each for each in (*(old.frames if old else ()), *fresh.values()) if each
+        }
+        return AuditLog(frames=tuple(frames.values())[-KEPT_FRAMES:])
+
+    log = zoo.update(layout.audit_log(request.camera), AuditLog, extended)
+    for key in fresh:
+        zoo.store.delete(key)
+    tallies = {
+        name: [each.by_query[name] for each in log.frames if name in each.by_query]
+        for name in request.queries
+    }
+    return Audit(
+        frames={name: len(each) for name, each in tallies.items() if each},
+        tallies={name: Tally.total(each) for name, each in tallies.items() if each},
+        rolled_back=tuple(
+            name for name in request.parents if any(fresh.values()) and _roll_back(shop, name, log)
+        ),
+        waiting=len(waiting) - len(fresh),
+    )
+
+
+def _check(shop: Workshop, request: AuditRequest, key: str, example: Example) -> AuditedFrame:
+    classes, found = example.classes, example.found.detections
+    golden, parent = shop.label(example, classes), request.parents.get(example.model)
+    return AuditedFrame(
+        key=key,
+        time_s=example.time_s,
+        model=example.model,
+        by_query={
+            name: Tally.of(found, golden, own)
+            for name, own in request.queries.items()
+            if set(own) <= set(classes)
+        },
+        own=tally_by_family(found, golden, classes),
+        parents=parent and tally_by_family(shop.detect(parent, example, classes), golden, classes),
+    )
+
+
+def _roll_back(shop: Workshop, model: str, log: AuditLog) -> bool:
+    """The test is promotion's, the other way round."""
+    pairs = [
+        (each.own, each.parents) for each in log.frames if each.model == model and each.parents
+    ][-_RECENT_FRAMES:]
+    own, parents = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    if (
+        len(pairs) < MIN_FRAMES_TO_ROLL_BACK
+        or not is_clear_gain(own, parents, confidence=0.95)
+        or not shop.zoo.model(model)
+    ):
+        return False
+    figures = f"F1 {Tally.total(own).f1:.2f} against its parent's {Tally.total(parents).f1:.2f}"
+    shop.zoo.set_stage(
+        model, "RolledBack", f"in service it had {figures}, on {len(pairs)} random frames"
+    )
+    return True

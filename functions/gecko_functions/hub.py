@@ -1,0 +1,37 @@
+"""Finds a pretrained model's files: in a folder, or on Hugging Face. Only safetensors are ever taken."""
+
+from pathlib import Path
+
+from gecko_core.errors import WeightsUnavailableError
+
+_NEEDED = ("config.json", "model.safetensors")
+_OPTIONAL = ("preprocessor_config.json",)
+
+
+def model_folder(name: str) -> Path:
+    if Path(name).is_dir():
+        if missing := [each for each in _NEEDED if not Path(name, each).is_file()]:
+            raise WeightsUnavailableError(f"{name} holds no {missing[0]}")
+        return Path(name)
+    return _download(name, _NEEDED)[0].parent
+
+
+def model_files(name: str) -> list[Path]:
+    """All that a golden model needs."""
+    if name.endswith(".onnx"):
+        return [Path(name)]
+    folder = model_folder(name)
+    if not Path(name).is_dir():
+        _download(name, _OPTIONAL)
+    return [folder / each for each in (*_NEEDED, *_OPTIONAL) if (folder / each).is_file()]
+
+
+def _download(name: str, files: tuple[str, ...]) -> list[Path]:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return [Path(hf_hub_download(name, each)) for each in files]
+    except Exception as error:  # the hub's and its HTTP client's errors share no narrower base
+        raise WeightsUnavailableError(
+            f"no model {name} from Hugging Face ({type(error).__name__})"
+        ) from None

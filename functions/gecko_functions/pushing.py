@@ -1,0 +1,49 @@
+"""Adds users' own models to the zoo. Each is run or read first, so that a wrong file is refused at once."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from gecko_core.detectors import load_golden
+from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.errors import InvalidInputError
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.manifests import validate
+from gecko_core.names import slug
+from gecko_core.weights import sha256_of
+from gecko_core.zoo import Zoo, layout
+from gecko_core.zoo.records import Embedding, ModelRecord
+from gecko_functions.hub import model_files
+
+
+def push_model(zoo: Zoo, path: Path, name: str | None, classes: Sequence[str]) -> ModelRecord:
+    fields = {
+        "name": name or slug(path.stem),
+        "sha256": sha256_of(path),
+        "classes": classes or COCO_CLASSES,
+    }
+    record = validate(ModelRecord, fields | {"created_s": time.time()}, "the model")
+    YoloxDetector(path, record.classes, "cpu")
+    zoo.add_weights(path.read_bytes())
+    stored = zoo.update(layout.model(record.name), ModelRecord, lambda old: old or record)
+    if (stored.sha256, stored.classes) != (record.sha256, record.classes):
+        raise InvalidInputError(
+            f"the zoo already has another model named {record.name}; give --name"
+        )
+    return stored
+
+
+def push_golden(zoo: Zoo, source: str) -> str:
+    """Gives the name that the functions must be told."""
+    files = model_files(source)
+    load_golden(source)
+    name = Path(source).resolve().name if Path(source).exists() else source
+    for file in files:
+        zoo.store.put(f"{layout.golden(name)}/{file.name}", file.read_bytes())
+    return name
+
+
+def push_embedding(zoo: Zoo, source: str) -> Embedding:
+    from gecko_functions.embedding import ensure_embedding
+
+    return ensure_embedding(zoo, source)

@@ -1,0 +1,103 @@
+"""Measures every model on every known scene, and trains the accuracy predictor on that table."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+
+from gecko_core.calls import ModelRef
+from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.scores import Tally
+from gecko_core.zoo import Zoo, layout
+from gecko_core.zoo.records import Scene, Scores
+from gecko_functions.predictor import Predictor
+from gecko_functions.promotion import tally_by_family
+from gecko_functions.workshop import Workshop
+
+MIN_SCENES = 3
+"""With fewer, the nearest scene says all that there is to say."""
+
+log = logging.getLogger(__name__)
+
+
+def note(zoo: Zoo, realm: str, scene: str, measured: Mapping[str, float]) -> Scores:
+    def added(old: Scores | None) -> Scores:
+        table = old.f1 if old else {}
+        return Scores(f1=table | {scene: table.get(scene, {}) | dict(measured)})
+
+    return zoo.update(layout.scores(realm), Scores, added)
+
+
+def catch_up(shop: Workshop, realm: str, generic: ModelRef, deadline_s: float) -> bool:
+    """Does some of what is missing, and tells whether that was all."""
+    zoo = shop.zoo
+    stored = zoo.store.get(
+        layout.predictor(realm)
+    )  # first, so that the swap fails if what follows is stale
+    scenes, scores = (
+        zoo.read_all(layout.scenes(realm), Scene),
+        zoo.read(layout.scores(realm), Scores) or Scores(),
+    )
+    models = [generic] + [
+        ModelRef(name=each.name, weights=zoo.weights(each.sha256), classes=each.classes)
+        for each in zoo.models()
+        if each.serves(realm) and each.name != generic.name
+    ]
+    for model in models:
+        for scene in scenes:
+            if model.name not in scores.f1.get(scene.id, {}):
+                scores = note(zoo, realm, scene.id, {model.name: _measure(shop, model, scene)})
+                if time.monotonic() > deadline_s:
+                    return False
+    predictor = _trained(
+        stored and Predictor.from_bytes(stored.content),
+        scenes,
+        scores,
+        [each.name for each in models],
+    )
+    return not predictor or zoo.store.swap(
+        layout.predictor(realm), predictor.to_bytes(), stored and stored.version
+    )
+
+
+def _measure(shop: Workshop, model: ModelRef, scene: Scene) -> float:
+    try:
+        return Tally.total(
+            tally_by_family(
+                shop.detect(model, each, scene.classes), each.golden.detections, scene.classes
+            )
+            for each in scene.held_out
+            if each.golden
+        ).f1
+    except WeightsUnavailableError:
+        shop.zoo.header()  # raises if it is the bucket that is away, and not one file
+    except ModelError:
+        pass
+    log.warning("model %s is missing or damaged, and scores 0", model.name)
+    return 0.0
+
+
+def _trained(
+    predictor: Predictor | None, scenes: Sequence[Scene], scores: Scores, models: Sequence[str]
+) -> Predictor | None:
+    """None if there is nothing new to store."""
+    if len(scenes) < MIN_SCENES:
+        return None
+    newest = max(scenes, key=lambda each: each.created_s).features[0]
+    if not predictor or not predictor.takes(newest):
+        predictor = Predictor.like(newest)
+    usable = [each for each in scenes if predictor.takes(each.features[0])]
+    ids = [each.id for each in usable]
+    if len(usable) < MIN_SCENES or (
+        ids == predictor.scenes and set(models) == set(predictor.models)
+    ):
+        return None
+    features = [frame for scene in usable for frame in scene.features]
+    predictor.learn(
+        features,
+        {
+            name: [scores.f1[scene.id][name] for scene in usable for _ in scene.features]
+            for name in models
+        },
+    )
+    predictor.scenes = ids
+    return predictor

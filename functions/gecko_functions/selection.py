@@ -1,0 +1,80 @@
+"""`select`: the model that should do best on a frame with these features (§III-B)."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from gecko_core.api.binding import Basis
+from gecko_core.calls import Selection, SelectRequest
+from gecko_core.features import Features
+from gecko_core.zoo import Zoo, layout
+from gecko_core.zoo.records import Scene, Scores
+
+if TYPE_CHECKING:
+    from gecko_functions.predictor import Predictor
+
+NEAR_TIE = 0.01
+KNOWN_SCENE_DISTANCE = 0.3
+"""Of a scene that is further from all known ones, the predictor can only guess."""
+
+
+class Selector:
+    def __init__(self, zoo: Zoo) -> None:
+        self._zoo = zoo
+        self._frames = lru_cache(maxsize=1024)(self._read_frames)
+        self._predictor = lru_cache(maxsize=8)(self._read_predictor)
+
+    def select(self, request: SelectRequest) -> Selection:
+        self._zoo.header()
+        basis, expected = self.expect(request.realm, request.features, request.candidates)
+        expected = {name: f1 for name, f1 in expected.items() if name in request.candidates}
+        if not expected.keys() - {request.generic}:
+            return Selection(id=request.id, model=request.generic, basis="Generic")
+        best = max(expected, key=expected.__getitem__)
+        near = (
+            name for name in request.running if expected.get(name, -1) >= expected[best] - NEAR_TIE
+        )
+        return Selection(id=request.id, model=next(near, best), basis=basis, f1=expected)
+
+    def expect(
+        self, realm: str, features: Features, candidates: tuple[str, ...]
+    ) -> tuple[Basis, Mapping[str, float]]:
+        scene, distance = self.nearest(realm, features)
+        if distance > KNOWN_SCENE_DISTANCE:
+            return "Generic", {}
+        scores = self._zoo.read(layout.scores(realm), Scores) or Scores()
+        measured, predictor = scores.f1.get(scene, {}), self.predictor(realm, scores)
+        # While a retraining is still teaching it a new scene or model, the measurements know more.
+        if (
+            predictor
+            and predictor.takes(features)
+            and scene in predictor.scenes
+            and measured.keys() & candidates <= set(predictor.models)
+        ):
+            return "Predictor", predictor.predict(features)
+        return "NearestScene", measured
+
+    def nearest(self, realm: str, features: Features) -> tuple[str, float]:
+        """A scene's id, and the distance of its nearest frame."""
+        known = (self._frames(key) for key in self._zoo.store.keys(layout.scenes(realm)))
+        pairs = ((scene, features.distance(frame)) for scene, frames in known for frame in frames)
+        return min(pairs, key=lambda pair: pair[1], default=("", float("inf")))
+
+    def predictor(self, realm: str, scores: Scores) -> "Predictor | None":
+        """It is 10 MB, so it is read again only while it lags behind the scores."""
+        predictor = self._predictor(realm)
+        if not predictor or set(predictor.scenes) != scores.f1.keys():
+            self._predictor.cache_clear()
+            predictor = self._predictor(realm)
+        return predictor
+
+    def _read_frames(self, key: str) -> tuple[str, tuple[Features, ...]]:
+        scene = self._zoo.read(key, Scene)
+        return (scene.id, scene.features) if scene else ("", ())
+
+    def _read_predictor(self, realm: str) -> "Predictor | None":
+        if not (stored := self._zoo.store.get(layout.predictor(realm))):
+            return None
+        from gecko_functions.predictor import Predictor
+
+        return Predictor.from_bytes(stored.content)

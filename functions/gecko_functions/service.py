@@ -1,0 +1,63 @@
+"""Answers the planner's requests, whether they came over HTTP or from the same process.
+
+torch takes seconds to import, so it is left until a request needs it.
+"""
+
+import logging
+import time
+
+from gecko_core.calls import (
+    AuditRequest,
+    Catalog,
+    CatalogRequest,
+    Request,
+    RetrainRequest,
+    SelectRequest,
+)
+from gecko_core.errors import ModelError
+from gecko_core.messages import Message
+from gecko_core.zoo.records import BY_DECISION
+from gecko_functions import retention
+from gecko_functions.auditing import audit
+from gecko_functions.selection import Selector
+from gecko_functions.workshop import Workshop
+
+_RETRY_EMBEDDING_S = 3600.0
+
+log = logging.getLogger(__name__)
+
+
+class Functions:
+    def __init__(self, shop: Workshop) -> None:
+        self._shop, self._selector = shop, Selector(shop.zoo)
+        self._retry_embedding_s = float("-inf")
+
+    def answer(self, request: Request) -> Message:
+        match request:
+            case SelectRequest():
+                return self._selector.select(request)
+            case RetrainRequest():
+                from gecko_functions.retraining import retrain
+
+                self._try_embedding()
+                return retrain(self._shop, request)
+            case AuditRequest():
+                return audit(self._shop, request)
+            case CatalogRequest():
+                retention.prune_frames(self._shop.zoo, time.time())
+                for name, stage in request.decisions.items():
+                    if self._shop.zoo.model(name):
+                        self._shop.zoo.set_stage(name, stage, BY_DECISION)
+                return Catalog.of(self._shop.zoo)
+        raise TypeError(request)
+
+    def _try_embedding(self) -> None:
+        """Before the zoo's first scene, which is when an embedding is first of use."""
+        from gecko_functions.embedding import ensure_embedding
+
+        if time.monotonic() >= self._retry_embedding_s:
+            try:
+                ensure_embedding(self._shop.zoo, self._shop.settings.embedding_model)
+            except ModelError as error:
+                log.warning("%s; scenes are told apart by the other three features", error)
+                self._retry_embedding_s = time.monotonic() + _RETRY_EMBEDDING_S
