@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from benchmarks import accuracy, fleet, idle, response, scale
+from benchmarks import accuracy, fleet, idle, learning, response, scale, selection
 from benchmarks.report import publish
 from tests.harness.data import ROOT
 
@@ -15,6 +15,10 @@ BENCHMARKS = {
     "response": response.measure,
     "planning": scale.planning,
     "cluster": scale.cluster,
+    "learning-cost": learning.cost,
+    "learning": learning.measure,
+    "selection": selection.selection,
+    "drift": selection.drift,
 }
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ class Halves:
         for path, frames in (first, range(count // 2)), (second, range(count // 2, count)):
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                _write(clip, path, frames)
+                write_frames(clip, path, frames)
         return cls(clip, first, second, count // 2)
 
     @property
@@ -37,7 +37,7 @@ class Halves:
         )
 
 
-def _write(clip: Path, path: Path, frames: range) -> None:
+def write_frames(clip: Path, path: Path, frames: range) -> None:
     """Nearly without loss, and with a keyframe every 2 s like the clip's own."""
     with av.open(clip) as source, av.open(path, "w") as out:
         stream = source.streams.video[0]

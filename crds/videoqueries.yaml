@@ -70,7 +70,7 @@ spec:
                   for this long.', maximum: 604800, minimum: 0, type: number}
               learning:
                 default:
-                  drift: {checksInARow: 3, distance: 0.3, periodSeconds: 30}
+                  drift: {checksInARow: 3, distance: 0.5, periodSeconds: 30}
                   enabled: true
                   mining: {auditsPerHour: 6, examplesPerHour: 60, highScore: 0.7, lowScore: 0.3,
                       middleScore: 0.5, sureShare: 0.8}
@@ -79,13 +79,14 @@ spec:
                   the highest priority.
                 properties:
                   drift:
-                    default: {checksInARow: 3, distance: 0.3, periodSeconds: 30}
+                    default: {checksInARow: 3, distance: 0.5, periodSeconds: 30}
                     description: When a changed scene makes a new selection.
                     properties:
                       checksInARow: {default: 3, description: How many large distances in a row make
                           a new selection., maximum: 100, minimum: 1, type: integer}
-                      distance: {default: 0.3, description: The Hellinger distance that counts as
-                          large., exclusiveMinimum: true, maximum: 1.5, minimum: 0, type: number}
+                      distance: {default: 0.5, description: 'The Hellinger distance that counts as large.
+                          Until there is an embedding model, 0.78 of it does.', exclusiveMinimum:
+                          true, maximum: 1.5, minimum: 0, type: number}
                       periodSeconds: {default: 30, description: How often the picture is compared
                           with the one that the model was selected for., maximum: 86400, minimum:
                           0.5, type: number}

@@ -47,3 +47,12 @@ def s3(tmp_path_factory):
     with S3Server(tmp_path_factory.mktemp("s3")) as server:
         server.put("yolox_nano.onnx", data.model().read_bytes())
         yield server
+
+
+@pytest.fixture(scope="session")
+def timid(tmp_path_factory):
+    from tests.harness import zoos
+
+    return zoos.reference(
+        "generic", zoos.timid_model(tmp_path_factory.mktemp("timid") / "timid.onnx")
+    )

@@ -14,6 +14,8 @@ EMBEDDING_PX = 160
 _HOG_SIZE = 128, 88  # 15 by 10 blocks of 36 values
 _COUNTED_SCORE = 0.3
 _GRID = 64
+_USUAL_LEVEL, _MAX_GAIN, _SMOOTHED_LEVELS = 120, 2, 33
+_HOG_EPSILON, _NOISE_LEVELS = 1e-5, 2  # the first is scikit-image's, and cannot be set
 
 
 class Extractor:
@@ -26,20 +28,16 @@ class Extractor:
 
     def extract(self, image: Image, size: tuple[int, int], found: Detections) -> Features:
         """`size` is the source frame's width and height."""
-        from skimage.feature import hog  # a pod with one model to choose from never needs it
-
         small = cv2.resize(image, (EMBEDDING_PX, EMBEDDING_PX), interpolation=cv2.INTER_AREA)
-        grey = cv2.resize(
-            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), _HOG_SIZE, interpolation=cv2.INTER_AREA
-        )
         values: dict[Name, Floats] = {
             "light": _light(size, found.boxes[found.scores >= _COUNTED_SCORE]),
-            "hoc": _histograms(np.asarray(small)),
-            "hog": hog(grey, cells_per_block=(2, 2)),
+            "hoc": _colour_histograms(np.asarray(small)),
+            "hog": _gradient_histograms(image),
         }
         if self._session:
             rgb = small[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 255
-            values["embedding"] = self._session.run(None, {"rgb": rgb})[0]
+            # Squared, it is the few strong activations that count, and not the many weak ones.
+            values["embedding"] = np.square(self._session.run(None, {"rgb": rgb})[0])
         return Features.of(values, self.embedding_model)
 
 
@@ -54,9 +52,23 @@ def _light(size: tuple[int, int], boxes: Floats) -> Floats:
     return np.array([*(side / (side + 1000) for side in size), *(0.1 + 0.9 * objects)])
 
 
-def _histograms(image: Image) -> Floats:
-    """Smoothed, as a slight change of exposure would otherwise move every narrow peak aside."""
+def _colour_histograms(image: Image) -> Floats:
+    """Smoothed, and at a like brightness: a camera's exposure follows whatever passes in front of it."""
+    gain = np.clip(_USUAL_LEVEL / max(image.mean(), 1), 1 / _MAX_GAIN, _MAX_GAIN)
+    even = cv2.convertScaleAbs(image, alpha=gain)
     counts = [
-        cv2.calcHist([image], [channel], None, [256], [0, 256]).ravel() for channel in (2, 1, 0)
+        cv2.calcHist([even], [channel], None, [256], [0, 256]).ravel() for channel in (2, 1, 0)
     ]
-    return np.asarray(cv2.blur(np.array(counts), (9, 1)))
+    return np.asarray(cv2.blur(np.array(counts), (_SMOOTHED_LEVELS, 1)))
+
+
+def _gradient_histograms(image: Image) -> Floats:
+    """HOG scales each block to length 1, which would make as much of a bare wall's noise as of an edge."""
+    from skimage.feature import hog  # a pod with one model to choose from never needs it
+
+    grey = cv2.resize(
+        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), _HOG_SIZE, interpolation=cv2.INTER_AREA
+    )
+    faint = cv2.GaussianBlur(grey.astype(float), (0, 0), 1.2) * (_HOG_EPSILON / _NOISE_LEVELS)
+    blocks: Floats = hog(faint, cells_per_block=(2, 2), block_norm="L2")
+    return blocks

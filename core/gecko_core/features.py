@@ -15,6 +15,8 @@ from gecko_core.messages import Message
 Name = Literal["light", "hoc", "hog", "embedding"]
 LENGTHS: dict[Name, int] = {"light": 5, "hoc": 768, "hog": 5400}
 """The embedding's length is its model's."""
+_WITHOUT_EMBEDDING = 0.78
+"""How far apart the same frames are by the other three features, beside all four."""
 
 
 class Features(Message):
@@ -35,6 +37,11 @@ class Features(Message):
         """From 0 to √2. Embeddings count only if one model made both."""
         names = self.roots if self.embedding_model == other.embedding_model else LENGTHS
         return float(np.mean([np.linalg.norm(self[name] - other[name]) for name in names]))
+
+    def is_far(self, other: "Features", distance: float) -> bool:
+        """`distance` is a threshold for all four features, and is adjusted if there are three."""
+        all_four = self.embedding_model and self.embedding_model == other.embedding_model
+        return self.distance(other) > distance * (1 if all_four else _WITHOUT_EMBEDDING)
 
 
 def _roots(values: Floats) -> Floats:

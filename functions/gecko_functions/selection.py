@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gecko_functions.predictor import Predictor
 
 NEAR_TIE = 0.01
-KNOWN_SCENE_DISTANCE = 0.3
+KNOWN_SCENE_DISTANCE = 0.45
 """Of a scene that is further from all known ones, the predictor can only guess."""
 
 
@@ -39,8 +39,8 @@ class Selector:
     def expect(
         self, realm: str, features: Features, candidates: tuple[str, ...]
     ) -> tuple[Basis, Mapping[str, float]]:
-        scene, distance = self.nearest(realm, features)
-        if distance > KNOWN_SCENE_DISTANCE:
+        scene, frame = self.nearest(realm, features)
+        if not frame or features.is_far(frame, KNOWN_SCENE_DISTANCE):
             return "Generic", {}
         scores = self._zoo.read(layout.scores(realm), Scores) or Scores()
         measured, predictor = scores.f1.get(scene, {}), self.predictor(realm, scores)
@@ -54,11 +54,11 @@ class Selector:
             return "Predictor", predictor.predict(features)
         return "NearestScene", measured
 
-    def nearest(self, realm: str, features: Features) -> tuple[str, float]:
-        """A scene's id, and the distance of its nearest frame."""
+    def nearest(self, realm: str, features: Features) -> tuple[str, Features | None]:
+        """The nearest known frame, and the id of its scene."""
         known = (self._frames(key) for key in self._zoo.store.keys(layout.scenes(realm)))
-        pairs = ((scene, features.distance(frame)) for scene, frames in known for frame in frames)
-        return min(pairs, key=lambda pair: pair[1], default=("", float("inf")))
+        pairs = [(scene, frame) for scene, frames in known for frame in frames]
+        return min(pairs, key=lambda pair: features.distance(pair[1])) if pairs else ("", None)
 
     def predictor(self, realm: str, scores: Scores) -> "Predictor | None":
         """It is 10 MB, so it is read again only while it lags behind the scores."""

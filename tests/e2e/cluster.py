@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import subprocess
@@ -48,14 +47,7 @@ class Cluster(Kubectl):
     def install(self):
         if self._installed:
             return
-        restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
-        self.apply(
-            {
-                "apiVersion": "v1",
-                "kind": "Namespace",
-                "metadata": {"name": "gecko", "labels": restricted},
-            }
-        )
+        self.add_restricted_namespace()
         self.apply(
             {
                 "apiVersion": "v1",
@@ -74,19 +66,7 @@ class Cluster(Kubectl):
             "deviceClasses": DEVICE_CLASSES,
         }
         own = ["-f", os.environ["GECKO_E2E_VALUES"]] if "GECKO_E2E_VALUES" in os.environ else []
-        self.run(
-            "helm",
-            "install",
-            "gecko",
-            data.ROOT / "charts/gecko",
-            "-n",
-            "gecko",
-            "--wait",
-            "-f",
-            "-",
-            *own,
-            stdin=json.dumps(values | self.values),
-        )
+        self.helm("install", values | self.values, "--wait", *own)
         self._installed = True
 
     def uninstall(self):

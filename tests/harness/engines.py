@@ -26,10 +26,10 @@ class Collector:
 
 
 class Rig(Collector):
-    def __init__(self, detector, *streams):
+    def __init__(self, detector, *streams, study=None):
         super().__init__()
         self.recorder = Recorder(keep_tracks=True)
-        self.engine = Engine("test", detector, self, observer=self.recorder)
+        self.engine = Engine("test", detector, self, observer=self.recorder, study=study)
         self.engine.apply(Assignment(streams=streams))
         self.streams = self.engine.streams
 

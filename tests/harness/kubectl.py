@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.harness.data import tool
+from tests.harness.data import ROOT, tool
 
 
 class Kubectl:
@@ -28,6 +28,30 @@ class Kubectl:
     def apply(self, *bodies, namespace="default", check=True):
         listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": bodies})
         return self.run("kubectl", "apply", "-n", namespace, "-f", "-", stdin=listed, check=check)
+
+    def add_restricted_namespace(self):
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        self.apply(
+            {
+                "apiVersion": "v1",
+                "kind": "Namespace",
+                "metadata": {"name": "gecko", "labels": labels},
+            }
+        )
+
+    def helm(self, verb, values, *options):
+        self.run(
+            "helm",
+            verb,
+            "gecko",
+            ROOT / "charts/gecko",
+            "-n",
+            "gecko",
+            "-f",
+            "-",
+            *options,
+            stdin=json.dumps(values),
+        )
 
     def get(self, *arguments):
         found = json.loads(self.kubectl("get", *arguments, "-o", "json"))

@@ -17,8 +17,9 @@ from tests.harness.processes import Process, eventually, free_port
 
 
 class Site(ControlPlane):
-    def __init__(self, folder, model_uri, pod_env=None, values=None, kubelet=True):
+    def __init__(self, folder, model_uri, pod_env=None, values=None, kubelet=True, crds=()):
         super().__init__(folder)
+        self._crds = crds
         self._model_uri, self._pod_env, self._values, self._with_kubelet = (
             model_uri,
             pod_env or {},
@@ -69,19 +70,11 @@ class Site(ControlPlane):
         values = {
             "genericModel": {"uri": self._model_uri, "sha256": sha256_of(data.model())}
         } | self._values
-        self.kubectl("create", "namespace", "gecko")
-        self.kubectl("label", "namespace", "gecko", "pod-security.kubernetes.io/enforce=restricted")
-        self.run(
-            "helm",
-            "install",
-            "gecko",
-            data.ROOT / "charts/gecko",
-            "-n",
-            "gecko",
-            "-f",
-            "-",
-            stdin=json.dumps(values),
-        )
+        for crd in self._crds:
+            self.apply(crd)
+            self.kubectl("wait", "--for=condition=Established", "crd", crd["metadata"]["name"])
+        self.add_restricted_namespace()
+        self.helm("install", values)
         settings = YAML(typ="safe").load(
             self.get("configmap", "gecko-operator", "-n", "gecko")["data"]["settings.yaml"]
         )

@@ -47,13 +47,16 @@ def read_graph(path: Path, class_count: int) -> Graph:
 
 
 def _free_reshapes(graph: onnx.GraphProto, columns: int) -> bool:
-    """The head's three Reshape nodes are all that ties the official export to one shape."""
+    """The head's three Reshape nodes are all that ties the official export to one shape.
+
+    A retrained graph has them freed already.
+    """
     constants = {tensor.name: tensor for tensor in graph.initializer}
     shapes = [constants.get(node.input[1]) for node in graph.node if node.op_type == "Reshape"]
     heads = [
         shape
         for shape in shapes
-        if shape and numpy_helper.to_array(shape).tolist() == [1, columns, -1]
+        if shape and numpy_helper.to_array(shape).tolist() in ([1, columns, -1], [0, columns, -1])
     ]
     if not len(heads) == len(shapes) == len(STRIDES):
         return False

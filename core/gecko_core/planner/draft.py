@@ -106,8 +106,11 @@ class Draft:
 
     def shelve(self, stream: StreamDraft, model: str, cause: str) -> None:
         """A model that would only be better must never cost a stream its place."""
-        self.memory.shelved_until_s[stream.key, model] = self.now_s + SHELVE_S
-        self.tell_of_stream(stream, "TransferPostponed", f"model {model}: {cause}", warning=True)
+        if (stream.key, model) not in self.memory.shelved_until_s:
+            self.memory.shelved_until_s[stream.key, model] = self.now_s + SHELVE_S
+            self.tell_of_stream(
+                stream, "TransferPostponed", f"model {model}: {cause}", warning=True
+            )
 
     def answer(self, subject: Hashable) -> Answer:
         learning = self.snapshot.learning

@@ -36,10 +36,12 @@ class DriftWatch:
                 id=uuid.uuid4().hex, cause="NewModels" if self.ask else "Start", features=features
             )
         else:
-            distance = self.ask.features.distance(features)
-            self._large = self._large + 1 if distance > settings.distance else 0
+            self._large = (
+                self._large + 1 if features.is_far(self.ask.features, settings.distance) else 0
+            )
             if self._large < settings.checks_in_a_row:
                 return False
+            distance = features.distance(self.ask.features)
             ask = Ask(id=uuid.uuid4().hex, cause="Drift", distance=distance, features=features)
         self.ask, self._choices, self._large = ask, choices, 0
         return True

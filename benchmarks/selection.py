@@ -1,0 +1,211 @@
+"""Selection and drift on footage that the zoo has not seen: the clips' second halves."""
+
+import itertools
+import json
+from contextlib import closing
+from functools import cache, partial
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from benchmarks.halves import Halves
+from benchmarks.learning import HOME, learned
+from benchmarks.report import table
+from benchmarks.scoring import Golden
+from gecko_cli.capacity import Discard
+from gecko_cli.local_zoo import LocalZoo
+from gecko_cli.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.recorder import Recorder
+from gecko_cli.runner import Runner
+from gecko_core.api.base import Key
+from gecko_core.api.learning import Drift, Learning
+from gecko_core.calls import SelectRequest
+from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.extraction import Extractor
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.manifests import load_manifests
+from gecko_core.scores import REPORTED_SCORE
+from gecko_core.sync import AssignedLearning
+from gecko_core.zoo import Zoo, layout
+from gecko_core.zoo.records import Scores
+from gecko_edge.learning.learner import Learner
+from gecko_edge.scene import Observation
+from gecko_functions.selection import Selector
+from gecko_functions.training.sizes import scaled
+from tests.harness import builders, data, media
+
+GENERIC = GENERIC_MODEL.name
+SEGMENTS, CUTS, CHECKS = 3, 10, 60
+PERIOD_S, SCENE_S, FPS = 2, 12, 5
+
+
+@cache
+def _detector(name: str) -> YoloxDetector:
+    zoo = Zoo.under(HOME)
+    path = data.model() if name == GENERIC else Path(zoo.weights(zoo.model(name).sha256).uri)
+    return YoloxDetector(path, COCO_CLASSES, "cpu")
+
+
+def _detect(name: str, image: np.ndarray, find: list[str]):
+    return _detector(name).detect([scaled(image, _detector(name).input_px)], find)[0]
+
+
+def _offered(find: list[str]) -> list[str]:
+    return [
+        each.name
+        for each in Zoo.under(HOME).models()
+        if tuple(sorted(find)) in each.learned.checked
+    ]
+
+
+def _frames(path: Path, numbers) -> dict[int, np.ndarray]:
+    with av.open(path) as container:
+        return {
+            n: frame.to_ndarray(format="bgr24")
+            for n, frame in enumerate(container.decode(video=0))
+            if n in numbers
+        }
+
+
+def _looped(path: Path, times_s) -> list[np.ndarray]:
+    with av.open(path) as container:
+        stream = container.streams.video[0]
+        numbers = [int(time_s * stream.average_rate) % stream.frames for time_s in times_s]
+    frames = _frames(path, set(numbers))
+    return [frames[number] for number in numbers]
+
+
+def selection(_: Path) -> str:
+    clips, zoo = learned(), Zoo.under(HOME)
+    selector, scores, embedding = (
+        Selector(zoo),
+        zoo.read(layout.scores("default"), Scores),
+        zoo.header().embedding,
+    )
+    extractor = Extractor(Path(zoo.weights(embedding.sha256).uri), embedding.sha256)
+    regrets: dict[str, list[float]] = {}
+    for halves, _ in clips.values():
+        golden, candidates = halves.golden, (GENERIC, *_offered(halves.golden.find))
+        frames = _frames(halves.second, golden.frames)
+        for numbers in np.array_split(sorted(frames), SEGMENTS):
+            segment, first = (
+                Golden(golden.find, {n: golden.frames[n] for n in numbers}),
+                frames[numbers[0]],
+            )
+            size = first.shape[1::-1]
+            f1 = {
+                name: segment.f1({n: _boxes(name, frames[n], golden.find) for n in numbers})
+                for name in candidates
+            }
+            features = extractor.extract(first, size, _detect(GENERIC, first, golden.find))
+            request = SelectRequest(
+                id="",
+                binding=Key("default", ""),
+                realm="default",
+                features=features,
+                candidates=candidates,
+                generic=GENERIC,
+            )
+            picks = {
+                "The predictor alone": max(
+                    candidates, key=selector.predictor("default", scores).predict(features).get
+                ),
+                "The nearest scene alone": max(
+                    candidates, key=scores.f1[selector.nearest("default", features)[0]].get
+                ),
+                "The generic model": GENERIC,
+                "`select`": selector.select(request).model,
+            }
+            for method, pick in picks.items():
+                regrets.setdefault(method, []).append(max(f1.values()) - f1[pick])
+    rows = [
+        [
+            method,
+            f"{sum(each <= 0.02 for each in lost)} of {len(lost)} ({np.mean(np.array(lost) <= 0.02):.0%})",
+            float(np.mean(lost)),
+        ]
+        for method, lost in regrets.items()
+    ]
+    header = [
+        f"{len(zoo.models())} learned models, {len(scores.f1)} scenes",
+        "Within 0.02 of the best",
+        "Mean F1 lost",
+    ]
+    return table(header, rows)
+
+
+def _boxes(name: str, image: np.ndarray, find: list[str]) -> list:
+    found = _detect(name, image, find)
+    return (found.boxes[found.scores >= REPORTED_SCORE] * np.tile(image.shape[1::-1], 2)).tolist()
+
+
+def drift(folder: Path) -> str:
+    clips, zoo = (
+        {name: halves for name, (halves, _) in learned().items()},
+        LocalZoo(HOME, ModelChoice(data.model())),
+    )
+    zoo.study.use_embedding(zoo.zoo.weights(zoo.zoo.header().embedding.sha256))
+    uncut = [_uncut(halves, zoo, dark) for halves in clips.values() for dark in (False, True)]
+    rows = [
+        [
+            "Cuts that moved the stream to the scene's own model",
+            f"{_cuts(clips, zoo, folder)} of {CUTS}",
+        ],
+        [
+            f"Uncut clips, looped for {CHECKS} checks, that asked for a selection",
+            f"{sum(uncut[::2])} of {len(clips)}",
+        ],
+        ["The same, with a second of dark frames", f"{sum(uncut[1::2])} of {len(clips)}"],
+    ]
+    return table(["", "Count"], rows)
+
+
+def _uncut(halves: Halves, zoo: LocalZoo, dark: bool) -> bool:
+    """The pod's own watch, on the whole clip. The dark second falls on a check."""
+    assigned = AssignedLearning(
+        settings=Learning(drift=Drift(period_seconds=PERIOD_S)), mines=False, choices="any"
+    )
+    learner, asks = Learner(zoo.study, Key("default", "uncut"), assigned), 0
+    for check, image in enumerate(
+        _looped(halves.clip, range(0, (CHECKS + 1) * PERIOD_S, PERIOD_S))
+    ):
+        image = image // 16 if dark and check == CHECKS // 2 else image
+        seen = Observation(
+            check * PERIOD_S, _detect(GENERIC, image, halves.golden.find), image, image.shape[1::-1]
+        )
+        asks += learner.watch(seen, lambda image=image: image, live=False)
+    return asks > 1
+
+
+class _Models(Recorder):
+    def __init__(self) -> None:
+        super().__init__(keep_tracks=False)
+        self.by_scene: dict[int, str] = {}
+
+    def on_analysis(self, stream, frame, scene) -> None:
+        self.by_scene[int(frame.time_s // SCENE_S)] = scene.model
+
+
+def _cuts(clips: dict[str, Halves], zoo: LocalZoo, folder: Path) -> int:
+    """One file of people's scenes, stretched to one size, as `gecko run -f` plays it."""
+    own = {zoo.zoo.model(name).learned.camera: name for name in _offered(["person"])}
+    order = list(itertools.islice(itertools.cycle(own), CUTS + 1))
+    images = (
+        cv2.resize(image, (768, 512))
+        for name in order
+        for image in _looped(clips[name].second, np.arange(0, SCENE_S, 1 / FPS))
+    )
+    bodies = (
+        builders.camera("cuts", media.write(folder / "cuts.mp4", images, FPS)),
+        builders.query("people", learning={"drift": {"periodSeconds": PERIOD_S}}),
+    )
+    (folder / "cuts.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    seen, load = _Models(), partial(ModelChoice(data.model()).load, warn=print)
+    with closing(
+        Runner(load_manifests([folder / "cuts.yaml"]), load, Discard(), seen, zoo)
+    ) as runner:
+        while [each.state for each in runner.step().values()] != ["Ended"]:
+            runner.wait()
+    return sum(seen.by_scene[index] == own[name] for index, name in enumerate(order) if index)

@@ -1,0 +1,292 @@
+"""The planner's part in learning, against simulated pods and scripted functions."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+
+from gecko_core.api.model import Weights
+from gecko_core.caller import Caller
+from gecko_core.calls import (
+    Catalog,
+    CatalogEntry,
+    CatalogRequest,
+    Outcome,
+    Progress,
+    RetrainRequest,
+    Selection,
+    SelectRequest,
+)
+from gecko_core.devices import DeviceClass
+from gecko_core.errors import GeckoError
+from gecko_core.features import Features
+from gecko_core.messages import Fault
+from gecko_core.planner import Memory
+from gecko_core.sync import Ask, LearningReport
+from gecko_core.zoo.records import BY_DECISION, ModelRecord
+from tests.core.worlds import World, key
+from tests.harness.builders import query
+from tests.harness.zoos import learned
+
+
+class School(World):
+    def __init__(self, cap=1, **nodes):
+        classes = {
+            "big": DeviceClass(max_streams=20),
+            "tight": DeviceClass(max_streams=4, memory_mib=400),
+        }
+        super().__init__(classes, **nodes or {"a": "big"})
+        self.records, self.examples, self.steps_left, self.called = {}, {}, {}, []
+        self.best, self.down = "generic", False
+        self.caller = Caller(
+            self._answer, lambda: None, max_retrainings=cap, clock=lambda: self.now_s
+        )
+
+    def teach(self, name, stage="Promoted", **fields):
+        self.records[name] = ModelRecord(
+            name=name,
+            sha256="1" * 64,
+            created_s=0,
+            parent="generic",
+            learned=learned(**fields),
+            stage=stage,
+        )
+
+    def decide(self, name, decision):
+        model = self.state.models[name]
+        self.state.put(
+            model.model_copy(update={"spec": model.spec.model_copy(update={"decision": decision})})
+        )
+
+    def model(self, camera="gate"):
+        return self.binding(camera).owner.model
+
+    def step(self, seconds=1.0):
+        self.state.learning = self.caller.state()
+        result = super().step(seconds)
+        self.caller.start(result.calls)
+        self.caller.wait()
+        return result
+
+    def _live(self, pod, simulated):
+        super()._live(pod, simulated)
+        if not (beat := self.state.heartbeats.get(pod.name)):
+            return
+        streams = dict(beat.report.streams)
+        for each in simulated.assignment.streams:
+            if each.learning and each.binding_uid in streams:
+                choices = each.learning.choices
+                ask = choices and Ask(
+                    id=f"{pod.name}{choices}", cause="Start", features=Features(roots={})
+                )
+                report = LearningReport(ask=ask, examples=self.examples.get(each.camera.name, 0))
+                streams[each.binding_uid] = streams[each.binding_uid].model_copy(
+                    update={"learning": report}
+                )
+        self.state.heartbeats[pod.name] = replace(
+            beat, report=beat.report.model_copy(update={"streams": streams})
+        )
+
+    def _answer(self, request):
+        self.called.append((self.now_s, request))
+        if self.down:
+            raise GeckoError("HTTP 503")
+        if isinstance(request, SelectRequest):
+            return Selection(
+                id=request.id,
+                model=self.best if self.best in request.candidates else request.generic,
+                basis="Predictor",
+            )
+        if isinstance(request, CatalogRequest):
+            for name, stage in request.decisions.items():
+                self.records[name] = self.records[name].model_copy(
+                    update={"stage": stage, "note": BY_DECISION}
+                )
+            weights = Weights(uri="s3://zoo/a.onnx", sha256="1" * 64)
+            return Catalog(
+                models=[
+                    CatalogEntry(record=each, weights=weights) for each in self.records.values()
+                ]
+            )
+        camera = request.camera.name
+        self.steps_left[camera] = self.steps_left.get(camera, 5) - 1
+        if self.steps_left[camera]:
+            return Progress(step="Training")
+        self.examples[camera] = 0
+        return Progress(step="Done", outcome=Outcome(message="no clear gain"))
+
+    def retrainings(self):
+        return [
+            (at_s, each.camera.name)
+            for at_s, each in self.called
+            if isinstance(each, RetrainRequest)
+        ]
+
+
+def with_expert(objects=("person",), **options):
+    school = School(**options.pop("nodes", {}))
+    school.teach("expert", **options)
+    school.best = "expert"
+    school.watch("gate", objects=objects)
+    return school
+
+
+def test_a_stream_starts_on_the_generic_model_and_is_handed_to_the_selected_one():
+    school = with_expert()
+    school.run(4)
+    assert school.model() == "generic"
+    assert school.settle()
+    assert (school.model(), school.told("HandedOver")[0][:8]) == ("expert", "Transfer")
+    assert [pod.model for pod in school.state.pods.values()] == ["expert"]
+    school.state.memory, calls = Memory(), len(school.called)
+    assert (school.run(30), len(school.called)) == (0, calls)
+
+
+@pytest.mark.parametrize(
+    ("objects", "options", "model"),
+    [
+        (["person"], {"namespace": "other"}, "generic"),
+        (["person"], {"namespace": "other", "shared": True}, "expert"),
+        (["person"], {"stage": "Candidate"}, "generic"),
+        (["person", "dog"], {"unseen": ["dog"]}, "generic"),
+        (["truck"], {"checked": [["bus", "car", "truck"], ["car"]], "unseen": ["bus"]}, "generic"),
+        (["vehicle"], {"checked": [["bus", "car", "truck"]]}, "generic"),
+        (["vehicle"], {"checked": [["bus", "car", "truck"]], "unseen": ["motorcycle"]}, "expert"),
+    ],
+)
+def test_a_learned_model_serves_only_its_namespace_and_its_checked_classes(objects, options, model):
+    school = with_expert(objects, **options)
+    school.run(20)
+    assert school.model() == model
+
+
+@pytest.mark.parametrize(
+    ("spec", "uploads"), [({"model": "generic"}, True), ({"learning": {"enabled": False}}, False)]
+)
+def test_a_query_can_pin_its_model_or_opt_out(spec, uploads):
+    school = with_expert()
+    school.examples["gate"] = 100
+    school.apply(query("gate", **spec), query("another"))
+    school.run(20)
+    ((stream,),) = (pod.assignment.streams for pod in school.pods.values())
+    assert (school.model(), school.retrainings(), stream.learning is not None) == (
+        "generic",
+        [],
+        uploads,
+    )
+
+
+def test_decisions_reach_the_zoo_and_move_the_stream():
+    school, seen = with_expert(stage="Candidate"), []
+    for decision in (None, "Approve", "RollBack", None, "Approve"):
+        school.run(1)
+        if "expert" in school.state.models:
+            school.decide("expert", decision)
+        school.run(20)
+        seen.append((school.records["expert"].stage, school.model()))
+    promoted, rolled_back = ("Promoted", "expert"), ("RolledBack", "generic")
+    assert seen == [("Candidate", "generic"), promoted, rolled_back, rolled_back, promoted]
+
+
+def test_edgemodels_follow_the_zoo():
+    school = with_expert()
+    school.run(20)
+    del school.state.models["expert"]
+    school.run(20)
+    assert school.model() == "expert"
+    school.records.clear()
+    school.run(620)
+    assert (list(school.state.models), school.model()) == (["generic"], "generic")
+
+
+def test_a_selected_model_with_no_room_costs_the_stream_nothing():
+    school = with_expert(nodes={"a": "tight"})
+    school.run(100)
+    assert (
+        school.model(),
+        school.binding("gate").epoch,
+        len(school.told("TransferPostponed")),
+    ) == ("generic", 1, 1)
+
+
+def test_a_corrupt_model_costs_the_stream_nothing():
+    school = with_expert()
+    for _ in range(100):
+        school.step()
+        for name, pod in school.state.pods.items():
+            if pod.model == "expert":
+                school.state.pods[name] = replace(
+                    pod, problem=Fault(reason="ModelInvalid", message="damaged")
+                )
+    assert (school.model(), school.binding("gate").epoch, school.ready("gate").status) == (
+        "generic",
+        1,
+        "True",
+    )
+    assert school.told("TransferPostponed") == ["model expert: damaged"]
+
+
+def test_with_the_functions_down_queries_run_and_calls_back_off():
+    school = with_expert()
+    school.down = True
+    school.run(120)
+    assert (school.ready("gate").reason, school.binding("gate").learning) == (
+        "Streaming",
+        "FunctionFailed: select: HTTP 503",
+    )
+    assert len(school.called) < 10
+    school.down = False
+    school.run(80)
+    assert (school.model(), school.binding("gate").learning) == ("expert", None)
+
+
+def test_with_ten_models_due_the_cap_holds_and_all_finish():
+    school, names = School(cap=2), [f"c{n}" for n in range(10)]
+    school.watch(*names)
+    school.examples = dict.fromkeys(names, 48)
+    school.run(8)
+    assert [school.binding(name).learning for name in names[1:4]] == [
+        "Retraining: Training",
+        "Queued: number 1",
+        "Queued: number 2",
+    ]
+    assert school.state.queries[key("c9")].status.queued == 1
+    school.run(60)
+    spans = [[at_s for at_s, camera in school.retrainings() if camera == name] for name in names]
+    assert max(sum(span[0] <= at_s <= span[-1] for span in spans) for at_s in range(70)) == 2
+    assert (list(map(len, spans)), len(school.told("NoGain"))) == ([5] * 10, 10)
+
+
+def test_retraining_waits_for_its_threshold_and_its_hours():
+    school = School()
+    school.watch("gate", "few")
+    school.apply(
+        query(
+            "gate",
+            select={"id": "gate"},
+            learning={
+                "retraining": {"schedule": {"windows": [{"start": "00:01", "end": "00:30"}]}}
+            },
+        )
+    )
+    school.examples = {"gate": 48, "few": 47}
+    school.run(59)
+    assert (school.retrainings(), school.binding("gate").learning) == (
+        [],
+        "Queued: waiting for the allowed hours",
+    )
+    school.run(10)
+    assert {camera for _, camera in school.retrainings()} == {"gate"}
+
+
+def test_a_slow_call_is_not_made_twice_and_holds_up_no_other():
+    release, calls = threading.Event(), []
+    caller = Caller(lambda request: calls.append(request) or release.wait(), lambda: None)
+    for _ in range(3):
+        caller.start([CatalogRequest()])
+    assert caller.state().answers == {}
+    release.set()
+    caller.wait()
+    caller.start([CatalogRequest()])  # from a plan that had not seen the answer
+    caller.wait()
+    assert len(calls) == 1

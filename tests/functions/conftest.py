@@ -1,0 +1,30 @@
+import pytest
+
+from gecko_core.zoo import Zoo
+from gecko_functions.service import Functions
+from gecko_functions.training.recipe import Recipe
+from gecko_functions.workshop import Settings, Workshop
+from tests.harness import data, media, zoos
+
+
+@pytest.fixture(scope="session")
+def people():
+    return media.read("towncentre", 48, (416, 234))[::4]
+
+
+@pytest.fixture
+def zoo(tmp_path):
+    return Zoo.under(tmp_path)
+
+
+@pytest.fixture
+def functions_for(tmp_path):
+    """The stock model is the golden one here, and there is no embedding model."""
+
+    def build(zoo, step_s=20, **recipe):
+        settings = Settings(
+            str(data.model()), str(tmp_path), Recipe(**zoos.QUICK_RECIPE | recipe), step_s
+        )
+        return Functions(Workshop(zoo, tmp_path / "cache", settings))
+
+    return build

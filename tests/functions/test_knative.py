@@ -1,0 +1,148 @@
+"""The whole loop through the real operator, pods, functions, S3 and API server."""
+
+import base64
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import pytest
+
+from gecko_core.weights import sha256_of
+from tests.harness import data, knative, media, zoos
+from tests.harness.builders import camera, query
+from tests.harness.processes import eventually, http_server
+from tests.harness.site import Site
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, s3, timid):
+    folder = tmp_path_factory.mktemp("knative")
+    s3.put("timid.onnx", Path(timid.weights.uri).read_bytes())
+    values = {
+        "genericModel": {
+            "uri": "s3://models/timid.onnx",
+            "sha256": sha256_of(Path(timid.weights.uri)),
+        },
+        "zoo": {
+            "uri": "s3://models/loop",
+            "goldenModel": str(data.model()),
+            "embeddingModel": str(folder),
+        },
+        "functions": {"retrain": {"recipe": zoos.QUICK_RECIPE, "maxConcurrent": 2}},
+    }
+    with Site(folder, "", s3.env, values, crds=[knative.CRD]) as site:
+        yield site
+
+
+def test_the_services_keep_to_what_knative_allows_by_default(site):
+    services = site.get("ksvc", "-n", "gecko")
+    assert [each["metadata"]["name"] for each in services] == ["gecko-retrain", "gecko-select"]
+    for service, most in zip(services, "21", strict=True):
+        template = service["spec"]["template"]
+        spec, scaling = template["spec"], template["metadata"]["annotations"]
+        (container,) = spec["containers"]
+        assert service["metadata"]["labels"]["networking.knative.dev/visibility"] == "cluster-local"
+        assert [scaling[f"autoscaling.knative.dev/{each}-scale"] for each in ("min", "max")] == [
+            "0",
+            most,
+        ]
+        assert not spec.keys() & {
+            "nodeSelector",
+            "affinity",
+            "tolerations",
+            "runtimeClassName",
+            "securityContext",
+        }
+        assert spec["timeoutSeconds"] <= 600 and spec["automountServiceAccountToken"] is False
+        assert {kind for volume in spec["volumes"] for kind in volume} == {
+            "name",
+            "secret",
+            "emptyDir",
+        }
+        assert len(container["ports"]) == 1 and container["image"].startswith("dev.local/")
+        assert "fieldRef" not in str(container) and "PORT" not in [
+            each["name"] for each in container["env"]
+        ]
+        assert container["resources"]["limits"].keys() == {"cpu", "memory"}
+
+
+@pytest.mark.timeout(400)
+def test_a_query_learns_through_cold_starts_and_failures(site, cameras, s3, tmp_path):
+    def learning():
+        return site.binding("gate").get("learning", "")
+
+    def model():
+        return site.binding("gate").get("owner", {}).get("model")
+
+    secret = eventually(
+        lambda: site.kubectl(
+            "get",
+            "secret",
+            "gecko-functions",
+            "-n",
+            "gecko",
+            "-o",
+            "jsonpath={.data.token}",
+            check=False,
+        )
+    )
+    (token := tmp_path / "token").write_bytes(base64.b64decode(secret))
+    clip = media.write(tmp_path / "street.mp4", media.read("towncentre", 150, (416, 234))[::2])
+    settings = {
+        "mining": {"examplesPerHour": 9000, "auditsPerHour": 3600},
+        "retraining": {"afterExamples": 12},
+    }
+    with ExitStack() as stack:
+        stack.callback(cameras.stop_all)
+        troubles, heard, urls = {"select": [503], "retrain": [6.0, 503, 504]}, [], {}
+        for name in troubles:
+            process, port = knative.start_function(site, name, token, s3.env)
+            stack.callback(process.kill)
+            process.wait_for_port(port)
+            assert httpx.post(f"http://127.0.0.1:{port}/v1/{name}", json={}).status_code == 401
+            urls[name] = stack.enter_context(
+                http_server(knative.front(port, troubles[name], heard))
+            )
+            knative.set_status(site, name, urls[name], "Unknown")
+
+        site.add_node("a")
+        site.apply(camera("gate", cameras.play(clip)), query("people", learning=settings))
+        site.reaches("Streaming", "people")
+        eventually(lambda: "is not Ready" in learning())
+        assert not heard
+        for name, url in urls.items():
+            knative.set_status(site, name, url, "True")
+
+        name = eventually(lambda: model() != "yolox-nano" and model(), 240, 0.5)
+        assert troubles == {"select": [], "retrain": []}
+        assert (site.binding("gate")["epoch"], site.notices("HandedOver")[0][:8]) == (2, "Transfer")
+        spec = site.get("em", name)["spec"]
+        assert (
+            spec["parent"] == "yolox-nano" and spec["learned"]["f1"] > spec["learned"]["parentF1"]
+        )
+        assert site.get("vq", "people")["status"]["accuracy"]["frames"] >= 3
+        assert (
+            'gecko_query_f1{query="people"'
+            in httpx.get(f"http://127.0.0.1:{site.sync_port}/metrics").text
+        )
+
+        site.operator.kill()
+        site.kubectl("delete", "edgemodels", "--all")
+        site.operator.start()
+        eventually(
+            lambda: (
+                site.kubectl("get", "em", name, "-o", "jsonpath={.status.stage}", check=False)
+                == "Promoted"
+            ),
+            60,
+            0.3,
+        )
+        assert site.get("em", name)["spec"] == spec
+        eventually(lambda: model() == name and "handover" not in site.binding("gate"), 60, 0.3)
+
+        site.kubectl(
+            "patch", "em", name, "--type=merge", "-p", '{"spec": {"decision": "RollBack"}}'
+        )
+        eventually(lambda: model() == "yolox-nano", 60, 0.3)
+        assert not site.notices("OwnerLost")
+    assert "Traceback" not in site.operator.log.read_text() + site.kubelet.logs()

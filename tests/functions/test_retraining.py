@@ -1,0 +1,225 @@
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gecko_core.api.base import Key
+from gecko_core.calls import AuditRequest, CatalogRequest
+from gecko_core.errors import ModelError, StoreError
+from gecko_core.zoo import Zoo, layout
+from gecko_core.zoo.records import Example
+from gecko_functions import retention
+from gecko_functions.promotion import Trial, judge
+from tests.harness import data, zoos
+from tests.harness.builders import detections, thing
+
+
+def finish(functions, request):
+    steps = [functions.answer(request)]
+    while steps[-1].step != "Done":
+        steps.append(functions.answer(request))
+        assert len(steps) < 50
+    return steps
+
+
+def require_one_clean_promotion(zoo, request):
+    (record,) = zoo.models()
+    assert (record.parent, record.stage, record.learned.checked) == (
+        "generic",
+        "Promoted",
+        (("person",),),
+    )
+    assert record.learned.f1 > record.learned.parent_f1
+    assert zoo.store.get(layout.weights(record.sha256))
+    assert zoo.store.keys(layout.CAMERAS) == [layout.run(request.topic)]
+    assert len(zoo.store.keys(layout.scenes("default"))) == 1
+    assert len(zoo.read_all(layout.history(record.name), Example)) == 9
+
+
+class Mortal:
+    """Fails at its n-th write, before it or just after it, as a killed process or an outage would."""
+
+    def __init__(self, store, dies_at, after):
+        self._store, self._writes, self._dies_at, self._after = (
+            store,
+            itertools.count(),
+            dies_at,
+            after,
+        )
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            dying = name in ("put", "swap", "delete") and next(self._writes) in self._dies_at
+            result = None if dying and not self._after else getattr(self._store, name)(*arguments)
+            if dying:
+                raise StoreError("killed", "Killed")
+            return result
+
+        return call
+
+
+def test_a_retraining_takes_its_steps_in_order_and_promotes(zoo, functions_for, people, timid):
+    request = zoos.mined(zoo, people, timid)
+    steps = finish(functions_for(zoo, step_s=0), request)
+    assert list(dict.fromkeys(each.step for each in steps)) == [
+        "Labelling",
+        "Training",
+        "Checking",
+        "Publishing",
+        "Scoring",
+        "Filing",
+        "Done",
+    ]
+    assert (steps[-1].outcome.trained_frames, steps[-1].outcome.held_out_frames) == (9, 3)
+    require_one_clean_promotion(zoo, request)
+    assert functions_for(zoo).answer(request).outcome is None  # a repeated call starts nothing
+
+
+def test_training_in_pieces_gives_the_same_weights(tmp_path, functions_for, people, timid):
+    hashes = []
+    for step_s in (0, 20):
+        zoo = Zoo.under(tmp_path / str(step_s))
+        finish(functions_for(zoo, step_s), zoos.mined(zoo, people, timid))
+        hashes.append(zoo.models()[0].sha256)
+    assert hashes[0] == hashes[1]
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_a_death_at_every_write_of_every_step_loses_nothing(
+    zoo, functions_for, people, timid, after
+):
+    request, step, died_in = zoos.mined(zoo, people, timid), "Labelling", set()
+    functions = functions_for(zoo)
+    sound = zoo.store
+    while step != "Done":
+        for lives in itertools.chain(range(3), range(3, 99, 3)):
+            zoo.store = Mortal(sound, [lives], after)
+            try:
+                step = functions.answer(request).step
+                break
+            except StoreError:
+                died_in.add(step)
+                run = Zoo(sound).read(layout.run(request.topic), type(request).answer)
+                if run and run.step != step:  # its swap went through before it died
+                    step = run.step
+                    break
+    zoo.store = sound
+    assert died_in == {"Labelling", "Training", "Checking", "Publishing", "Scoring", "Filing"}
+    require_one_clean_promotion(zoo, request)
+
+
+def test_two_callers_at_once_on_s3_make_one_model(s3, monkeypatch, functions_for, people, timid):
+    for name, value in s3.env.items():
+        monkeypatch.setenv(name, value)
+    zoo = Zoo.at("s3://models/twice")
+    request = zoos.mined(zoo, people, timid)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: finish(functions_for(Zoo.at("s3://models/twice")), request), "ab"))
+    require_one_clean_promotion(zoo, request)
+
+
+def test_a_corrupt_parent_keeps_the_examples_for_later(zoo, functions_for, people, tmp_path, timid):
+    sound = Path(timid.weights.uri).read_bytes()
+    (path := tmp_path / "parent.onnx").write_bytes(sound)
+    request = zoos.mined(zoo, people, zoos.reference("generic", path))
+    path.write_bytes(sound[:1000])
+    with pytest.raises(ModelError, match="SHA-256"):
+        finish(functions_for(zoo), request)
+    path.write_bytes(sound)
+    finish(functions_for(zoo), request)
+    require_one_clean_promotion(zoo, request)
+
+
+def test_a_damaged_example_and_checkpoint_are_passed_over(zoo, functions_for, people, timid):
+    request, functions = zoos.mined(zoo, people, timid), functions_for(zoo)
+    zoo.store.put(zoo.store.keys(layout.pending(request.topic))[0], b"{")
+    while functions.answer(request).step != "Checking":
+        pass
+    zoo.store.put(zoo.store.keys(layout.checkpoints(request.topic))[0], b"junk")
+    assert finish(functions, request)[-1].outcome.model
+
+
+def test_a_model_that_is_no_better_is_not_kept(zoo, functions_for, people):
+    request = zoos.mined(zoo, people, zoos.reference("generic", data.model()))
+    outcome = finish(functions_for(zoo, objectness_shift=-3), request)[-1].outcome
+    assert (outcome.model, zoo.models()) == (None, [])
+    assert outcome.after.f1 < outcome.before.f1 and "no clear gain" in outcome.message
+
+
+def test_a_candidate_waits_for_a_decision(zoo, functions_for, people, timid):
+    functions = functions_for(zoo)
+    name = finish(functions, zoos.mined(zoo, people, timid, require_approval=True))[
+        -1
+    ].outcome.model
+    stages = [
+        functions.answer(CatalogRequest(decisions=each)).models[0].record.stage
+        for each in ({}, {name: "Promoted"})
+    ]
+    assert stages == ["Candidate", "Promoted"]
+
+
+def test_history_replaces_a_part_of_the_examples(zoo, functions_for, people, timid):
+    functions = functions_for(zoo, history_share=0.34)
+    first = zoo.model(finish(functions, zoos.mined(zoo, people, timid))[-1].outcome.model)
+    parent = timid.model_copy(update={"name": first.name})
+    second = finish(functions, zoos.mined(zoo, [each[:, ::-1] for each in people], parent))[
+        -1
+    ].outcome.model
+    kept = [each.model for each in zoo.read_all(layout.history(second), Example)]
+    assert (kept.count("generic"), kept.count(first.name)) == (3, 6)
+
+
+def test_a_class_that_got_worse_or_was_never_seen_is_not_vouched_for():
+    people, dogs = [thing(x) for x in (0.1, 0.3, 0.5, 0.7)], [thing(0.9, label="dog")]
+    trial = Trial(detections(*people, *dogs), detections(people[0], *dogs), detections(*people))
+    verdict = judge([trial] * 6, ["cat", "dog", "person"])
+    assert (verdict.is_better, verdict.checked, verdict.unseen) == (True, (("person",),), ("cat",))
+
+
+def test_a_gain_in_one_frame_alone_is_not_clear():
+    crowd = detections(*(thing(x) for x in np.arange(0.1, 0.9, 0.1)))
+    same = [Trial(detections(thing(0.5)), detections(thing(0.5)), detections(thing(0.5)))] * 11
+    assert not judge([*same, Trial(crowd, detections(), crowd)], ["person"]).is_better
+
+
+@pytest.mark.parametrize(("serving", "stage"), [("timid", "RolledBack"), ("stock", "Promoted")])
+def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
+    zoo, functions_for, people, timid, serving, stage
+):
+    functions, camera = functions_for(zoo), Key("default", "gate")
+    name, stock = zoos.add_expert(zoo, "towncentre", {}).name, zoos.reference("stock", data.model())
+    own, parent = (timid, stock) if serving == "timid" else (stock, timid)
+    for time_s, image in enumerate(people):
+        found = functions._shop.detector(own).detect([image], ["person"])[0]
+        zoo.add_example(layout.audits(camera), zoos.example(image, time_s, name, "Audit", found))
+    request = AuditRequest(
+        camera=camera, queries={"people": ("person",), "cars": ("car",)}, parents={name: parent}
+    )
+    audit = functions.answer(request)
+    assert (audit.frames, zoo.model(name).stage) == ({"people": 12}, stage)
+    assert (audit.tallies["people"].f1 > 0.9) == (serving == "stock")
+    assert functions.answer(request).tallies == audit.tallies
+    assert not zoo.store.keys(layout.audits(camera))
+
+
+def test_retention_drops_far_ancestors_and_old_frames_but_nothing_in_use(zoo, people, timid):
+    record = zoos.add_expert(zoo, "mall", {})
+    for number in range(1, 7):
+        fields = {
+            "name": f"m{number}",
+            "parent": f"m{number - 1}",
+            "sha256": zoo.add_weights(bytes([number])),
+        }
+        zoo.write(
+            layout.model(f"m{number}"),
+            record.model_copy(update=fields | {"created_s": record.created_s + number}),
+        )
+    zoos.mined(zoo, people, timid)
+    retention.prune(zoo, "default", ["m1"], record.created_s + 2 * 86400)
+    assert [each.name for each in zoo.models()] == ["mall", "m1", "m4", "m5", "m6"]
+    assert len(zoo.store.keys(layout.WEIGHTS)) == 5
+    for days, left in (29, 12), (31, 0):
+        retention.prune_frames(zoo, record.created_s + days * 86400)
+        assert len(zoo.store.keys(layout.CAMERAS)) == left

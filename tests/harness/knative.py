@@ -1,0 +1,103 @@
+"""Stands where Knative would: a minimal CRD, and a front that can start slowly or fail."""
+
+import http.server
+import json
+import os
+import sys
+import time
+
+import httpx
+
+from tests.harness.processes import Process, free_port
+
+CRD = {
+    "apiVersion": "apiextensions.k8s.io/v1",
+    "kind": "CustomResourceDefinition",
+    "metadata": {"name": "services.serving.knative.dev"},
+    "spec": {
+        "group": "serving.knative.dev",
+        "scope": "Namespaced",
+        "names": {"kind": "Service", "plural": "services", "shortNames": ["ksvc"]},
+        "versions": [
+            {
+                "name": "v1",
+                "served": True,
+                "storage": True,
+                "subresources": {"status": {}},
+                "schema": {
+                    "openAPIV3Schema": {
+                        "type": "object",
+                        "x-kubernetes-preserve-unknown-fields": True,
+                    }
+                },
+            }
+        ],
+    },
+}
+
+
+def start_function(site, name, token_file, env):
+    """Runs what the chart's Service asks for, as a local process."""
+    (container,) = site.get("ksvc", f"gecko-{name}", "-n", "gecko")["spec"]["template"]["spec"][
+        "containers"
+    ]
+    port, local = (
+        free_port(),
+        [f"--token-file={token_file}", f"--cache={site.folder / name}", "--host=127.0.0.1"],
+    )
+    command = [sys.executable, "-m", "gecko_functions", *container["args"], *local]
+    return Process(
+        command, site.folder / f"{name}.log", env=os.environ | env | {"PORT": str(port)}
+    ), port
+
+
+def set_status(site, name, url, ready):
+    status = {
+        "address": {"url": url},
+        "url": "http://public.invalid",
+        "conditions": [{"type": "Ready", "status": ready}],
+    }
+    site.kubectl(
+        "patch",
+        "ksvc",
+        f"gecko-{name}",
+        "-n",
+        "gecko",
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        json.dumps({"status": status}),
+    )
+
+
+def front(port, troubles, heard):
+    """Each call takes the next of `troubles`: a status to fail with, or seconds to wait as a float."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            trouble = troubles.pop(0) if troubles else 0.0
+            heard.append(self.path)
+            time.sleep(trouble if isinstance(trouble, float) else 0)
+            # A 504 leaves the function at work, as Knative's does.
+            answer = (
+                None
+                if trouble == 503
+                else httpx.post(
+                    f"http://127.0.0.1:{port}{self.path}",
+                    content=body,
+                    headers=dict(self.headers),
+                    timeout=120,
+                )
+            )
+            answer = (
+                answer if isinstance(trouble, float) else httpx.Response(trouble, text="<html>")
+            )
+            self.send_response(answer.status_code)
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        def log_message(self, *_):
+            pass
+
+    return Handler
