@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from benchmarks import accuracy, fleet, idle, learning, response, scale, selection
+from benchmarks import accuracy, console, fleet, idle, learning, response, scale, selection
 from benchmarks.report import publish
 from tests.harness.data import ROOT
 
@@ -15,6 +15,8 @@ BENCHMARKS = {
     "response": response.measure,
     "planning": scale.planning,
     "cluster": scale.cluster,
+    "store": console.sqlite,
+    "store-postgresql": console.postgresql,
     "learning-cost": learning.cost,
     "learning": learning.measure,
     "selection": selection.selection,

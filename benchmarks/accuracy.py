@@ -84,7 +84,7 @@ def _campus(folder: Path) -> str:
     lines = [{"name": name, "points": points} for name, points in LINES.items()]
     crossings = [builders.query(name, rule={"type": "Crosses", "line": name}) for name in LINES]
     bodies = builders.camera("campus", clip, lines=lines), builders.query("visits"), *crossings
-    (folder / "campus.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    builders.write_manifests(folder / "campus.yaml", *bodies)
     counts = Counter(
         e["data"]["query"]
         for e in gecko_run("-f", folder / "campus.yaml")

@@ -4,7 +4,6 @@ The zoo takes about an hour to build on two cores. It stays in build/learning, w
 benchmark finds it again, and where `selection` and `drift` use it. Delete that folder to start afresh.
 """
 
-import json
 import resource
 import subprocess
 import sys
@@ -14,44 +13,45 @@ from statistics import mean
 
 from benchmarks import scoring
 from benchmarks.accuracy import gecko_run
-from benchmarks.halves import Halves
+from benchmarks.halves import Halves, write_frames
 from benchmarks.report import table
-from tests.harness import data
+from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.zoo import Zoo
+from gecko_functions.training.sizes import scaled
+from tests.harness import data, media
 
 HOME = data.ROOT / "build/learning"
 
 
-def learned() -> dict[str, tuple[Halves, float]]:
-    """By clip: its halves, and the seconds that `gecko learn` took."""
+def learned() -> dict[str, Halves]:
     result = {}
     for clip in sorted((data.DATA / "footage").glob("*.mp4")):
-        halves, note = Halves.of(clip, HOME), HOME / f"{clip.stem}.json"
+        halves, note = Halves.of(clip, HOME), HOME / f"{clip.stem}.learned"
         if not note.exists():
-            began_s, find = time.monotonic(), ",".join(halves.golden.find)
+            find = ",".join(halves.golden.find)
             options = "--find", find, "--data-dir", HOME, "--model", data.model()
             subprocess.run(
                 [sys.executable, "-m", "gecko_cli", "learn", halves.first, *options], check=True
             )
-            note.write_text(json.dumps(time.monotonic() - began_s))
-        result[clip.stem] = halves, json.loads(note.read_text())
+            note.touch()
+        result[clip.stem] = halves
     return result
 
 
 def measure(folder: Path) -> str:
     rows, truths = [], []
-    for name, (halves, learning_s) in learned().items():
+    for name, halves in learned().items():
         (before, _), (after, model) = (
             _run(halves, folder, *each) for each in ((), ("--data-dir", HOME))
         )
         scores = [halves.golden.f1(each) for each in (before, after)]
-        rows.append(
-            [name, *scores, f"{100 * (scores[1] - scores[0]):+.1f}", model, round(learning_s)]
-        )
+        rows.append([name, *scores, f"{100 * (scores[1] - scores[0]):+.1f}", model])
         if halves.clip.with_suffix(".gt.csv").exists():
             truths.append([name, *(_truth(halves).f1(each) for each in (before, after))])
     before_f1, after_f1 = (mean(row[column] for row in rows) for column in (1, 2))
-    rows.append(["**mean**", before_f1, after_f1, f"{100 * (after_f1 - before_f1):+.1f}", "", ""])
-    header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected", "`gecko learn`, s"]
+    rows.append(["**mean**", before_f1, after_f1, f"{100 * (after_f1 - before_f1):+.1f}", ""])
+    header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected"]
     public = table(["Against public ground truth", "Stock F1", "Learned F1"], truths)
     return f"{table(header, rows)}\n\n{public}"
 
@@ -74,12 +74,6 @@ def _truth(halves: Halves) -> scoring.Golden:
 
 def cost(folder: Path) -> str:
     """`gecko learn` on one minute of footage, and then the CPU of each model on what follows it."""
-    from benchmarks.halves import write_frames
-    from gecko_core.detectors.yolox import YoloxDetector
-    from gecko_core.labels import COCO_CLASSES
-    from gecko_core.zoo import Zoo
-    from gecko_functions.training.sizes import scaled
-    from tests.harness import media
 
     minute, options = folder / "minute.mp4", ("--find", "person", "--model", data.model())
     write_frames(data.clip("pets09-campus"), minute, range(600))

@@ -1,7 +1,6 @@
 """Selection and drift on footage that the zoo has not seen: the clips' second halves."""
 
 import itertools
-import json
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
@@ -86,7 +85,7 @@ def selection(_: Path) -> str:
     )
     extractor = Extractor(Path(zoo.weights(embedding.sha256).uri), embedding.sha256)
     regrets: dict[str, list[float]] = {}
-    for halves, _ in clips.values():
+    for halves in clips.values():
         golden, candidates = halves.golden, (GENERIC, *_offered(halves.golden.find))
         frames = _frames(halves.second, golden.frames)
         for numbers in np.array_split(sorted(frames), SEGMENTS):
@@ -143,7 +142,7 @@ def _boxes(name: str, image: np.ndarray, find: list[str]) -> list:
 
 def drift(folder: Path) -> str:
     clips, zoo = (
-        {name: halves for name, (halves, _) in learned().items()},
+        learned(),
         LocalZoo(HOME, ModelChoice(data.model())),
     )
     zoo.study.use_embedding(zoo.zoo.weights(zoo.zoo.header().embedding.sha256))
@@ -201,7 +200,7 @@ def _cuts(clips: dict[str, Halves], zoo: LocalZoo, folder: Path) -> int:
         builders.camera("cuts", media.write(folder / "cuts.mp4", images, FPS)),
         builders.query("people", learning={"drift": {"periodSeconds": PERIOD_S}}),
     )
-    (folder / "cuts.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    builders.write_manifests(folder / "cuts.yaml", *bodies)
     seen, load = _Models(), partial(ModelChoice(data.model()).load, warn=print)
     with closing(
         Runner(load_manifests([folder / "cuts.yaml"]), load, Discard(), seen, zoo)

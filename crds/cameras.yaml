@@ -30,13 +30,35 @@ spec:
           spec:
             description: Where the stream is, and the places in its picture.
             properties:
+              clips:
+                default: {afterSeconds: 3, beforeSeconds: 3, despiteMasks: false}
+                description: How the clips of alerts are cut.
+                properties:
+                  afterSeconds: {default: 3, description: How long a clip goes on after its event.,
+                      maximum: 10, minimum: 0, type: number}
+                  beforeSeconds: {default: 3, description: A clip starts at the last keyframe that
+                      is this long before its event., maximum: 10, minimum: 0, type: number}
+                  despiteMasks: {default: false, description: 'A clip is not re-encoded, so it shows masked
+                      areas. A camera with masks has clips only if this is set.', type: boolean}
+                  url:
+                    description: A second, sharper stream of a live camera to cut clips from. It is
+                      never decoded.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
+                type: object
+                x-kubernetes-validations:
+                - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
+                  rule: "!has(self.url) || !self.url.matches('^[A-Za-z]+://[^/]*@')"}
               credentialsSecretRef:
                 description: A Secret with the keys username and password, and the label
                   gecko.video/credentials=true.
                 properties:
-                  name: {description: The name of a Secret in the Camera's namespace., maxLength:
-                      253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
-                    type: string}
+                  name: {description: The name of a Secret in the same namespace., maxLength: 253,
+                      pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                      type: string}
                 required: [name]
                 type: object
               gstreamerDecoder: {description: "A GStreamer element that decodes in FFmpeg's place, such
@@ -110,7 +132,7 @@ spec:
                 description: How the certificate of an rtsps:// or https:// camera is checked.
                 properties:
                   caCertificate: {description: "PEM certificates to trust in place of the system's, such
-                      as the camera's self-signed one.", maxLength: 65536, type: string}
+                      as a self-signed one.", maxLength: 65536, type: string}
                   insecureSkipVerify: {default: false, description: Accept any certificate., type:
                       boolean}
                 type: object

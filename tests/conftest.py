@@ -56,3 +56,19 @@ def timid(tmp_path_factory):
     return zoos.reference(
         "generic", zoos.timid_model(tmp_path_factory.mktemp("timid") / "timid.onnx")
     )
+
+
+@pytest.fixture
+def receiver():
+    from tests.harness.receivers import Receiver
+
+    with Receiver() as server:
+        yield server
+
+
+@pytest.fixture
+def broker(tmp_path):
+    from tests.harness.receivers import Broker
+
+    with Broker(tmp_path) as server:
+        yield server

@@ -84,7 +84,23 @@ operator:
   # How long the operator stays bound to a lost node. Kubernetes' own default is 300.
   nodeLossSeconds: 10
 
+# The hosts that cameras and sinks may name.
+egress:
+  # Names, patterns such as "*.example.com", and networks such as 10.0.0.0/8. Empty means any.
+  allowedHosts: []
+  allowLinkLocal: false
+
 console:
+  # Where people and receivers reach it, for shared links and links to media. Empty means its Service.
+  url: ""
+  # A Secret whose key `uri` is a postgresql:// URL. Empty means SQLite on the volume.
+  databaseSecret: ""
+  # s3://BUCKET/PREFIX for snapshots and clips. Empty means the volume.
+  mediaUri: ""
+  # Whichever is reached first. A million events take about 1.3 GB. 0 means no limit.
+  retention: {days: 30, mediaMib: 6144, events: 2000000}
+  # Events that may wait for one sink. Past that, the oldest are dropped.
+  maxBacklog: 100000
   resources:
     requests: {cpu: 50m, memory: 128Mi}
   nodeSelector: {}

@@ -7,17 +7,36 @@ from typing import NoReturn
 
 import click
 
+from gecko_cli.commands.completion import completion
+from gecko_cli.commands.console import console
 from gecko_cli.commands.events import events
+from gecko_cli.commands.import_ import import_
 from gecko_cli.commands.learn import learn
 from gecko_cli.commands.plan import plan
+from gecko_cli.commands.probe import probe
 from gecko_cli.commands.profile import profile
 from gecko_cli.commands.run import run
+from gecko_cli.commands.status import status
+from gecko_cli.commands.validate import validate
 from gecko_cli.commands.zoo import zoo
 from gecko_core.errors import GeckoError, InvalidInputError
 
 
 @click.group(
-    commands=[run, learn, zoo, events, plan, profile],
+    commands=[
+        run,
+        learn,
+        zoo,
+        events,
+        status,
+        console,
+        validate,
+        probe,
+        import_,
+        plan,
+        profile,
+        completion,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gecko-video")
@@ -43,6 +62,8 @@ def main() -> None:
         _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
     except ModuleNotFoundError as error:
         _fail(f'{error.name} is not installed; in Gecko\'s folder, run: pip install ".[all]"', 1)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part), 1)
 

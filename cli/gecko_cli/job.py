@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -13,20 +13,20 @@ from typing import TYPE_CHECKING
 from gecko_cli.display import Display
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import ModelChoice
-from gecko_cli.recorder import Recorder
+from gecko_cli.recorder import Recorder, Recording
 from gecko_cli.runner import Runner
 from gecko_cli.track_file import write_tracks
 from gecko_cli.video_file import write_video
 from gecko_core import urls
 from gecko_core.api.base import Key
-from gecko_core.errors import InvalidInputError
+from gecko_core.errors import InvalidInputError, StoreError
 from gecko_core.events import Batch, Claim
 from gecko_core.manifests import Manifests
 from gecko_core.messages import Fault
 from gecko_core.sync import Checkpoint, StreamReport
 
 if TYPE_CHECKING:
-    from gecko_console.store import EventStore
+    from gecko_console.service import Console
 
 _WORTH_TELLING = ("Selected", "Drift", "TransferPostponed", "Retrained", "NoGain", "RolledBack")
 
@@ -37,18 +37,24 @@ class Outputs:
     data_dir: Path | None = None
     tracks: Path | None = None
     video: Path | None = None
+    port: int | None = None
+    """Of the console's page."""
+    keep_days: float | None = None
 
 
 class _Publisher:
-    def __init__(self, display: Display) -> None:
-        self.store: EventStore | None = None
-        self._display = display
+    def __init__(self, display: Display, console: "Console | None") -> None:
+        self._display, self._console = display, console
+        self.lost: StoreError | None = None
 
     def publish(self, batch: Batch) -> None:
-        if self.store and batch.events:
-            self.store.ingest([batch])
         for event in batch.events:
             self._display.show(event)
+        if self._console and (batch.events or batch.clips or batch.preview):
+            try:
+                self._console.ingest([batch])
+            except StoreError as error:  # it may mend, as when a full disk is freed
+                self.lost = error
 
     def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
         return offered
@@ -57,32 +63,67 @@ class _Publisher:
 def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
     began_s = time.monotonic()
     _check_outputs(manifests, outputs)
-    display = Display(outputs.as_json)
-    publisher, recorder = (
-        _Publisher(display),
+    display, recorder = (
+        Display(outputs.as_json),
         Recorder(keep_tracks=bool(outputs.tracks or outputs.video)),
     )
-    zoo = LocalZoo(outputs.data_dir, choice) if outputs.data_dir else None
-    runner = Runner(manifests, partial(choice.load, warn=display.warn), publisher, recorder, zoo)
     with ExitStack() as stack:
-        if outputs.data_dir:
-            from gecko_console.store import EventStore
+        console = None
+        if (
+            outputs.data_dir
+            or outputs.port is not None
+            or any(each.spec.sinks for each in manifests.queries.values())
+        ):
+            from gecko_cli.local_console import local_console, undelivered
 
-            publisher.store = stack.enter_context(closing(EventStore(outputs.data_dir)))
+            console = stack.enter_context(
+                local_console(outputs.data_dir, outputs.port, outputs.keep_days)
+            )
+        publisher, zoo = (
+            _Publisher(display, console),
+            LocalZoo(outputs.data_dir, choice) if outputs.data_dir else None,
+        )
+        runner = Runner(
+            manifests, partial(choice.load, warn=display.warn), publisher, recorder, zoo, console
+        )
         stack.enter_context(closing(runner))
         runner.step()  # loads the models, which Ctrl-C should cut short
+        if console and console.options.url:
+            display.warn(f"the console is at {console.options.url}")
         with display, _stop_requests() as stop:
             succeeded = follow(runner, recorder, display, stop)
+            if outputs.port is not None and not stop.is_set():
+                display.warn("the footage has ended; the console stays until Ctrl-C")
+                while not stop.is_set():
+                    runner.step()
+                    runner.wait()
+        runner.close()
+        failures = (
+            [
+                f"sink {id_}: events are undelivered: {cause}"
+                for id_, cause in undelivered(console).items()
+            ]
+            if console
+            else []
+        )
+    failures += [f"events were not stored: {publisher.lost}"] if publisher.lost else []
+    for failure in failures:
+        display.warn(failure)
+    _write_files([each for each in recorder.recordings if each.analyses], outputs, display, began_s)
+    return 0 if succeeded and not failures else 1
 
-    recordings = [each for each in recorder.recordings if each.analyses]
-    if outputs.tracks and recordings:
+
+def _write_files(
+    recordings: Sequence[Recording], outputs: Outputs, display: Display, began_s: float
+) -> None:
+    if not recordings:
+        return
+    if outputs.tracks:
         write_tracks(outputs.tracks, recordings)
-    for recording in recordings if outputs.video else ():
-        assert outputs.video
-        write_video(_video_path(outputs.video, recording.camera, len(recordings)), recording)
-    if recordings:
-        display.summarise(recordings, time.monotonic() - began_s)
-    return 0 if succeeded else 1
+    if outputs.video:
+        for recording in recordings:
+            write_video(_video_path(outputs.video, recording.camera, len(recordings)), recording)
+    display.summarise(recordings, time.monotonic() - began_s)
 
 
 def follow(runner: Runner, recorder: Recorder, display: Display, stop: threading.Event) -> bool:

@@ -4,12 +4,16 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL
+from gecko_core import urls
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key
 from gecko_core.api.model import EdgeModelStatus
+from gecko_core.briefing import Briefing, ConsoleReport
 from gecko_core.caller import Caller
 from gecko_core.calls import Catalog, CatalogRequest
 from gecko_core.detectors import Detector
@@ -19,6 +23,8 @@ from gecko_core.local_state import LocalState
 from gecko_core.manifests import Manifests
 from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
+from gecko_core.planner import sinks
+from gecko_core.planner.briefer import Briefer
 from gecko_core.planner.catalog import edge_model
 from gecko_core.planner.needs import resolve
 from gecko_core.planner.result import Notice
@@ -27,6 +33,9 @@ from gecko_core.sync import Assignment, Report, StreamReport
 from gecko_edge.engine import Engine
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer
+
+if TYPE_CHECKING:
+    from gecko_console.service import Console
 
 _LOCAL = "local"
 _TICK_S = 1.0
@@ -40,20 +49,23 @@ class Runner:
         publisher: Publisher,
         observer: Observer | None = None,
         zoo: LocalZoo | None = None,
+        console: "Console | None" = None,
     ) -> None:
         node = Node(_LOCAL, {DEVICE_CLASS_LABEL: _LOCAL})
         self.state = LocalState(
             manifests, {_LOCAL: node}, {_LOCAL: DeviceClass(max_streams=100_000)}
         )
         for camera in list(self.state.cameras.values()):  # there is one node, whatever its labels
-            self.state.put(
-                camera.model_copy(
-                    update={"spec": camera.spec.model_copy(update={"node_selector": {}})}
-                )
+            url = (
+                camera.spec.url
+                if urls.scheme(camera.spec.url)
+                else str(Path(camera.spec.url).absolute())
             )
+            spec = camera.spec.model_copy(update={"node_selector": {}, "url": url})
+            self.state.put(camera.model_copy(update={"spec": spec}))
         if not manifests.models:
             self.state.put(GENERIC_MODEL)
-        self.state.one_process = True
+        self.state.one_process, self._console, self._briefer = True, console, Briefer()
         self._changed = threading.Event()
         self._study = zoo.study if zoo else None
         self._caller = self._open_zoo(zoo) if zoo else None
@@ -74,6 +86,9 @@ class Runner:
         self.state.learning = self._caller.state() if self._caller else None
         result = self.state.reconcile(now_s)
         self.notices = result.notices
+        if self._console:
+            self._briefer.note(result.notices, now_s)
+            self._console.exchange(self._brief)
         for pod in result.create_pods:
             self._start(pod)
         self._assign({name: each for (name, _), each in result.assignments.items()})
@@ -106,6 +121,10 @@ class Runner:
         if self._caller:
             self._caller.wait()
 
+    def _brief(self, report: ConsoleReport) -> Briefing:
+        self.state.console = report
+        return self._briefer.brief(self.state.snapshot(), report)
+
     def _start(self, pod: Pod) -> None:
         model = self.state.models[pod.model]
         try:
@@ -124,6 +143,7 @@ class Runner:
             on_change=self._changed.set,
             observer=self._observer,
             study=self._study,
+            keeps_clips=self._console is not None,
         )
 
     def _assign(self, assignments: Mapping[str, Assignment]) -> None:
@@ -161,6 +181,9 @@ def require_answerable(state: LocalState) -> None:
             raise InvalidInputError(f"query {key.name}: {fault.message}")
         if not known.matches[key]:
             raise InvalidInputError(f"query {key.name}: cameraSelector matches no Camera")
+        for sink in state.queries[key].spec.sinks:
+            if fault := sinks.secret_of(state.queries[key], sink, state.snapshot())[1]:
+                raise InvalidInputError(f"query {key.name}: sink {sink.name}: {fault.message}")
     for (query, camera), fault in known.camera_faults.items():
         raise InvalidInputError(f"query {query.name}: camera {camera.name}: {fault.message}")
     for need in known.needs.values():

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gecko_cli.recorder import Recording
+from gecko_core.spreadsheets import as_text
 
 HEADER = ("camera", "frame", "seconds", "track", "label", "score", "x1", "y1", "x2", "y2")
 
@@ -20,14 +21,9 @@ def write_tracks(path: Path, recordings: Iterable[Recording]) -> None:
                     (
                         *start,
                         row.track,
-                        _as_text(row.label),
+                        as_text(row.label),
                         f"{row.score:.3f}",
                         *(f"{edge:.1f}" for edge in row.box),
                     )
                     for row in rows
                 )
-
-
-def _as_text(label: str) -> str:
-    """A model's author names its classes, and a spreadsheet would run one that starts like a formula."""
-    return f"'{label}" if label.startswith(("=", "+", "-", "@", "\t", "\r")) else label

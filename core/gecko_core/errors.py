@@ -1,5 +1,7 @@
 """Errors that are shown to people: one line that names the cause, and no traceback."""
 
+from gecko_core.messages import Fault
+
 
 class GeckoError(Exception):
     """A source, a model or the run failed."""
@@ -23,3 +25,11 @@ class StoreError(GeckoError):
     def __init__(self, message: str, cause: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+class FaultError(GeckoError):
+    """A failure with a reason that status can show."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.fault = Fault(reason=reason, message=message)

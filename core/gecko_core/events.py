@@ -1,12 +1,11 @@
 """Events as CloudEvents 1.0, and the batches in which pods ship them to the console."""
 
-from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import AwareDatetime, Field
 
-from gecko_core.messages import Message
+from gecko_core.api.base import Key
+from gecko_core.messages import Message, Public
 from gecko_core.sync import Checkpoint
 
 TYPE_PREFIX = "video.gecko."
@@ -14,18 +13,27 @@ BATCH_PATH = "/v1/batches"
 CLAIM_PATH = "/v1/claims"
 EVENTS_PATH = "/v1/events"
 SNAPSHOT_NAME = r"^[0-9a-f]{32}\.jpg$"
+CLIP_NAME = r"^[0-9a-f]{32}\.mp4$"
 
 Transition = Literal[
     "appeared", "disappeared", "entered", "left", "dwelled", "crossed", "unattended",
     "count.above", "count.below", "count.cleared", "camera.offline", "camera.online",
 ]  # fmt: skip
+ALERTS = (
+    "appeared",
+    "entered",
+    "left",
+    "dwelled",
+    "crossed",
+    "unattended",
+    "count.above",
+    "count.below",
+)
+# PostgreSQL takes no NUL, and nothing takes half a surrogate pair.
+Term = Annotated[str, Field(max_length=253, pattern=r"^[^\x00]*$")]
 
 
-class EventData(Message):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True
-    )
-
+class EventData(Public):
     namespace: str
     query: str
     camera: str
@@ -48,6 +56,12 @@ class EventData(Message):
     evidence: Literal["detection", "foreground"] | None = None
     reason: str | None = None
     snapshot: str | None = Field(default=None, pattern=SNAPSHOT_NAME)
+    clip: str | None = Field(default=None, pattern=CLIP_NAME)
+    """It is there a few seconds after the event."""
+    clip_offset_seconds: float | None = None
+    snapshot_url: str | None = None
+    clip_url: str | None = None
+    """Both links are added on delivery. They need no token, and expire."""
 
 
 class Event(Message):
@@ -63,6 +77,9 @@ class Event(Message):
     @property
     def transition(self) -> str:
         return self.type.removeprefix(TYPE_PREFIX)
+
+    def with_data(self, **fields: object) -> "Event":
+        return self.model_copy(update={"data": self.data.model_copy(update=fields)})
 
     def to_line(self) -> str:
         return self.model_dump_json(exclude_none=True)
@@ -84,18 +101,26 @@ class Takeover(Message):
 
 
 class Batch(Message):
-    """Events of one owner, in order, with the checkpoint that follows them."""
+    """Events of one owner, in order, with the checkpoint that follows them; or a finished clip."""
 
     claim: Claim
     events: tuple[Event, ...] = ()
     snapshots: dict[str, bytes] = {}
-    checkpoint: Checkpoint
+    checkpoint: Checkpoint | None = None
+    camera: Key | None = None
+    clips: dict[Annotated[str, Field(pattern=CLIP_NAME)], bytes] = {}
+    preview: bytes | None = None
+    """A recent picture of the camera."""
 
 
 class EventFilter(Message):
-    namespace: str | None = None
-    query: str | None = None
-    camera: str | None = None
-    label: str | None = None
-    since: datetime | None = None
-    limit: int = Field(default=100, ge=1, le=10_000)
+    namespace: Term | None = None
+    query: Term | None = None
+    camera: Term | None = None
+    label: Term | None = None
+    zone: Term | None = Field(default=None, description="A zone's name, or a line's.")
+    type: Transition | None = None
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = Field(
+        default=None, description="Events at this very time are left out."
+    )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gecko_core.kube import ApiAwayError, Kube
 
 AUDIENCE = "gecko.video"
-_TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews"
+TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews"
 _POD_NAME = "authentication.kubernetes.io/pod-name"
 _RECHECK_S = 300.0
 _FORGET_S = 7200.0
@@ -15,9 +15,15 @@ _FORGET_S = 7200.0
 
 class PodIdentities:
     def __init__(
-        self, account: str, kube: Kube, clock: Callable[[], float] = time.monotonic
+        self,
+        account: str,
+        kube: Kube,
+        clock: Callable[[], float] = time.monotonic,
+        *,
+        bound: bool = True,
     ) -> None:
-        """`account` is the model pods' user name."""
+        """`account` is the pods' user name. Unless tokens must be `bound` to a pod, it is their name too."""
+        self._unbound_name = None if bound else account
         self._account, self._kube, self._clock = account, kube, clock
         self._known: dict[bytes, tuple[str, float]] = {}
 
@@ -36,7 +42,7 @@ class PodIdentities:
         self._known = {k: v for k, v in list(self._known.items()) if now_s < v[1] + _FORGET_S}
         spec = {"token": authorization.removeprefix("Bearer "), "audiences": [AUDIENCE]}
         try:
-            status = self._kube.call("POST", _TOKEN_REVIEWS, {"spec": spec})["status"]
+            status = self._kube.call("POST", TOKEN_REVIEWS, {"spec": spec})["status"]
         except ApiAwayError:
             if key not in self._known:
                 raise
@@ -44,7 +50,7 @@ class PodIdentities:
         else:
             user = status.get("user", {})
             ours = status.get("authenticated") and user.get("username") == self._account
-            pod = user.get("extra", {}).get(_POD_NAME, [None])[0] if ours else None
+            pod = user.get("extra", {}).get(_POD_NAME, [self._unbound_name])[0] if ours else None
         if pod:
             self._known[key] = pod, now_s
         else:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from gecko_core.errors import GeckoError
@@ -19,6 +20,27 @@ class ApiRefusedError(GeckoError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def read_kubeconfig(path: Path | None, context: str | None) -> tuple[Any, str]:
+    """The client's configuration as kubectl would find it, and the context's namespace."""
+    from kubernetes import client, config
+
+    configuration, file = client.Configuration(), str(path) if path else None
+    try:
+        config.load_kube_config(file, context, configuration, persist_config=False)
+        contexts, current = config.list_kube_config_contexts(file)
+    except Exception as error:  # its YAML's and its plug-ins' errors share no narrower base
+        cause = (
+            str(error)
+            if isinstance(error, config.ConfigException)
+            else f"it cannot be read ({type(error).__name__})"
+        )
+        raise GeckoError(
+            f"kubeconfig: {cause.rstrip('.')}; give --kubeconfig, --url or --data-dir"
+        ) from None
+    chosen = next((each for each in contexts if each["name"] == context), current)
+    return configuration, chosen["context"].get("namespace") or "default"
 
 
 class Kube:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.briefing import ConsoleReport
 from gecko_core.devices import DeviceClass
 from gecko_core.manifests import Manifests
 from gecko_core.planner import Memory, Plan, Snapshot, plan
@@ -33,6 +34,7 @@ class LocalState:
         self.memory = Memory()
         self.listening_since_s = float("-inf")
         self.learning: LearningState | None = None
+        self.console: ConsoleReport | None = None
         self.one_process = False
         for resources in (manifests.cameras, manifests.queries, manifests.models):
             for resource in resources.values():
@@ -54,7 +56,7 @@ class LocalState:
         return Snapshot(
             self.cameras, self.queries, self.models, self.bindings, self.secrets, self.nodes,
             self.pods, self.heartbeats, self.device_classes, listening_since_s=self.listening_since_s,
-            learning=self.learning, one_process=self.one_process,
+            learning=self.learning, console=self.console, one_process=self.one_process,
         )  # fmt: skip
 
     def reconcile(self, now_s: float) -> Plan:

@@ -16,7 +16,7 @@ from gecko_core import urls
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.errors import InvalidInputError
-from gecko_core.names import GROUP
+from gecko_core.names import CREDENTIALS_LABEL, GROUP
 from gecko_core.sync import Credentials
 
 MAX_FILE_BYTES = 8 * 2**20
@@ -29,6 +29,8 @@ class Manifests:
     queries: dict[Key, VideoQuery] = field(default_factory=dict)
     models: dict[str, EdgeModel] = field(default_factory=dict)
     secrets: dict[Key, Credentials] = field(default_factory=dict)
+    unlabelled: set[Key] = field(default_factory=set)
+    """Secrets that an operator would not read."""
     nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -45,15 +47,21 @@ def load_manifests(paths: Iterable[Path]) -> Manifests:
     return manifests
 
 
-def read_yaml(file: Path) -> list[Any]:
+def read_limited(file: Path) -> bytes:
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InvalidInputError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-        return [each for each in YAML(typ="safe", pure=True).load_all(content) if each is not None]
     except OSError as error:
         raise InvalidInputError(error.strerror) from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InvalidInputError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    return content
+
+
+def read_yaml(file: Path) -> list[Any]:
+    content = read_limited(file)
+    try:
+        return [each for each in YAML(typ="safe", pure=True).load_all(content) if each is not None]
     except MarkedYAMLError as error:
         # The whole message would quote the line, and a duplicate's values: either may be a password.
         problem = str(error.problem).split(" with value ")[0]
@@ -83,8 +91,13 @@ def credentials_of(secret: dict[str, Any]) -> Credentials:
     }
     values |= secret.get("stringData") or {}
     # `echo password | base64` and `--from-file` leave a newline that no camera expects.
-    username, password = (values.get(key, "").rstrip("\r\n") for key in ("username", "password"))
-    return Credentials(username=username, password=password)
+    keys = {
+        "username": "username",
+        "password": "password",
+        "token": "token",
+        "signing_key": "signingKey",
+    }
+    return Credentials(**{name: values.get(key, "").rstrip("\r\n") for name, key in keys.items()})
 
 
 def _files(path: Path) -> list[Path]:
@@ -113,6 +126,8 @@ def _add(manifests: Manifests, document: Any, folder: Path) -> None:
             _add_once(manifests.models, model.name, model, what)
         case "Secret":
             meta = validate(ObjectMeta, metadata, what)
+            if meta.labels.get(CREDENTIALS_LABEL) != "true":
+                manifests.unlabelled.add(Key(meta.namespace, meta.name))
             try:
                 manifests.secrets[Key(meta.namespace, meta.name)] = credentials_of(document)
             except (ValueError, TypeError, AttributeError):

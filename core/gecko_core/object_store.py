@@ -1,5 +1,6 @@
 """Bytes by key, in a folder or in S3. A write is atomic, and can be made to lose a race."""
 
+import errno
 import fcntl
 import hashlib
 import math
@@ -98,7 +99,9 @@ class FolderStore:
         try:
             yield
         except OSError as error:
-            raise StoreError(f"{self._root}: {error.strerror}", type(error).__name__) from None
+            raise StoreError(
+                f"{self._root}: {error.strerror}", errno.errorcode.get(error.errno or 0, "EIO")
+            ) from None
 
 
 class S3Store:

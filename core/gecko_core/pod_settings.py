@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gecko_core.api.model import Weights
+from gecko_core.egress import Egress
 from gecko_core.messages import Message
 
 SETTINGS_VARIABLE = "GECKO_POD"
@@ -15,6 +16,7 @@ class PodSettings(Message):
     operator_url: str
     console_url: str
     zoo: str | None = None
+    egress: Egress = Egress()
     provider: str = "auto"
     threads: int = 1
     cpu_limit: float | None = None

@@ -25,6 +25,8 @@ LONG_POLL_S = 10.0
 class Credentials(Message):
     username: str = Field(repr=False)
     password: str = Field(repr=False)
+    token: str = Field(default="", repr=False)
+    signing_key: str = Field(default="", repr=False)
 
 
 class Checkpoint(Message):
@@ -42,6 +44,8 @@ class AssignedQuery(Message):
     generation: int
     spec: VideoQuerySpec
     labels: tuple[str, ...]
+    silent: bool = False
+    """It raises no events, and is there only so that the console gets a picture."""
 
 
 class AssignedLearning(Message):

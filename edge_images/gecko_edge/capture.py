@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from typing import Literal, Protocol
 
 from gecko_core import urls
+from gecko_core.api.camera import CameraSpec
 from gecko_core.messages import Fault
 from gecko_core.sync import AssignedStream
+from gecko_edge.clips import ClipCutter
 from gecko_edge.counters import Counters
 from gecko_edge.inference import Client, Inference
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.faults import SourceError
+from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.gstreamer import decoded_by_gstreamer
 from gecko_edge.ingest.source import Packet, Source, open_source
 from gecko_edge.sampling.sampler import Pick, Sampler
@@ -56,16 +59,26 @@ class Capture:
         stream: AssignedStream,
         listener: Listener,
         clock: Callable[[], float],
+        gate: Gate | None,
+        cutter: ClipCutter | None,
     ) -> None:
         self.state: Literal["Connecting", "Streaming", "Failed", "Ended"] = "Connecting"
         self.fault: Fault | None = None
         """The last failure, until frames arrive again. For a file that has ended, a warning."""
         self.failed_s: float | None = None
         self._stream, self._listener, self._clock = stream, listener, clock
+        self._gate, self._cutter = gate, cutter
         self._stopping = threading.Event()
         self.thread = threading.Thread(
             target=self._run, name=f"capture {stream.camera}", daemon=True
         )
+
+    def start(self) -> None:
+        self.thread.start()
+        if self._cutter and self._has_clip_stream:
+            threading.Thread(
+                target=self._feed_clips, name=f"clips {self._stream.camera}", daemon=True
+            ).start()
 
     def stop(self) -> None:
         """Returns at once: a silent camera holds its thread until the read times out."""
@@ -100,10 +113,40 @@ class Capture:
                 self._listener.counters.reconnects += 1
             failures += 1
 
+    @property
+    def _has_clip_stream(self) -> bool:
+        return bool(self._stream.spec.clips.url and urls.scheme(self._stream.spec.url))
+
+    def _feed_clips(self) -> None:
+        spec, failures = self._stream.spec, 0
+        while not self._stopping.is_set():
+            try:
+                with self._tapped(
+                    spec.model_copy(update={"url": spec.clips.url}), self._cutter
+                ) as source:
+                    for _ in source.packets():
+                        failures = 0
+                        if self._stopping.is_set():
+                            return
+            except SourceError as error:
+                if not failures:
+                    log.warning("camera %s: clips.url: %s", self._stream.camera, error)
+            self._stopping.wait(retry_delay_s(failures := failures + 1))
+
+    @contextmanager
+    def _tapped(self, spec: CameraSpec, cutter: ClipCutter | None) -> Iterator[Source]:
+        with open_source(spec, self._stream.credentials, self._clock, self._gate) as source:
+            source.tap = cutter.add if cutter else None
+            try:
+                yield source
+            finally:
+                if cutter:
+                    cutter.flush(source)
+
     @contextmanager
     def _open(self) -> Iterator[Source]:
         spec = self._stream.spec
-        with open_source(spec, self._stream.credentials, self._clock) as source:
+        with self._tapped(spec, None if self._has_clip_stream else self._cutter) as source:
             if spec.gstreamer_decoder:
                 with decoded_by_gstreamer(source, spec.gstreamer_decoder, self._clock) as decoded:
                     yield decoded

@@ -10,6 +10,7 @@ import cv2
 from gecko_core.detectors import Detector
 from gecko_core.sync import AssignedStream, Assignment, StreamReport
 from gecko_edge.inference import Inference
+from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer, Stream, Surroundings
@@ -26,13 +27,23 @@ class Engine:
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,
         study: Study | None = None,
+        gate: Gate | None = None,
+        keeps_clips: bool = False,
     ) -> None:
         cv2.setNumThreads(0)  # its pool costs more than it saves on pictures this small
         self.provider = detector.provider
         self.streams: dict[str, Stream] = {}
         self.revision = ""
         self._around = Surroundings(
-            model, Inference(detector), publisher, clock, on_change, observer, study
+            model,
+            Inference(detector),
+            publisher,
+            clock,
+            on_change,
+            observer,
+            study,
+            gate,
+            keeps_clips,
         )
         self._failure: Exception | None = None
         self._workers = [

@@ -9,16 +9,18 @@ with its stream. If the operator rolls back, or says nothing for `HOLD_S`, they 
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from gecko_core.detectors import Image
-from gecko_core.events import Batch, Claim, Event
+from gecko_core.events import ALERTS, Batch, Claim, Event
 from gecko_core.sync import AssignedStream, Checkpoint
+from gecko_edge.clips import ClipCutter
 from gecko_edge.scene import Observation, Scene
-from gecko_edge.snapshots import illustrate
+from gecko_edge.snapshots import encode_jpeg, illustrate
 
 HOLD_S = 5.0
 CHECKPOINT_EVERY_S = 5.0
+PREVIEW_EVERY_S = 30.0
 _REPLAY_S = HOLD_S + 3
 _MAX_REPLAY = 100
 _SAME_FRAME_S = 0.02
@@ -39,7 +41,9 @@ class Ownership:
         """None while standing by."""
         self.cut: tuple[str, Checkpoint] | None = None
         self.takeover_gap_s: float | None = None
+        self.cutter: ClipCutter | None = None
         self._claim: Claim | None = None
+        self._previewed_s = -math.inf
         self._recent: deque[Observation] = deque(maxlen=_MAX_REPLAY)
         self._held: list[Batch] = []
         self._answered_cut: str | None = None
@@ -92,7 +96,13 @@ class Ownership:
             self.scene.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
         ):
             self._emit(seen.time_s, events, snapshot)
+        if seen.time_s >= self._previewed_s + PREVIEW_EVERY_S and not seen.damaged:
+            self._previewed_s = seen.time_s
+            self._ship(preview=encode_jpeg(snapshot()))
         self._follow_cut(seen.time_s)
+
+    def ship_clip(self, name: str, mp4: bytes) -> None:
+        self._ship(clips={name: mp4})
 
     def without_frames(self, now_s: float, offline_reason: str | None) -> None:
         """Time passes while the camera is away."""
@@ -108,6 +118,23 @@ class Ownership:
         if self.scene and (events := self.scene.close()):
             self._emit(self.scene.time_s, events, snapshot)
 
+    def _ship(self, **media: Any) -> None:
+        if self._claim:
+            self._publisher.publish(Batch(claim=self._claim, camera=self._stream.camera, **media))
+
+    def _with_clip(self, event: Event, time_s: float) -> Event:
+        wanted = any(
+            each.name == event.data.query and each.spec.clips for each in self._stream.queries
+        )
+        if (
+            self.cutter
+            and wanted
+            and event.transition in ALERTS
+            and (clip := self.cutter.cover(time_s))
+        ):
+            return event.with_data(clip=clip[0], clip_offset_seconds=clip[1])
+        return event
+
     def _follow_cut(self, time_s: float) -> None:
         if self.cut and time_s > self.cut[1].time_s + HOLD_S:
             self._release()
@@ -120,10 +147,17 @@ class Ownership:
     ) -> None:
         assert self.scene and self._claim
         events, pictures = illustrate(events, snapshot()) if events and snapshot else (events, {})
-        checkpoint = self.scene.checkpoint(time_s)
+        events, checkpoint = (
+            [self._with_clip(each, time_s) for each in events],
+            self.scene.checkpoint(time_s),
+        )
         self._held.append(
             Batch(
-                claim=self._claim, events=tuple(events), snapshots=pictures, checkpoint=checkpoint
+                claim=self._claim,
+                camera=self._stream.camera,
+                events=tuple(events),
+                snapshots=pictures,
+                checkpoint=checkpoint,
             )
         )
         self._checkpointed_s = time_s

@@ -92,6 +92,7 @@ class Scene:
                 query, stream.spec, self._state.rules.get(key) or RuleState()
             )
             for query in stream.queries
+            if not query.silent
         }
         self._state.rules = {key: rule.state for key, rule in self._rules.items()}
 

@@ -20,7 +20,4 @@ def illustrate(events: Sequence[Event], image: Image) -> tuple[list[Event], dict
     """The events of one frame share one picture, which is named after its content."""
     jpeg = encode_jpeg(image)
     name = f"{hashlib.sha256(jpeg).hexdigest()[:32]}.jpg"
-    named = [
-        e.model_copy(update={"data": e.data.model_copy(update={"snapshot": name})}) for e in events
-    ]
-    return named, {name: jpeg}
+    return [each.with_data(snapshot=name) for each in events], {name: jpeg}

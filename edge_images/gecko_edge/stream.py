@@ -22,9 +22,11 @@ from gecko_core.sync import AssignedStream, StreamReport
 from gecko_edge import tiles
 from gecko_edge.areas import black_out, unmasked
 from gecko_edge.capture import Capture
+from gecko_edge.clips import ClipCutter
 from gecko_edge.counters import Counters
 from gecko_edge.inference import Inference
 from gecko_edge.ingest.frames import Frame, Scaler
+from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.learning.learner import EXAMPLE_PX, Learner
 from gecko_edge.learning.study import Study
@@ -58,6 +60,8 @@ class Surroundings:
     """Called when the operator should hear a report before the next one is due."""
     observer: Observer | None = None
     study: Study | None = None
+    gate: Gate | None = None
+    keeps_clips: bool = False
 
 
 class Stream:
@@ -126,6 +130,8 @@ class Stream:
         with self._lock:
             self._stopped = True
             self._progress.notify_all()
+            if self._ownership.cutter:
+                self._ownership.cutter.flush()
             self._ownership.stand_by()
             if self._capture:
                 self._capture.stop()
@@ -275,13 +281,28 @@ class Stream:
         if self._capture:
             self._capture.stop()
         self._answered = {}
-        self._capture = Capture(self.assigned, self, self._around.clock)
-        self._capture.thread.start()
+        around, ownership = self._around, self._ownership
+        if ownership.cutter:
+            ownership.cutter.flush()
+        wanted = around.keeps_clips and _wants_clips(self.assigned)
+        ownership.cutter = (
+            ClipCutter(self.assigned.spec.clips, ownership.ship_clip) if wanted else None
+        )
+        self._capture = Capture(self.assigned, self, around.clock, around.gate, ownership.cutter)
+        self._capture.start()
 
 
 def _connection(assigned: AssignedStream) -> tuple[object, ...]:
     spec = assigned.spec
-    return spec.url, spec.transport, spec.tls, spec.gstreamer_decoder, assigned.credentials
+    clips = _wants_clips(assigned) and spec.clips
+    return spec.url, spec.transport, spec.tls, spec.gstreamer_decoder, assigned.credentials, clips
+
+
+def _wants_clips(assigned: AssignedStream) -> bool:
+    spec = assigned.spec
+    return (spec.clips.despite_masks or not spec.masks) and any(
+        query.spec.clips for query in assigned.queries
+    )
 
 
 def _labels_to_track(assigned: AssignedStream, classes: Sequence[str]) -> frozenset[str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.briefing import ConsoleReport
 from gecko_core.manifests import credentials_of
 from gecko_core.nodes import node_of
 from gecko_core.planner import Snapshot
@@ -90,6 +91,7 @@ class Cache:
         refused: Iterable[Pod],
         listening_since_s: float,
         learning: LearningState | None,
+        console: ConsoleReport | None,
     ) -> Snapshot:
         def by_key(kind: Watched) -> dict[Key, Any]:
             return {key: entry.value for key, entry in self._entries[kind].items()}
@@ -110,6 +112,7 @@ class Cache:
             pod_template=self._settings.pods.model_dump_json(),
             listening_since_s=listening_since_s,
             learning=learning,
+            console=console,
         )
 
 

@@ -7,11 +7,13 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from gecko_core.briefing import BRIEFING_PATH
 from gecko_core.caller import Caller
 from gecko_core.identity import PodIdentities
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.planner import Memory, plan
 from gecko_operator.cache import Cache
+from gecko_operator.console_desk import ConsoleDesk
 from gecko_operator.functions import FunctionClient
 from gecko_operator.kinds import WATCHED
 from gecko_operator.metrics import OperatorMetrics
@@ -40,6 +42,8 @@ class Reconciler:
         )
         self._metrics = OperatorMetrics()
         self._sync.app.router.add_get("/metrics", self._metrics.serve)
+        self._desk = ConsoleDesk(PodIdentities(settings.console_account, kube, bound=False))
+        self._sync.app.router.add_post(BRIEFING_PATH, self._desk.serve)
         self._functions = self._caller = None
         if learning := settings.learning:
             self._functions, loop = (
@@ -93,6 +97,7 @@ class Reconciler:
             self._writer.refused_pods(now_s),
             self._listening_since_s,
             self._caller.state() if self._caller else None,
+            self._desk.report,
         )
         result, self._memory = await asyncio.to_thread(plan, snapshot, self._memory, now_s)
         planning_s = time.time() - now_s
@@ -100,6 +105,7 @@ class Reconciler:
             self._sync.publish(result.assignments, snapshot.pods)
         if self._caller:
             self._caller.start(result.calls)
+        self._desk.note(snapshot, result, now_s)
         self._metrics.note(snapshot, planning_s)
         await self._writer.apply(result, snapshot, now_s)
         await asyncio.sleep(

@@ -30,6 +30,7 @@ def pod_manifest(
         operator_url=template.operator_url,
         console_url=template.console_url,
         zoo=template.zoo,
+        egress=template.egress,
         provider=device.provider,
         threads=device.threads,
         cpu_limit=device.cpu_limit,

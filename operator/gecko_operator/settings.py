@@ -8,6 +8,7 @@ from gecko_core.api.base import ApiModel
 from gecko_core.api.model import EdgeModelSpec
 from gecko_core.calls import Function
 from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
+from gecko_core.egress import Egress
 
 
 class PodTemplate(ApiModel):
@@ -23,6 +24,7 @@ class PodTemplate(ApiModel):
     env: tuple[dict[str, Any], ...] = ()
     outbox_mib: int = 256
     zoo: str | None = None
+    egress: Egress = Egress()
 
 
 class Endpoint(ApiModel):
@@ -46,6 +48,8 @@ class Settings(ApiModel):
     namespace: str
     deployment: str
     """The operator's own Deployment. It owns the model pods, so that an uninstall leaves none."""
+    console_account: str
+    """The console's Kubernetes user name."""
     pods: PodTemplate
     device_classes: dict[str, DeviceClass] = BUILT_IN_CLASSES
     models: dict[str, EdgeModelSpec] = {}

@@ -52,7 +52,7 @@ class SyncServer:
             self._news.pop(name, None)
 
     async def _report(self, request: web.Request) -> web.Response:
-        pod = await self._caller(request)
+        pod = await caller(request, self._identities)
         try:
             report = Report.model_validate_json(await request.read())
         except ValidationError as error:
@@ -63,7 +63,7 @@ class SyncServer:
         return web.json_response(text=Receipt(time_s=time.time()).model_dump_json())
 
     async def _assignment(self, request: web.Request) -> web.Response:
-        pod = await self._caller(request)
+        pod = await caller(request, self._identities)
         with suppress(TimeoutError):
             async with asyncio.timeout(sync.LONG_POLL_S):
                 while True:
@@ -76,19 +76,18 @@ class SyncServer:
     async def _health(self, _: web.Request) -> web.Response:
         return web.Response(status=200 if self._is_healthy() else 503)
 
-    async def _caller(self, request: web.Request) -> str:
-        authorization = request.headers.get("Authorization", "")
-        try:
-            pod = self._identities.recent(authorization) or await asyncio.to_thread(
-                self._identities.pod_name, authorization
-            )
-        except ApiAwayError:
-            raise web.HTTPServiceUnavailable(
-                text="the API server cannot review the token"
-            ) from None
-        if not pod:
-            raise web.HTTPUnauthorized(text="a model pod's token is needed")
-        return pod
+
+async def caller(request: web.Request, identities: PodIdentities) -> str:
+    authorization = request.headers.get("Authorization", "")
+    try:
+        pod = identities.recent(authorization) or await asyncio.to_thread(
+            identities.pod_name, authorization
+        )
+    except ApiAwayError:
+        raise web.HTTPServiceUnavailable(text="the API server cannot review the token") from None
+    if not pod:
+        raise web.HTTPUnauthorized(text="this route is not for that token")
+    return pod
 
 
 def _without_figures(report: Report) -> object:

@@ -53,7 +53,7 @@ def cut(tmp_path):
         builders.camera("cut", clip),
         builders.query("people", learning={"drift": {"periodSeconds": 0.5}}),
     )
-    (tmp_path / "cut.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
+    builders.write_manifests(tmp_path / "cut.yaml", *bodies)
     for own, other in ("mall", "concourse"), ("concourse", "mall"):
         zoos.add_expert(Zoo.under(tmp_path / "d"), own, {own: 0.9, other: 0.5, "yolox-nano": 0.7})
     return "run", "-f", "cut.yaml", "--data-dir", "d", "--json"

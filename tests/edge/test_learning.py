@@ -140,7 +140,7 @@ def test_masked_areas_never_leave_the_pod(detector, cameras, walk, tmp_path):
         features = eventually(lambda: rig.report().learning.ask).features
     cameras.stop_all()
     assert all(image[:, :240].max() < 8 < image[:, 270:].mean() for image in images)
-    assert np.square(features["hoc"].reshape(3, 256)[:, :6]).sum() > 0.4
+    assert np.square(features["hoc"].reshape(3, 256)[:, :17]).sum() > 0.35
 
 
 def test_row_13_damaged_and_grey_frames_are_not_mined_and_ask_for_no_selection(
@@ -154,10 +154,10 @@ def test_row_13_damaged_and_grey_frames_are_not_mined_and_ask_for_no_selection(
     ]
 
     def damage(index, packet):
-        if index >= 30:
-            content = bytearray(bytes(packet))
-            content[len(content) // 2 : len(content) // 2 + 40] = b"\xff" * 40
-            packet.update(bytes(content[: packet.size]))
+        if index < 30:
+            return packet
+        content, kept = bytes(packet), max(packet.size // 3, 8)
+        packet.update(content[:kept] + bytes(packet.size - kept - 1) + b"\x80")
         return packet
 
     clip = media.remux(

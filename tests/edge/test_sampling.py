@@ -93,5 +93,5 @@ def test_a_mask_hides_objects_motion_and_pixels(detector, walk):
     )
     assert rig.events()
     assert all(e.data.box[0] < 256 for e in rig.events())
-    (jpeg,) = rig.batches[0].snapshots.values()
+    jpeg = next(each for batch in rig.batches for each in batch.snapshots.values())
     assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)[:, 272:].max() < 8

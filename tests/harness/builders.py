@@ -1,11 +1,13 @@
 """Manifests and messages with everything but the point of the test left at its default."""
 
+import json
+
 import numpy as np
 
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.detections import Detections
 from gecko_core.labels import COCO_CLASSES, resolve_labels
-from gecko_core.names import API_VERSION
+from gecko_core.names import API_VERSION, CREDENTIALS_LABEL
 from gecko_core.sync import AssignedQuery, AssignedStream
 
 
@@ -27,6 +29,16 @@ def query(name, objects=("person",), select=None, **spec):
     return manifest(
         "VideoQuery", name, {"objects": list(objects), "cameraSelector": selector, **spec}
     )
+
+
+def secret(name, **data):
+    metadata = {"name": name, "labels": {CREDENTIALS_LABEL: "true"}}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
+
+
+def write_manifests(path, *bodies):
+    path.write_text("\n---\n".join(map(json.dumps, bodies)))
+    return path
 
 
 def model(name, uri="https://models.example/a.onnx", sha256="0" * 64, **spec):

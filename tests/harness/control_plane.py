@@ -13,10 +13,9 @@ class ControlPlane(Kubectl):
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         etcd_url, peer_url = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        subprocess.run(
-            [tool("openssl"), "genrsa", "-out", folder / "accounts.key", "2048"],
-            check=True,
-            capture_output=True,
+        self._openssl("genrsa -out accounts.key 2048")
+        self._openssl(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ca -keyout ca.key -out ca.crt"
         )
         (folder / "tokens.csv").write_text("admin,admin,admin,system:masters\n")
         etcd_flags = {
@@ -33,6 +32,7 @@ class ControlPlane(Kubectl):
             "secure-port": self.port,
             "cert-dir": folder,
             "token-auth-file": folder / "tokens.csv",
+            "client-ca-file": folder / "ca.crt",
             "authorization-mode": "RBAC",
             "service-cluster-ip-range": "10.96.0.0/24",
             "service-account-issuer": "https://kubernetes.default.svc",
@@ -67,6 +67,19 @@ class ControlPlane(Kubectl):
             lambda: self.run("kubectl", "get", "--raw", "/readyz", check=False).returncode == 0,
             90,
             0.3,
+        )
+
+    def certificate_for(self, user, group, authority="-CA ca.crt -CAkey ca.key"):
+        """As K3s makes them: on an elliptic curve, and with no alternative name."""
+        self._openssl(
+            f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /O={group}/CN={user} {authority} "
+            f"-addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth -keyout {user}.key -out {user}.crt"
+        )
+        return (self.folder / f"{user}.crt").read_text(), (self.folder / f"{user}.key").read_bytes()
+
+    def _openssl(self, arguments):
+        subprocess.run(
+            [tool("openssl"), *arguments.split()], cwd=self.folder, check=True, capture_output=True
         )
 
     def kubeconfig_for(self, name, token):

@@ -8,6 +8,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("GECKO_TEST_DATA", ROOT.parent / "shared")).resolve()
+FROM_DEBIAN = "gst-", "mosquitto", "initdb", "postgres", "chromium"
+DEBIANS = os.pathsep.join(
+    map(str, [*Path("/usr/lib/postgresql").glob("*/bin"), "/usr/sbin", *os.get_exec_path()])
+)
 
 
 def lacking(what):
@@ -32,5 +36,5 @@ def clip(name):
 
 def tool(name):
     folder = ROOT / ".tools/servers/bin"
-    found = shutil.which(name, path=folder) or (name.startswith("gst-") and shutil.which(name))
+    found = shutil.which(name, path=DEBIANS if name.startswith(FROM_DEBIAN) else folder)
     return found or lacking(f"the program {name}; see `make tools`")

@@ -26,10 +26,10 @@ class Collector:
 
 
 class Rig(Collector):
-    def __init__(self, detector, *streams, study=None):
+    def __init__(self, detector, *streams, **options):
         super().__init__()
         self.recorder = Recorder(keep_tracks=True)
-        self.engine = Engine("test", detector, self, observer=self.recorder, study=study)
+        self.engine = Engine("test", detector, self, observer=self.recorder, **options)
         self.engine.apply(Assignment(streams=streams))
         self.streams = self.engine.streams
 

@@ -13,6 +13,7 @@ import time
 
 from gecko_core.identity import AUDIENCE
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
+from gecko_core.names import MODEL_LABEL
 from tests.harness.data import ROOT
 from tests.harness.processes import Process, free_port
 
@@ -28,6 +29,28 @@ def admit(kube, pod):
         f"{PODS}/{metadata['name']}/binding",
         {"metadata": {"name": metadata["name"]}, "target": target},
     )
+    return _token(kube, pod)
+
+
+def pod_token(kube):
+    """Of a pod under the model pods' account, which nothing runs."""
+    security = {
+        "runAsNonRoot": True,
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+    spec = {
+        "serviceAccountName": "gecko-model",
+        "containers": [{"name": "a", "image": "a", "securityContext": security}],
+    }
+    return _token(
+        kube, kube.call("POST", PODS, {"metadata": {"generateName": "shipper-"}, "spec": spec})
+    )
+
+
+def _token(kube, pod):
+    metadata = pod["metadata"]
     bound = {"kind": "Pod", "apiVersion": "v1", "name": metadata["name"], "uid": metadata["uid"]}
     path = f"/api/v1/namespaces/gecko/serviceaccounts/{pod['spec']['serviceAccountName']}/token"
     return kube.call("POST", path, {"spec": {"audiences": [AUDIENCE], "boundObjectRef": bound}})[
@@ -56,7 +79,9 @@ class Kubelet:
     def _run(self):
         while not self._stop.wait(0.2):
             with contextlib.suppress(ApiAwayError, ApiRefusedError):
-                for pod in self._kube.call("GET", PODS)["items"]:
+                for pod in self._kube.call("GET", PODS, query={"labelSelector": MODEL_LABEL})[
+                    "items"
+                ]:
                     self._tend(pod, pod["metadata"]["name"])
 
     def _tend(self, pod, name):

@@ -17,9 +17,11 @@ from tests.harness.processes import Process, eventually, free_port
 
 
 class Site(ControlPlane):
-    def __init__(self, folder, model_uri, pod_env=None, values=None, kubelet=True, crds=()):
+    def __init__(
+        self, folder, model_uri, pod_env=None, values=None, kubelet=True, crds=(), console_env=()
+    ):
         super().__init__(folder)
-        self._crds = crds
+        self._crds, self._console_env = crds, dict(console_env)
         self._model_uri, self._pod_env, self._values, self._with_kubelet = (
             model_uri,
             pod_env or {},
@@ -48,10 +50,25 @@ class Site(ControlPlane):
     def add_node(self, name, device_class="cpu"):
         self.apply(node(name, device_class))
 
-    def events(self, **wanted):
-        response = httpx.get(
-            f"http://127.0.0.1:{self.read_port}/v1/events", params={"limit": 10_000} | wanted
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.read_port}"
+
+    def read(self, path, token="admin", **parameters):
+        return httpx.get(
+            self.url + path,
+            params=parameters or None,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=30,
         )
+
+    def token_for(self, account, namespace, *options):
+        return self.kubectl(
+            "create", "token", account, "-n", namespace, "--duration=2h", *options
+        ).strip()
+
+    def events(self, **wanted):
+        response = self.read("/v1/events", limit=10_000, **wanted)
         return [Event.model_validate(each) for each in response.raise_for_status().json()]
 
     def binding(self, camera):
@@ -85,12 +102,23 @@ class Site(ControlPlane):
         }
         (self.folder / "settings.yaml").write_text(json.dumps(settings))
         self.operator = self._start("operator", self.folder / "settings.yaml")
-        _, account = self.get("deployment", "gecko-console", "-n", "gecko")["spec"]["template"][
+        (container,) = self.get("deployment", "gecko-console", "-n", "gecko")["spec"]["template"][
             "spec"
-        ]["containers"][0]["args"]
-        ports = f"--ingest-port={self.ingest_port}", f"--read-port={self.read_port}"
+        ]["containers"]
+        (token := self.folder / "console.token").write_text(
+            self.token_for("gecko-console", "gecko", "--audience=gecko.video")
+        )
+        local = {
+            "data-dir": self.folder / "data",
+            "token-file": token,
+            "operator-url": settings["pods"]["operatorUrl"],
+            "url": self.url,
+            "host": "127.0.0.1",
+            "ingest-port": self.ingest_port,
+            "read-port": self.read_port,
+        }
         self.console = self._start(
-            "console", f"--data-dir={self.folder / 'data'}", "--host=127.0.0.1", account, *ports
+            "console", *container["args"], *(f"--{k}={v}" for k, v in local.items())
         )
         self.operator.wait_for_port(self.sync_port)
         self.console.wait_for_port(self.read_port)
@@ -98,10 +126,12 @@ class Site(ControlPlane):
             self.kubelet = Kubelet(self.kubeconfig, self.folder, self._pod_env)
 
     def _start(self, part, *arguments):
-        token = self.kubectl(
-            "create", "token", f"gecko-{part}", "-n", "gecko", "--duration=2h"
-        ).strip()
-        env = os.environ | {"KUBECONFIG": str(self.kubeconfig_for(part, token)), "POD_ID": part}
+        token = self.token_for(f"gecko-{part}", "gecko")
+        env = (
+            os.environ
+            | self._console_env
+            | {"KUBECONFIG": str(self.kubeconfig_for(part, token)), "POD_ID": part}
+        )
         return Process(
             [sys.executable, "-m", f"gecko_{part}", *arguments],
             self.folder / f"{part}.log",

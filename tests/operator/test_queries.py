@@ -35,12 +35,7 @@ def test_two_queries_on_two_cameras_share_one_pod_follow_edits_and_leave_nothing
         "2",
     ]
     event = eventually(lambda: site.events(camera="two", label="person"))[0]
-    assert (
-        httpx.get(f"http://127.0.0.1:{site.read_port}/v1/snapshots/{event.data.snapshot}").headers[
-            "content-type"
-        ]
-        == "image/jpeg"
-    )
+    assert site.read(f"/v1/snapshots/{event.data.snapshot}").headers["content-type"] == "image/jpeg"
     assert (
         'gecko_stream_frames_analysed_total{binding="one-0"'
         in httpx.get(f"http://127.0.0.1:{site.kubelet.ports[pod['metadata']['name']]}/metrics").text

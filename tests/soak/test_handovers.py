@@ -5,7 +5,6 @@ import time
 from itertools import pairwise
 
 import cv2
-import httpx
 import numpy as np
 import pytest
 
@@ -63,9 +62,7 @@ class Mover:
         for _, crossed, _ in parade.require_every_visit_once(
             self.site.events(camera=name), ending_s
         ):
-            jpeg = httpx.get(
-                f"http://127.0.0.1:{self.site.read_port}/v1/snapshots/{crossed.data.snapshot}"
-            ).content
+            jpeg = self.site.read(f"/v1/snapshots/{crossed.data.snapshot}").content
             numbers.append(
                 parade.frame_number(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
             )

@@ -46,6 +46,7 @@ capabilities: {drop: [ALL]}
 {{- $name := include "gecko.name" . -}}
 namespace: {{ .Release.Namespace | quote }}
 deployment: {{ $name }}-operator
+consoleAccount: system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}-console
 deviceClasses: {{ toJson .Values.deviceClasses }}
 {{- with .Values.genericModel }}
 {{- if .enabled }}
@@ -76,6 +77,7 @@ pods:
   {{- with .Values.zoo.uri }}
   zoo: {{ quote . }}
   {{- end }}
+  egress: {{ toJson .Values.egress }}
   serviceAccount: {{ $name }}-model
   operatorUrl: http://{{ $name }}-operator.{{ .Release.Namespace }}.svc:8080
   consoleUrl: http://{{ $name }}-console.{{ .Release.Namespace }}.svc:8080

@@ -40,7 +40,22 @@ spec:
           args:
             - --data-dir=/data
             - --pod-account=system:serviceaccount:{{ .Release.Namespace }}:{{ include "gecko.name" . }}-model
-          ports: [{name: ingest, containerPort: 8080}]
+            - --operator-url=http://{{ include "gecko.name" . }}-operator.{{ .Release.Namespace }}.svc:8080
+            - {{ printf "--url=%s" (.Values.console.url | default (printf "http://%s.%s.svc:8081" $name .Release.Namespace)) | quote }}
+            - {{ printf "--egress=%s" (toJson .Values.egress) | quote }}
+            - --keep-days={{ .Values.console.retention.days }}
+            - --keep-media-mib={{ int .Values.console.retention.mediaMib }}
+            - --keep-events={{ int .Values.console.retention.events }}
+            - --max-backlog={{ int .Values.console.maxBacklog }}
+            {{- with .Values.console.mediaUri }}
+            - {{ printf "--media=%s" . | quote }}
+            {{- end }}
+          env:
+            {{- include "gecko.s3Env" . | nindent 12 }}
+            {{- with .Values.console.databaseSecret }}
+            - {name: GECKO_DATABASE_URL, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: uri}}}
+            {{- end }}
+          ports: [{name: ingest, containerPort: 8080}, {name: web, containerPort: 8081}]
           readinessProbe: {httpGet: {path: /healthz, port: ingest}, periodSeconds: 2, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: ingest}, initialDelaySeconds: 60, timeoutSeconds: 10}
           resources: {{ toJson .Values.console.resources }}
@@ -48,9 +63,11 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            - {name: token, mountPath: /var/run/secrets/gecko, readOnly: true}
       volumes:
         - {name: data, persistentVolumeClaim: {claimName: {{ $name }}}}
         - {name: tmp, emptyDir: {}}
+        - {name: token, projected: {sources: [{serviceAccountToken: {audience: gecko.video, path: token}}]}}
 ---
 apiVersion: v1
 kind: Service
@@ -59,4 +76,4 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 spec:
   selector: {{- $labels | nindent 4 }}
-  ports: [{name: ingest, port: 8080}]
+  ports: [{name: ingest, port: 8080}, {name: web, port: 8081}]

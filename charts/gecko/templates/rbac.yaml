@@ -32,6 +32,9 @@ metadata:
   name: {{ $name }}-console
 rules:
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  # It holds the public certificate that clients' certificates are checked against.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [extension-apiserver-authentication], verbs: [get]}
 {{- range list "operator" "console" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -63,3 +66,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-operator}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}-operator, namespace: {{ quote .Release.Namespace }}}
+---
+# The `gecko` command reaches the console through the API server. The console then asks who it is.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-console-proxy
+rules:
+  - {apiGroups: [""], resources: [services/proxy], resourceNames: ["{{ $name }}-console:web"], verbs: [get, create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-console-proxy
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-console-proxy}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

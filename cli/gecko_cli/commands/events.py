@@ -1,4 +1,4 @@
-"""`gecko events`: stored events, from a data directory or from the console."""
+"""`gecko events`: stored events, from a cluster's console or from a data directory."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,77 +6,79 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gecko_core.errors import GeckoError, InvalidInputError
+from gecko_cli.commands.options import FOLDER, Moment, cluster_options
+from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_core.events import Event, EventFilter
+    from gecko_cli.remote import Place
 
 
 @click.command()
 @click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder that `gecko run` wrote.",
+    "--data-dir", type=FOLDER, help="The folder that `gecko run` wrote, in place of a cluster."
 )
-@click.option(
-    "--url",
-    default="http://127.0.0.1:8081",
-    show_default=True,
-    help="The console, through `kubectl port-forward`.",
-)
-@click.option("-n", "--namespace", help="Only this namespace.")
+@cluster_options
 @click.option("--query", help="Only this VideoQuery.")
 @click.option("--camera", help="Only this Camera.")
 @click.option("--label", help="Only this class.")
-@click.option("--since", type=click.DateTime(), help="Only from this local time on.")
+@click.option("--zone", help="Only this zone or line.")
+@click.option("--type", help="Only this type, such as appeared or camera.offline.")
+@click.option(
+    "--since", type=Moment(), help="From this local time on, or for the last 15m, 2h or 7d."
+)
+@click.option("--until", type=Moment(), help="Up to this time.")
 @click.option(
     "--limit",
-    type=click.IntRange(1, 10_000),
-    default=100,
-    show_default=True,
-    help="The newest so many.",
+    type=click.IntRange(0),
+    help="The newest so many: 100 by default, and all with --csv.",
 )
+@click.option("-f", "--follow", is_flag=True, help="Go on with new events, until Ctrl-C.")
 @click.option("--json", "as_json", is_flag=True, help="Print one CloudEvent a line.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 def events(
-    *, data_dir: Path | None, url: str, as_json: bool, since: datetime | None, **filters: Any
+    *,
+    data_dir: Path | None,
+    place: "Place",
+    namespace: str | None,
+    all_namespaces: bool,
+    limit: int | None,
+    follow: bool,
+    as_json: bool,
+    as_csv: bool,
+    **filters: str | datetime | None,
 ) -> None:
     """List stored events, oldest first."""
+    from gecko_cli import history
     from gecko_cli.display import describe
+    from gecko_cli.remote import Remote
     from gecko_core.events import EventFilter
+    from gecko_core.manifests import validate
+    from gecko_core.spreadsheets import event_lines
 
-    wanted = EventFilter(since=since.astimezone() if since else None, **filters)
-    found = _from_folder(data_dir, wanted) if data_dir else _from_console(url, wanted)
-    for event in found:
-        click.echo(event.to_line() if as_json else describe(event))
-    if not found:
-        click.echo("No events.", err=True)
-
-
-def _from_folder(data_dir: Path, wanted: "EventFilter") -> list["Event"]:
-    from gecko_console.store import DATABASE_NAME, EventStore
-
-    if not (data_dir / DATABASE_NAME).exists():
-        raise InvalidInputError(
-            f"{data_dir} holds no {DATABASE_NAME}; `gecko run --data-dir` writes one"
+    if as_json and as_csv:
+        raise InvalidInputError("give either --json or --csv")
+    wanted: Any = validate(EventFilter, filters | {"namespace": namespace}, "")
+    limit = 100 if limit is None and not as_csv else limit
+    if data_dir:
+        found = history.from_folder(data_dir, wanted, limit, follow=follow)
+    else:
+        remote = Remote(place)
+        wanted = wanted.model_copy(
+            update={"namespace": None if all_namespaces else namespace or remote.namespace}
         )
-    return EventStore(data_dir).find(wanted)
-
-
-def _from_console(url: str, wanted: "EventFilter") -> list["Event"]:
-    import httpx
-
-    from gecko_core.events import EVENTS_PATH, Event
-    from gecko_core.urls import printable
-
+        found = history.from_console(remote, wanted, limit, follow=follow)
+    lines = (
+        event_lines(found)
+        if as_csv
+        else (f"{each.to_line() if as_json else describe(each)}\n" for each in found)
+    )
+    line = None
     try:
-        response = httpx.get(
-            url.rstrip("/") + EVENTS_PATH,
-            params=wanted.model_dump(mode="json", exclude_none=True),
-            trust_env=False,
+        for line in lines:
+            click.echo(line, nl=False)
+    except KeyboardInterrupt:
+        return
+    if line is None:
+        click.echo(
+            f"No events{f' in namespace {wanted.namespace}' if wanted.namespace else ''}.", err=True
         )
-        return [Event.model_validate(each) for each in response.raise_for_status().json()]
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError):
-        forward = "kubectl -n gecko port-forward deploy/gecko-console 8081"
-        raise GeckoError(
-            f"no console answers at {printable(url)}; give --data-dir, or first run: {forward}"
-        ) from None

@@ -1,6 +1,12 @@
 """Options that several commands share."""
 
+import os
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -34,3 +40,77 @@ threads_option = click.option(
     show_default=True,
     help="Frames to analyse side by side, up to one for each core.",
 )
+port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8081,
+    show_default=True,
+    help="The page's port on loopback.",
+)
+
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _seconds(text: str) -> int | None:
+    match = re.fullmatch(r"(\d{1,5}) ?([smhd])", text.strip().lower())
+    return int(match[1]) * _UNITS_S[match[2]] if match else None
+
+
+class Duration(click.ParamType[int]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return _seconds(str(value)) or self.fail(
+            "give a number with s, m, h or d, such as 8h", param, ctx
+        )
+
+
+class Moment(click.ParamType[datetime]):
+    name = "time"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> datetime:
+        if (ago_s := _seconds(value)) is not None:
+            return datetime.now().astimezone() - timedelta(seconds=ago_s)
+        try:
+            return datetime.fromisoformat(value).astimezone()
+        except (ValueError, OverflowError):
+            self.fail("give a time such as 2026-01-31 08:00, or an age such as 2h", param, ctx)
+
+
+def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets `place`, `namespace` and `all_namespaces`."""
+
+    @click.option("-n", "--namespace", help="By default, the kubeconfig's.")
+    @click.option("-A", "--all-namespaces", is_flag=True, help="All that you may see.")
+    @click.option("--kubeconfig", type=FILE, help="By default, $KUBECONFIG or ~/.kube/config.")
+    @click.option("--context", help="By default, the kubeconfig's current one.")
+    @click.option(
+        "--console",
+        "service",
+        default="gecko/gecko-console",
+        envvar="GECKO_CONSOLE",
+        show_default=True,
+        help="The console's namespace and Service.",
+    )
+    @click.option(
+        "--url",
+        help="The console's own address, with a token in $GECKO_TOKEN, in place of a kubeconfig.",
+    )
+    @wraps(command)
+    def placed(
+        *,
+        kubeconfig: Path | None,
+        context: str | None,
+        service: str,
+        url: str | None,
+        **options: Any,
+    ) -> Any:
+        from gecko_cli.remote import Place
+
+        return command(
+            place=Place(kubeconfig, context, service, url, os.environ.get("GECKO_TOKEN")), **options
+        )
+
+    return placed

@@ -9,6 +9,7 @@ from gecko_cli.commands.options import (
     find_option,
     manifests_option,
     model_option,
+    port_option,
     provider_option,
     threads_option,
 )
@@ -32,6 +33,13 @@ from gecko_core.errors import InvalidInputError
 )
 @click.option("--tracks", type=FILE, help="Write every object in every frame to this CSV file.")
 @click.option("--video", type=FILE, help="Write the footage, with boxes drawn, to this MP4 file.")
+@click.option("--console", is_flag=True, help="Serve the web page on loopback.")
+@port_option
+@click.option(
+    "--keep-days",
+    type=click.FloatRange(0, min_open=True),
+    help="Delete older events and media. By default, none are.",
+)
 def run(
     *,
     sources: tuple[str, ...],
@@ -44,6 +52,9 @@ def run(
     as_json: bool,
     tracks: Path | None,
     video: Path | None,
+    console: bool,
+    port: int,
+    keep_days: float | None,
 ) -> int:
     """Find objects in files or live cameras. Ctrl-C ends a live run."""
     if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
@@ -56,5 +67,7 @@ def run(
 
     manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
     return run_job(
-        manifests, ModelChoice(model, provider, threads), Outputs(as_json, data_dir, tracks, video)
+        manifests,
+        ModelChoice(model, provider, threads),
+        Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days),
     )

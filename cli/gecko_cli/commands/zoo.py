@@ -1,74 +1,102 @@
 """`gecko zoo`: lists the zoo's models, adds to them, and approves or rolls back one."""
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gecko_cli.commands.options import FILE, FOLDER
+from gecko_cli.commands.options import FILE, FOLDER, cluster_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from gecko_cli.remote import Place
     from gecko_core.zoo import Zoo
 
 
+_data_dir_option = click.option(
+    "--data-dir", type=FOLDER, help="The folder that `gecko learn` wrote."
+)
+_zoo_option = click.option(
+    "--zoo",
+    "uri",
+    metavar="s3://BUCKET/PREFIX",
+    help="A cluster's zoo, reached by the AWS_* variables.",
+)
+
+
+def _open(data_dir: Path | None, uri: str | None) -> "Zoo":
+    from gecko_core.zoo import Zoo
+
+    if bool(data_dir) == bool(uri):
+        raise InvalidInputError("give either --data-dir or --zoo")
+    found = Zoo.under(data_dir) if data_dir else Zoo.at(str(uri))
+    found.header()
+    return found
+
+
 def _with_zoo(command: Callable[..., None]) -> Callable[..., None]:
-    @click.option("--data-dir", type=FOLDER, help="The folder that `gecko learn` wrote.")
-    @click.option(
-        "--zoo",
-        "uri",
-        metavar="s3://BUCKET/PREFIX",
-        help="A cluster's zoo, reached by the AWS_* variables.",
-    )
+    @_data_dir_option
+    @_zoo_option
     @wraps(command)
     def opened(*, data_dir: Path | None, uri: str | None, **options: Any) -> None:
-        from gecko_core.zoo import Zoo
-
-        if bool(data_dir) == bool(uri):
-            raise InvalidInputError("give either --data-dir or --zoo")
-        found = Zoo.under(data_dir) if data_dir else Zoo.at(str(uri))
-        found.header()
-        command(found, **options)
+        command(_open(data_dir, uri), **options)
 
     return opened
 
 
-@click.group()
+class _ListsByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(
+            ctx, ["list", *args] if bare and not ctx.resilient_parsing else args
+        )
+
+
+@click.group(cls=_ListsByDefault)
 def zoo() -> None:
-    """The models that were learned or pushed."""
+    """The models that were learned or pushed. With no command, it lists them."""
 
 
 @zoo.command("list")
-@_with_zoo
-@click.option("--json", "as_json", is_flag=True, help="Print one record a line.")
-def list_models(found: "Zoo", *, as_json: bool) -> None:
-    """List the models, with their lineage and their scores on held-out frames."""
-    from gecko_cli.display import print_table
+@_data_dir_option
+@_zoo_option
+@cluster_options
+@click.option("--json", "as_json", is_flag=True, help="Print one model a line.")
+def list_models(
+    *,
+    data_dir: Path | None,
+    uri: str | None,
+    place: "Place",
+    namespace: str | None,
+    all_namespaces: bool,
+    as_json: bool,
+) -> None:
+    """List the models, with their lineage and their scores on held-out frames. By default, a cluster's."""
+    from gecko_cli.overview import models_in, print_models, site_in
+    from gecko_cli.remote import Remote
 
-    records = found.models()
-    if as_json:
-        click.echo("".join(f"{each.model_dump_json()}\n" for each in records), nl=False)
-        return
-    rows = [
-        [
-            each.name,
-            each.stage,
-            each.parent or "-",
-            f"{learned.namespace}/{learned.camera}" if (learned := each.learned) else "-",
-            ",".join(sorted({name for group in learned.checked for name in group}))
-            if learned
-            else "all",
-            f"{learned.parent_f1:.2f} to {learned.f1:.2f}" if learned else "-",
-            f"{datetime.fromtimestamp(each.created_s).astimezone():%Y-%m-%d %H:%M}",
-        ]
-        for each in records
+    if data_dir or uri:
+        found = _open(data_dir, uri)
+        models = models_in(found)
+        if embedding := found.header().embedding:
+            click.echo(f"Embeddings are by {embedding.name}.", err=True)
+    else:
+        remote = Remote(place)
+        models, namespace = (
+            site_in(remote, None).models,
+            None if all_namespaces else namespace or remote.namespace,
+        )
+    shown = [
+        each
+        for each in models
+        if not each.learned or each.learned.shared or namespace in (None, each.learned.namespace)
     ]
-    print_table(["Name", "Stage", "Parent", "Camera", "Classes", "F1", "Created"], rows)
-    if embedding := found.header().embedding:
-        click.echo(f"Embeddings are by {embedding.name}.", err=True)
+    if as_json:
+        click.echo("".join(f"{each.model_dump_json()}\n" for each in shown), nl=False)
+    else:
+        print_models(shown)
 
 
 @zoo.command()

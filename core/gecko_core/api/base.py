@@ -13,6 +13,14 @@ from gecko_core.names import API_VERSION
 _DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 ObjectName = Annotated[str, Field(pattern=rf"^{_DNS_LABEL}(\.{_DNS_LABEL})*$", max_length=253)]
 ShortName = Annotated[str, Field(pattern=f"^{_DNS_LABEL}$", max_length=63)]
+BY_NAME: dict[str, Any] = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+
+
+def names_differ(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    """For a list that is `BY_NAME`, of which the API server knows this already."""
+    if len({each.name for each in items}) < len(items):
+        raise ValueError("Duplicate name")
+    return items
 
 
 @dataclass(frozen=True)

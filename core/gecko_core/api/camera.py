@@ -5,14 +5,26 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
+from gecko_core.api.base import (
+    BY_NAME,
+    ApiModel,
+    Check,
+    Column,
+    ObjectName,
+    Resource,
+    ShortName,
+    Status,
+    names_differ,
+)
 
 Point = Annotated[
     tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=2, max_length=2)
 ]
 
-_BY_NAME: dict[str, Any] = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
-_CREDENTIALS_IN_URL = "^[A-Za-z]+://[^/]*@"
+CREDENTIALS_IN_URL = "^[A-Za-z]+://[^/]*@"
+_NO_CREDENTIALS = (
+    "url must not hold credentials: put them in a Secret, and set credentialsSecretRef"
+)
 # Only the API server applies this rule: on one machine a Camera may name a file.
 _NETWORK_ONLY: dict[str, Any] = {
     "rule": "self.matches('^(rtsps?|https?)://[^/]')",
@@ -48,14 +60,39 @@ class Line(ApiModel):
 
 class SecretRef(ApiModel):
     name: ObjectName
-    """The name of a Secret in the Camera's namespace."""
+    """The name of a Secret in the same namespace."""
 
 
 class Tls(ApiModel):
     ca_certificate: str | None = Field(default=None, max_length=65536)
-    """PEM certificates to trust in place of the system's, such as the camera's self-signed one."""
+    """PEM certificates to trust in place of the system's, such as a self-signed one."""
     insecure_skip_verify: bool = False
     """Accept any certificate."""
+
+
+class Clips(ApiModel):
+    url: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=4096,
+        repr=False,
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
+    )
+    """A second, sharper stream of a live camera to cut clips from. It is never decoded."""
+    before_seconds: float = Field(default=3, ge=0, le=10)
+    """A clip starts at the last keyframe that is this long before its event."""
+    after_seconds: float = Field(default=3, ge=0, le=10)
+    """How long a clip goes on after its event."""
+    despite_masks: bool = False
+    """Clips are not re-encoded, and show masked areas. So a camera with masks has none without this."""
+
+    checks = (
+        Check(
+            _NO_CREDENTIALS,
+            f"!has(self.url) || !self.url.matches('{CREDENTIALS_IN_URL}')",
+            lambda self: not re.match(CREDENTIALS_IN_URL, self.url or ""),
+        ),
+    )
 
 
 class CameraSpec(ApiModel):
@@ -80,30 +117,26 @@ class CameraSpec(ApiModel):
     """Also analyse this many tiles across and down, to find small objects in a large frame."""
     offline_after_seconds: float = Field(default=30, ge=1, le=86400)
     """How long the camera must be away before its queries raise an offline event."""
-    zones: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    zones: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=BY_NAME)
     """Areas that rules can name. An object is where the middle of its box's bottom edge is."""
-    lines: tuple[Line, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    lines: tuple[Line, ...] = Field(default=(), max_length=32, json_schema_extra=BY_NAME)
     """Lines that rules can name."""
-    masks: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=_BY_NAME)
+    masks: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=BY_NAME)
     """Areas in which motion and objects are ignored, and which are blacked out in snapshots."""
+    clips: Clips = Clips()
+    """How the clips of alerts are cut."""
     node_selector: dict[str, str] = {}
     """Labels of the nodes that can reach this camera."""
 
     checks = (
         Check(
-            "url must not hold credentials: put them in a Secret, and set credentialsSecretRef",
-            f"!self.url.matches('{_CREDENTIALS_IN_URL}')",
-            lambda self: not re.match(_CREDENTIALS_IN_URL, self.url),
+            _NO_CREDENTIALS,
+            f"!self.url.matches('{CREDENTIALS_IN_URL}')",
+            lambda self: not re.match(CREDENTIALS_IN_URL, self.url),
         ),
     )
 
-    @field_validator("zones", "lines", "masks")
-    @classmethod
-    def _names_differ(cls, places: tuple[Area | Line, ...]) -> tuple[Area | Line, ...]:
-        """The API server knows this from the list's type."""
-        if len({place.name for place in places}) < len(places):
-            raise ValueError("Duplicate name")
-        return places
+    _names_differ = field_validator("zones", "lines", "masks")(names_differ)
 
 
 class CameraStatus(Status):

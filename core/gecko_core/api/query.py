@@ -2,12 +2,23 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
+from gecko_core.api.base import (
+    BY_NAME,
+    ApiModel,
+    Check,
+    Column,
+    ObjectName,
+    Resource,
+    ShortName,
+    Status,
+    names_differ,
+)
 from gecko_core.api.learning import Accuracy, Learning
 from gecko_core.api.schedule import Schedule
 from gecko_core.api.selector import LabelSelector
+from gecko_core.api.sink import Sink, SinkStatus
 
 RuleType = Literal[
     "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended"
@@ -111,6 +122,12 @@ class VideoQuerySpec(ApiModel):
     """How models are selected and retrained. A camera follows its query of the highest priority."""
     suspend: bool = False
     """Stop the query without deleting it."""
+    clips: bool = True
+    """Keep a short clip of each alert."""
+    sinks: tuple[Sink, ...] = Field(default=(), max_length=16, json_schema_extra=BY_NAME)
+    """Where events are sent, beside the store."""
+
+    _names_differ = field_validator("sinks")(names_differ)
 
 
 class VideoQueryStatus(Status):
@@ -124,6 +141,8 @@ class VideoQueryStatus(Status):
     """How many of its cameras' models are being retrained."""
     queued: int = 0
     """How many wait for their turn. Each StreamBinding gives its place in the queue."""
+    sinks: tuple[SinkStatus, ...] = ()
+    """How each sink is doing."""
 
 
 class VideoQuery(Resource):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gecko_core.names import digest
+from gecko_core.names import PREVIEW_QUERY, digest
 from gecko_core.planner.draft import Draft, StreamDraft
 from gecko_core.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
 
@@ -46,7 +46,8 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
             name=query.name,
             uid=query.metadata.uid,
             generation=query.metadata.generation,
-            spec=query.spec,
+            spec=query.spec.model_copy(update={"sinks": ()}),  # pods have no business with them
+            silent=query.metadata.uid == PREVIEW_QUERY,
             labels=draft.labels_of(query, stream),
         )
         for query in need.queries

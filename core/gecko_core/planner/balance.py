@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 from gecko_core.api.binding import MoveReason
 from gecko_core.planner import handover
-from gecko_core.planner.demand import DROPPING, dropped_share
+from gecko_core.planner.demand import DROPPING, device_load, dropped_share
 from gecko_core.planner.draft import Draft, StreamDraft
 from gecko_core.planner.fleet import LOW_MEMORY_MIB, Fleet, Nodes, is_short_of_memory
 from gecko_core.planner.placement import COMFORTABLE_LOAD, find_any_node, find_node
@@ -136,9 +136,7 @@ def _strain(node: str, views: list[PodView]) -> str | None:
     if any(is_short_of_memory(view) for view in views):
         return f"{node} has under {LOW_MEMORY_MIB} MiB of memory free"
     reports = [view.report for view in views if view.report and view.report.telemetry]
-    readings = [report.telemetry for report in reports if report.telemetry]
-    own = sum(each.load for each in readings if each.source == "busy")
-    load = max([own, *(each.load for each in readings)])
+    load = device_load(reports) or 0
     dropped = max(map(dropped_share, reports), default=0)
     if dropped > DROPPING or load > SATURATED_LOAD:
         return f"arrivals outrun service on {node} (load {load:.0%}, {dropped:.0%} of due frames dropped)"

@@ -1,7 +1,7 @@
 """GPU demand (§III-B): measured for each stream, and learned for each model and device class."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -36,6 +36,13 @@ def dropped_share(report: Report) -> float:
     """The share of due frames that the model had no time for: how far arrivals outrun service."""
     dropped = sum(stream.dropped_fps for stream in report.streams.values())
     return dropped / (dropped + _analysed_fps(report)) if dropped else 0.0
+
+
+def device_load(reports: Iterable[Report]) -> float | None:
+    """Of the node that these pods share. Each one's own busy time adds up; a device's reading does not."""
+    readings = [report.telemetry for report in reports if report.telemetry]
+    own = sum(each.load for each in readings if each.source == "busy")
+    return max(own, *(each.load for each in readings)) if readings else None
 
 
 def measure(draft: Draft) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from gecko_core.api import Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.briefing import ConsoleReport
 from gecko_core.devices import DeviceClass
 from gecko_core.messages import Fault, Message
 from gecko_core.names import DEVICE_CLASS_LABEL, digest
@@ -82,6 +83,8 @@ class Snapshot:
     """When the driver last came back from being away."""
     learning: LearningState | None = None
     """None where there is no zoo."""
+    console: ConsoleReport | None = None
+    """None while the console is silent."""
     one_process: bool = False
     """Whether the pods are engines side by side, between which a stream moves without a handover."""
 

@@ -11,8 +11,8 @@ from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQ
 from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.binding import StreamBindingSpec
 from gecko_core.api.model import Replica
-from gecko_core.names import CAMERA_LABEL, shorten
-from gecko_core.planner import learning_status
+from gecko_core.names import CAMERA_LABEL, PREVIEW_QUERY, shorten
+from gecko_core.planner import learning_status, sinks
 from gecko_core.planner.choice import is_from_zoo
 from gecko_core.planner.conditions import Verdict, conditions
 from gecko_core.planner.demand import DROPPING, dropped_share, learned_demand
@@ -127,13 +127,14 @@ def _query(
 ) -> VideoQuery:
     known, key = draft.resolution, query.key
     cameras = known.matches[key]
+    figures = {"cameras": len(cameras), "sinks": sinks.statuses(query, draft.snapshot)}
     if fault := known.query_faults.get(key):
-        return _with_status(draft, query, Verdict.of(fault), cameras=len(cameras), **_IDLE)
+        return _with_status(draft, query, Verdict.of(fault), **figures, **_IDLE)
     if not cameras:
         verdict = Verdict(
             False, "NoCameras", f"cameraSelector matches no Camera in namespace {key.namespace}"
         )
-        return _with_status(draft, query, verdict, cameras=0, **_IDLE)
+        return _with_status(draft, query, verdict, **figures, **_IDLE)
     verdicts = [
         Verdict.of(fault)
         if (fault := known.camera_faults.get((key, camera)))
@@ -145,12 +146,14 @@ def _query(
         verdict = Verdict(
             verdict.ready, verdict.reason, f"camera {cameras[worst].name}: {verdict.message}"
         )
+    if verdict.ready and draft.snapshot.console and (fault := draft.snapshot.console.store_fault):
+        verdict = Verdict(True, fault.reason, fault.message)
     own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
     return _with_status(
         draft,
         query,
         verdict,
-        cameras=len(cameras),
+        **figures,
         streaming=sum(each.ready for each in verdicts),
         **learning_status.of_query(draft, query, own),
     )
@@ -171,7 +174,11 @@ def _camera(draft: Draft, camera: Camera, streams: list[StreamDraft]) -> Camera:
         draft,
         camera,
         verdicts[_worst(verdicts)],
-        queries=sum(len(stream.need.queries) for stream in streams),
+        queries=sum(
+            query.metadata.uid != PREVIEW_QUERY
+            for stream in streams
+            for query in stream.need.queries
+        ),
         resolution=f"{report.width}x{report.height}" if report and report.width else None,
     )
 

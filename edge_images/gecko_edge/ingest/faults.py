@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 import av
 
-from gecko_core.errors import GeckoError
-from gecko_core.messages import Fault
+from gecko_core.errors import FaultError
 
 # Some causes show only in FFmpeg's log. It is captured where it matters, and never printed.
 av.logging.set_level(av.logging.ERROR)
@@ -16,10 +15,8 @@ logging.getLogger("libav").propagate = False
 logging.getLogger("libav").addHandler(logging.NullHandler())
 
 
-class SourceError(GeckoError):
-    def __init__(self, reason: str, message: str) -> None:
-        super().__init__(message)
-        self.fault = Fault(reason=reason, message=message)
+class SourceError(FaultError):
+    """A camera or a file gives no video."""
 
 
 _BY_LOG = {

@@ -17,6 +17,7 @@ from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
 from gecko_core.sync import Credentials
 from gecko_edge.ingest.faults import SourceError, explain
+from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.timeline import Timeline
 
 STALL_S = 8.0
@@ -49,6 +50,8 @@ class Source:
         self.timed = container.format.name not in _UNTIMED_FORMATS
         self.fps = float(self.stream.guessed_rate or self.stream.average_rate or _DEFAULT_FPS)
         self.warning: str | None = None
+        self.tap: Callable[[Source, Packet], None] | None = None
+        """Sees each packet before its reader does."""
         self._clock = clock
 
     @property
@@ -56,6 +59,19 @@ class Source:
         if self.stream.duration and self.stream.time_base:
             return float(self.stream.duration * self.stream.time_base)
         return self.container.duration / av.time_base if self.container.duration else None
+
+    def size(self, key: Packet) -> tuple[int, int]:
+        """As stored. A camera is not probed, so it may take this keyframe to find out."""
+        if not self.stream.width:
+            codec = av.CodecContext.create(self.stream.codec_context.name, "r")
+            codec.extradata, codec.options = (
+                self.stream.codec_context.extradata,
+                dict(DECODER_OPTIONS),
+            )
+            assert isinstance(codec, av.VideoCodecContext)
+            codec.decode(av.Packet(bytes(key.raw)))
+            self.stream.width, self.stream.height = codec.width, codec.height
+        return self.stream.width, self.stream.height
 
     def packets(self) -> Iterator[Packet]:
         """From the first keyframe on, as nothing before it can be decoded."""
@@ -83,7 +99,10 @@ class Source:
                     stamp = (raw.pts if self.timed else raw.dts) if stamped else None
                     arrival_s = self._clock() if self._clock else None
                     time_s = timeline.place(None if stamp is None else stamp * tick_s, arrival_s)
-                    yield Packet(raw, time_s, time.monotonic(), raw.is_keyframe)
+                    packet = Packet(raw, time_s, time.monotonic(), raw.is_keyframe)
+                    if self.tap:
+                        self.tap(self, packet)
+                    yield packet
         except av.FFmpegError as error:
             if self.live or not started:
                 raise explain(error) from None
@@ -98,14 +117,18 @@ class Source:
 
 @contextmanager
 def open_source(
-    spec: CameraSpec, credentials: Credentials | None, clock: Callable[[], float]
+    spec: CameraSpec,
+    credentials: Credentials | None,
+    clock: Callable[[], float],
+    gate: Gate | None = None,
 ) -> Iterator[Source]:
     with ExitStack() as stack:
         if urls.scheme(spec.url):
             url = spec.url
             if credentials:
                 url = urls.with_credentials(url, credentials.username, credentials.password)
-            container = _open(url, _network_options(spec, stack), STALL_S)
+            through = stack.enter_context(gate.options_for(spec.url)) if gate else {}
+            container = _open(url, _network_options(spec, stack) | through, STALL_S)
         else:
             container = _open(_readable_file(Path(spec.url)), {"protocol_whitelist": "file"}, None)
         stack.enter_context(container)

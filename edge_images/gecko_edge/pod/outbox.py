@@ -12,10 +12,12 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS batches (
     id INTEGER PRIMARY KEY AUTOINCREMENT, binding TEXT, events INTEGER, body TEXT
 );
+CREATE INDEX IF NOT EXISTS batches_by_binding ON batches (binding, events);
 CREATE TABLE IF NOT EXISTS losses (events INTEGER);
 INSERT INTO losses SELECT 0 WHERE NOT EXISTS (SELECT * FROM losses);
 """
 _MAX_SHIPMENT_BYTES = 2 * 2**20
+_CLIP = "clip"
 
 
 class Outbox:
@@ -28,24 +30,44 @@ class Outbox:
         self.lost_events: int = self._db.execute("SELECT events FROM losses").fetchone()[0]
 
     def put(self, batch: Batch) -> None:
-        """Past the bound, or on a full disk, events are lost and counted. The oldest go first."""
-        body, binding = batch.model_dump_json(), batch.claim.binding_uid
+        """Past the bound, or on a full disk, events are lost and counted. Clips go first, then the oldest."""
+        kind = (
+            _CLIP
+            if batch.clips
+            else f"preview {batch.camera}"
+            if batch.preview
+            else batch.claim.binding_uid
+        )
+        body = batch.model_dump_json()
         with self._lock:
             try:
                 with self._db:
-                    # A checkpoint with no events is of no use once a later one exists.
-                    self._delete("events = 0 AND binding = ?", binding)
+                    # A preview, or a checkpoint with no events, is of no use once a later one exists.
+                    if kind != _CLIP:
+                        self._delete("events = 0 AND binding = ?", kind)
                     while self._bytes and self._bytes + len(body) > self._max_bytes:
+                        if self._holds_clips():
+                            self._delete(
+                                "id = (SELECT min(id) FROM batches WHERE binding = ?)", _CLIP
+                            )
+                            continue
+                        if kind == _CLIP:
+                            return
                         self.lost_events += self._delete("id = (SELECT min(id) FROM batches)")
                         self._db.execute("UPDATE losses SET events = ?", (self.lost_events,))
                     self._db.execute(
                         "INSERT INTO batches VALUES (NULL, ?, ?, ?)",
-                        (binding, len(batch.events), body),
+                        (kind, len(batch.events), body),
                     )
                 self._bytes, self.events = self._bytes + len(body), self.events + len(batch.events)
             except sqlite3.OperationalError:
                 self.lost_events += len(batch.events)
                 self._bytes, self.events = self._totals("true")
+
+    @property
+    def has_clips(self) -> bool:
+        with self._lock:
+            return self._holds_clips()
 
     def oldest(self) -> tuple[int, str] | None:
         """The next shipment as a JSON array of batches, and the id to acknowledge it by."""
@@ -62,6 +84,11 @@ class Outbox:
         with self._lock, self._db:
             events = self._delete("id <= ?", up_to)
             self.lost_events += events if refused else 0
+
+    def _holds_clips(self) -> bool:
+        return bool(
+            self._db.execute("SELECT 1 FROM batches WHERE binding = ?", (_CLIP,)).fetchone()
+        )
 
     def _totals(self, where: str, *values: object) -> tuple[int, int]:
         query = f"SELECT total(length(body)), total(events) FROM batches WHERE {where}"

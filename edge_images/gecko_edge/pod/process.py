@@ -13,10 +13,11 @@ from gecko_core.errors import ModelError, WeightsUnavailableError
 from gecko_core.messages import Fault
 from gecko_core.pod_settings import PodSettings
 from gecko_core.sync import Assignment, Receipt, Report
+from gecko_core.token_client import client_for
 from gecko_core.weights import fetch_weights
 from gecko_edge.engine import Engine
+from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study
-from gecko_edge.pod.client import client_for
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
@@ -92,7 +93,9 @@ class ModelPod:
     def _may_exit(self) -> bool:
         if self._leave_by_s is None:
             return False
-        return time.monotonic() >= self._leave_by_s or not (self.streams or self.outbox.events)
+        return time.monotonic() >= self._leave_by_s or not (
+            self.streams or self.outbox.events or self.outbox.has_clips
+        )
 
     def _report(self) -> Report:
         engine, monitor = self._engine, self._monitor
@@ -127,6 +130,8 @@ class ModelPod:
             self._shipper,
             clock=self._clock,
             on_change=self._changed.set,
+            gate=Gate(self._settings.egress),
+            keeps_clips=True,
             study=Study(zoo, self._settings.data_dir / "models")
             if (zoo := self._settings.zoo)
             else None,

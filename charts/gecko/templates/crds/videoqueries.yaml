@@ -68,6 +68,7 @@ spec:
                     description: Labels that must all be present with these values.
                     type: object
                 type: object
+              clips: {default: true, description: Keep a short clip of each alert., type: boolean}
               cooldownSeconds: {default: 0, description: 'After an alert on a camera, raise no other there
                   for this long.', maximum: 604800, minimum: 0, type: number}
               learning:
@@ -274,6 +275,68 @@ spec:
                     type: array
                 required: [windows]
                 type: object
+              sinks:
+                default: []
+                description: Where events are sent, beside the store.
+                items:
+                  description: One receiver of a query's events.
+                  properties:
+                    mqtt:
+                      description: An MQTT broker.
+                      properties:
+                        homeAssistant: {default: false, description: Announce each camera of the
+                            query by Home Assistant's MQTT discovery., type: boolean}
+                        topicPrefix: {default: gecko, description: 'Events go to PREFIX/NAMESPACE/QUERY/CAMERA/events,
+                            at QoS 1.', maxLength: 200, pattern: '^[-A-Za-z0-9_.]+(/[-A-Za-z0-9_.]+)*$',
+                          type: string}
+                        url: {description: 'The broker, as mqtt://HOST[:PORT] or mqtts://HOST[:PORT].',
+                          maxLength: 300, pattern: '^mqtts?://[^/\s]+/?$', type: string}
+                      required: [url]
+                      type: object
+                      x-kubernetes-validations:
+                      - {message: 'url must not hold credentials: put them in a Secret, and set secretRef',
+                        rule: "!self.url.matches('^[A-Za-z]+://[^/]*@')"}
+                    name: {description: The name that status uses. A sink keeps its backlog as long
+                        as it keeps its name., maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+                      type: string}
+                    secretRef:
+                      description: A Secret with the label gecko.video/credentials=true. Its keys
+                        are username and password; or, for a webhook, a bearer token; and the
+                        signingKey that a webhook's requests are signed with.
+                      properties:
+                        name: {description: The name of a Secret in the same namespace., maxLength:
+                            253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                          type: string}
+                      required: [name]
+                      type: object
+                    tls:
+                      default: {insecureSkipVerify: false}
+                      description: How the receiver's certificate is checked.
+                      properties:
+                        caCertificate: {description: "PEM certificates to trust in place of the system's,
+                            such as a self-signed one.", maxLength: 65536, type: string}
+                        insecureSkipVerify: {default: false, description: Accept any certificate.,
+                            type: boolean}
+                      type: object
+                    webhook:
+                      description: An HTTP receiver.
+                      properties:
+                        url: {description: 'Each event is posted here, as a CloudEvent in structured mode.',
+                          maxLength: 4096, pattern: '^https?://[^/\s]\S*$', type: string}
+                      required: [url]
+                      type: object
+                      x-kubernetes-validations:
+                      - {message: 'url must not hold credentials: put them in a Secret, and set secretRef',
+                        rule: "!self.url.matches('^[A-Za-z]+://[^/]*@')"}
+                  required: [name]
+                  type: object
+                  x-kubernetes-validations:
+                  - {message: a sink is either a webhook or mqtt, rule: has(self.webhook) !=
+                      has(self.mqtt)}
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys: [name]
+                x-kubernetes-list-type: map
               suspend: {default: false, description: Stop the query without deleting it., type:
                   boolean}
             required: [objects, cameraSelector]
@@ -285,6 +348,7 @@ spec:
               observedGeneration: -1
               queued: 0
               retraining: 0
+              sinks: []
               streaming: 0
             description: Whether it is being answered.
             properties:
@@ -330,6 +394,23 @@ spec:
                   gives its place in the queue., type: integer}
               retraining: {default: 0, description: How many of its cameras' models are being
                   retrained., type: integer}
+              sinks:
+                default: []
+                description: How each sink is doing.
+                items:
+                  description: How one sink is doing.
+                  properties:
+                    healthy:
+                      description: Whether its last delivery went through.
+                      enum: ['True', 'False', Unknown]
+                      type: string
+                    message: {description: 'The cause, for people.', type: string}
+                    name: {description: The sink's name., type: string}
+                    reason: {description: 'The cause, as a stable word that scripts can match.',
+                        type: string}
+                  required: [name, healthy, reason, message]
+                  type: object
+                type: array
               streaming: {default: 0, description: How many of them are being analysed for this
                   query., type: integer}
             type: object

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from gecko_console.tables import checkpoints, claims
+from gecko_console.store.tables import checkpoints, claims
 from gecko_core.events import Batch, Claim, Event
 from gecko_core.sync import Checkpoint
 
@@ -51,11 +51,13 @@ def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:
     )
     fence = db.execute(later.order_by(claims.c.epoch).limit(1)).first()
     if fence is None:
-        record_claim(db, claim, batches[-1].checkpoint)
+        record_claim(
+            db, claim, next(filter(None, (each.checkpoint for each in reversed(batches))), None)
+        )
         return events
     fence_s = fence.time_s + 1e-6  # an event's time is rounded to the microsecond
-    after = [batch for batch in batches if batch.checkpoint.time_s > fence_s]
-    straddling = {track for batch in after for track in batch.checkpoint.tracks}
+    after = [batch for batch in batches if batch.checkpoint and batch.checkpoint.time_s > fence_s]
+    straddling = {track for batch in after if batch.checkpoint for track in batch.checkpoint.tracks}
     straddling |= {event.data.track or "" for batch in after for event in batch.events}
     straddling -= set(fence.inherited_tracks)
     announced_afresh = ("appeared", "entered", "dwelled", "unattended")

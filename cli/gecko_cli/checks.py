@@ -1,0 +1,73 @@
+"""What is wrong with a set of manifests as a whole, by the planner's own reading of them."""
+
+from gecko_cli.models import GENERIC_MODEL
+from gecko_core import urls
+from gecko_core.api.base import Key
+from gecko_core.local_state import LocalState
+from gecko_core.manifests import Manifests
+from gecko_core.planner import sinks
+from gecko_core.planner.needs import resolve, secret_fault
+
+
+def check(manifests: Manifests, *, for_cluster: bool) -> tuple[list[str], list[str]]:
+    """Errors; and warnings, of things that other manifests or the cluster may yet supply."""
+    if not (manifests.cameras or manifests.queries or manifests.models):
+        return ["there is no Camera, VideoQuery or EdgeModel"], []
+    state = LocalState(manifests, {}, {})
+    if GENERIC_MODEL.name not in manifests.models:
+        state.put(GENERIC_MODEL)
+    snapshot = state.snapshot()
+    known = resolve(snapshot)
+    errors, warnings = _local_files(manifests) if for_cluster else [], list[str]()
+    for key, query in snapshot.queries.items():
+        if (fault := known.query_faults.get(key)) and fault.reason != "Suspended":
+            (warnings if fault.reason == "NoModel" else errors).append(
+                f"VideoQuery {key}: {fault.message}"
+            )
+        if not known.matches[key]:
+            warnings.append(f"VideoQuery {key}: cameraSelector matches no Camera here")
+        faults = (sinks.secret_of(query, sink, snapshot)[1] for sink in query.spec.sinks)
+        warnings += [f"VideoQuery {key}: {fault.message}" for fault in faults if fault]
+    errors += [
+        f"VideoQuery {query}: camera {camera.name}: {fault.message}"
+        for (query, camera), fault in known.camera_faults.items()
+    ]
+    warnings += [
+        f"Camera {key}: {fault.message}"
+        for key, camera in snapshot.cameras.items()
+        if (fault := secret_fault(camera, snapshot))
+    ]
+    if for_cluster:
+        warnings += [
+            f"Secret {key} is used, but lacks the label gecko.video/credentials=true"
+            for key in sorted(_used_secrets(manifests) & manifests.unlabelled)
+        ]
+    return errors, warnings
+
+
+def _local_files(manifests: Manifests) -> list[str]:
+    cameras = [
+        f"Camera {key}: in a cluster, a url must start with rtsp://, rtsps://, http:// or https://"
+        for key, camera in manifests.cameras.items()
+        if not all(
+            each.startswith(("rtsp://", "rtsps://", "http://", "https://"))
+            for each in filter(None, (camera.spec.url, camera.spec.clips.url))
+        )
+    ]
+    return cameras + [
+        f"EdgeModel {name}: in a cluster, weights.uri must start with https://, http:// or s3://"
+        for name, model in manifests.models.items()
+        if urls.scheme(model.spec.weights.uri) not in ("http", "https", "s3")
+    ]
+
+
+def _used_secrets(manifests: Manifests) -> set[Key]:
+    references = [
+        (key, each.spec.credentials_secret_ref) for key, each in manifests.cameras.items()
+    ]
+    references += [
+        (key, sink.secret_ref)
+        for key, each in manifests.queries.items()
+        for sink in each.spec.sinks
+    ]
+    return {Key(key.namespace, reference.name) for key, reference in references if reference}

@@ -1,0 +1,27 @@
+"""`gecko status`: queries, cameras and nodes at a glance."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gecko_cli.commands.options import cluster_options
+
+if TYPE_CHECKING:
+    from gecko_cli.remote import Place
+
+
+@click.command()
+@cluster_options
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def status(*, place: "Place", namespace: str | None, all_namespaces: bool, as_json: bool) -> int:
+    """Show what runs where, and what is wrong. Exits with 1 if a query is not ready, or a sink is failing."""
+    from gecko_cli.overview import print_site, problems, site_in
+    from gecko_cli.remote import Remote
+
+    remote = Remote(place)
+    site = site_in(remote, None if all_namespaces else namespace or remote.namespace)
+    if as_json:
+        click.echo(site.model_dump_json(indent=2))
+    else:
+        print_site(site)
+    return 1 if problems(site) else 0

@@ -1,0 +1,41 @@
+"""`gecko validate`: checks manifests without a cluster, as in CI."""
+
+from pathlib import Path
+
+import click
+
+from gecko_cli.commands.options import manifests_option
+from gecko_core.errors import InvalidInputError
+
+
+@click.command()
+@manifests_option
+@click.option(
+    "--local", is_flag=True, help="They are for `gecko run`, so cameras and models may be files."
+)
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Fail on warnings too, such as a selector that matches no Camera.",
+)
+def validate(*, manifest_paths: tuple[Path, ...], local: bool, strict: bool) -> int:
+    """Check fields, labels, zones and selectors. Exits with 2 if a manifest is wrong."""
+    from gecko_cli.checks import check
+    from gecko_core.manifests import load_manifests
+
+    if not manifest_paths:
+        raise InvalidInputError("give -f MANIFESTS")
+    manifests = load_manifests(manifest_paths)
+    errors, warnings = check(manifests, for_cluster=not local)
+    for line in (
+        *(f"error: {each}" for each in errors),
+        *(f"warning: {each}" for each in warnings),
+    ):
+        click.echo(line, err=True)
+    if errors or (strict and warnings):
+        return 2
+    click.echo(
+        f"Valid. Cameras: {len(manifests.cameras)}, VideoQueries: {len(manifests.queries)}, "
+        f"EdgeModels: {len(manifests.models)}."
+    )
+    return 0

@@ -1,0 +1,78 @@
+"""Reads events for `gecko events`: the newest so many, oldest first, and then those that follow."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from gecko_cli.remote import ConsoleAwayError, Remote
+from gecko_core.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
+from gecko_core.errors import InvalidInputError
+from gecko_core.events import EVENTS_PATH, Event, EventFilter
+
+_PAGE = 1000
+_POLL_S = 0.3
+_RETRY_S = 2.0
+
+
+def require_store(data_dir: Path) -> None:
+    from gecko_console.store import DATABASE_NAME
+
+    if not (data_dir / DATABASE_NAME).exists():
+        raise InvalidInputError(
+            f"{data_dir} holds no {DATABASE_NAME}; `gecko run --data-dir` writes one"
+        )
+
+
+def from_folder(
+    data_dir: Path, wanted: EventFilter, limit: int | None, *, follow: bool
+) -> Iterator[Event]:
+    from gecko_console.store import Store
+
+    require_store(data_dir)
+    store = Store(data_dir).events
+    seq = store.last_seq
+    rows = store.every(wanted, None) if limit is None else store.page(wanted, None, limit)
+    yield from (row.event for row in rows if row.seq <= seq or not follow)
+    while follow:
+        if store.refresh() == seq:
+            time.sleep(_POLL_S)
+        rows, seq = store.after(seq, wanted, None, _PAGE)
+        yield from (row.event for row in rows)
+
+
+def from_console(
+    remote: Remote, wanted: EventFilter, limit: int | None, *, follow: bool
+) -> Iterator[Event]:
+    filters = wanted.model_dump(mode="json", exclude_none=True)
+    found: list[Event] = []
+    seq, cursor = "", dict[str, str]()
+    while True:
+        response = remote.get(
+            EVENTS_PATH,
+            **filters,
+            **cursor,
+            limit=_PAGE if limit is None else min(max(limit - len(found), 1), _PAGE),
+        )
+        seq = seq or response.headers[SEQ_HEADER]
+        found[:0] = map(Event.model_validate, response.json())
+        if CURSOR_HEADER not in response.headers or (limit is not None and len(found) >= limit):
+            break
+        cursor = {"cursor": response.headers[CURSOR_HEADER]}
+    yield from found if limit != 0 else ()
+    shown = {each.id for each in found}  # some may have been stored while the first page was read
+    while follow:
+        try:
+            with remote.stream(
+                "GET", FEED_PATH, params=filters, headers={"Last-Event-ID": seq}
+            ) as feed:
+                for line in feed.iter_lines():
+                    field, _, value = line.partition(": ")
+                    if field == "id":
+                        seq = value
+                    elif (
+                        field == "data"
+                        and (event := Event.model_validate_json(value)).id not in shown
+                    ):
+                        yield event
+        except ConsoleAwayError:
+            time.sleep(_RETRY_S)

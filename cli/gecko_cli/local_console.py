@@ -1,0 +1,63 @@
+"""The console in this process: a data directory's store, its sinks, and the page on loopback."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from gecko_cli.overview import models_in
+from gecko_console.delivery.courier import Terms
+from gecko_console.service import Console, Options
+from gecko_console.store import Store
+from gecko_console.store.retention import Retention
+from gecko_core.briefing import Site
+from gecko_core.egress import Egress
+from gecko_core.zoo import Zoo
+
+_LAST_DELIVERIES_S = 10.0
+
+
+@contextmanager
+def local_console(
+    data_dir: Path | None, port: int | None, keep_days: float | None = None
+) -> Iterator[Console]:
+    """Without a data directory, nothing outlasts the run. Without a port, there is no page."""
+    with ExitStack() as stack:
+        folder, url = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        if port is not None:
+            from gecko_cli.serving import LOOPBACK, listen, serving
+            from gecko_console.access import OwnMachine
+            from gecko_console.api import reading_app
+
+            listener, url = listen(LOOPBACK, port)
+        retention = (
+            Retention(keep_days)
+            if data_dir
+            else Retention(keep_days, media_mib=1024, events=200_000)
+        )
+        console = stack.enter_context(
+            closing(Console(Store(folder), Options(url, retention, Terms(Egress()), resumes=False)))
+        )
+        if url:
+            stack.enter_context(serving(reading_app(console, OwnMachine()), listener))
+        yield console
+
+
+def undelivered(console: Console) -> dict[str, str]:
+    """Waits for sinks while they make progress, and gives the cause for each that is still behind."""
+    dispatcher, deadline_s = console.dispatcher, time.monotonic() + _LAST_DELIVERIES_S
+    while (behind := dispatcher.behind) and time.monotonic() < deadline_s:
+        time.sleep(0.1)
+        if dispatcher.behind != behind:
+            deadline_s = time.monotonic() + _LAST_DELIVERIES_S
+    faults = {id_: dispatcher.health[id_].fault for id_ in behind}
+    return {id_: fault.message if fault else "it does not answer" for id_, fault in faults.items()}
+
+
+def look_back(console: Console, data_dir: Path) -> None:
+    """Shows a data directory with nothing running: its events, as another run may add them, and its zoo."""
+    while True:
+        console.show(Site(models=models_in(Zoo.under(data_dir))))
+        console.store.events.refresh()
+        time.sleep(1)

@@ -1,0 +1,125 @@
+"""Reaches a cluster's console: through the API server with the kubeconfig, or at a URL with a token."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from gecko_core import urls
+from gecko_core.console_api import CHALLENGE_PATH, SESSIONS_PATH, TOKEN_HEADER, Proof, Session
+from gecko_core.errors import GeckoError, InvalidInputError
+
+_TIMEOUT = httpx.Timeout(30, connect=10)
+
+
+@dataclass(frozen=True)
+class Place:
+    kubeconfig: Path | None = None
+    context: str | None = None
+    service: str = "gecko/gecko-console"
+    url: str | None = None
+    token: str | None = None
+
+
+class Remote:
+    def __init__(self, place: Place) -> None:
+        self.namespace: str | None = None
+        """The context's."""
+        self.headers: dict[str, str] = {}
+        self._key_file: str | None = None
+        if place.url:
+            self.base_url, self.verify = place.url.rstrip("/"), ssl.create_default_context()
+            self._proof = Proof(token=place.token or "")
+        else:
+            self._read_kubeconfig(place)
+        self._client = httpx.Client(
+            base_url=self.base_url, verify=self.verify, headers=self.headers, timeout=_TIMEOUT
+        )
+        self._what = urls.printable(place.url) if place.url else f"Service {place.service}"
+        self.session = (
+            Session(token=place.token)
+            if place.token and place.token.startswith("gecko.")
+            else self._sign_in()
+        )
+        self._client.headers[TOKEN_HEADER] = self.session.token
+
+    def get(self, path: str, **parameters: Any) -> httpx.Response:
+        with self.stream("GET", path, params=parameters) as response:
+            response.read()
+        return response
+
+    def post(self, path: str, body: str) -> bytes:
+        with self.stream(
+            "POST", path, content=body, headers={"Content-Type": "application/json"}
+        ) as response:
+            return response.read()
+
+    @contextmanager
+    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._client.stream(method, path, **options) as response:
+                if not response.is_success:
+                    response.read()
+                    raise self._refusal(response)
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ConsoleAwayError(
+                f"no answer from {urls.printable(self.base_url)} ({type(error).__name__})"
+            ) from None
+
+    def _refusal(self, response: httpx.Response) -> GeckoError:
+        body = response.json() if response.headers.get("Content-Type") == "application/json" else {}
+        cause = body.get("detail") or body.get("message") or f"HTTP {response.status_code}"
+        hint = (
+            "; is Gecko installed? --console names another"
+            if body.get("reason") == "NotFound"
+            else ""
+        )
+        return (ConsoleAwayError if response.is_server_error else GeckoError)(
+            f"{self._what}: {cause}{hint}"
+        )
+
+    def _read_kubeconfig(self, place: Place) -> None:
+        from gecko_core.kube import read_kubeconfig
+
+        namespace, _, name = place.service.partition("/")
+        if not name:
+            raise InvalidInputError("--console takes NAMESPACE/SERVICE")
+        config, self.namespace = read_kubeconfig(place.kubeconfig, place.context)
+        self.base_url = f"{config.host}/api/v1/namespaces/{namespace}/services/{name}:web/proxy"
+        self.verify = ssl.create_default_context(cafile=config.ssl_ca_cert)
+        self.verify.verify_flags &= (
+            ~ssl.VERIFY_X509_STRICT
+        )  # older clusters' authorities do not pass it
+        if not config.verify_ssl:
+            self.verify.check_hostname, self.verify.verify_mode = False, ssl.CERT_NONE
+        bearer = config.auth_settings().get("BearerToken", {}).get("value")
+        self.headers = {"Authorization": bearer} if bearer else {}
+        self._proof = Proof(token=place.token or (bearer or "").partition(" ")[2])
+        if config.cert_file:
+            self.verify.load_cert_chain(config.cert_file, config.key_file)
+            if not self._proof.token:
+                self._key_file, self._proof = (
+                    config.key_file,
+                    Proof(certificate=Path(config.cert_file).read_text("ascii")),
+                )
+
+    def _sign_in(self) -> Session:
+        proof = self._proof
+        if self._key_file:
+            from gecko_core.proof import sign
+
+            challenge = self.get(CHALLENGE_PATH).json()["token"]
+            signature = sign(Path(self._key_file).read_bytes(), challenge)
+            proof = proof.model_copy(
+                update={"challenge": challenge, "signature_hex": signature.hex()}
+            )
+        return Session.model_validate_json(self.post(SESSIONS_PATH, proof.model_dump_json()))
+
+
+class ConsoleAwayError(GeckoError):
+    """Trying again may help."""

@@ -1,0 +1,46 @@
+"""Who is asking, and which namespaces they may see."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+from gecko_core.errors import GeckoError
+from gecko_core.messages import Message
+
+
+class NotSignedInError(GeckoError):
+    """The token is missing, wrong or out of date."""
+
+
+class Viewer(Message):
+    """A Kubernetes user; or whoever holds a link that this user shared."""
+
+    user: str
+    groups: tuple[str, ...] = ()
+    uid: str = ""
+    extra: dict[str, tuple[str, ...]] = {}
+    only: tuple[str, ...] | None = None
+    """The namespaces that a link was limited to."""
+    shared: bool = False
+
+
+class Access(Protocol):
+    def identify(self, token: str) -> Viewer:
+        """For a token that is not one of the console's own."""
+
+    def identify_certificate(self, pem: str, challenge: str, signature: bytes) -> Viewer: ...
+
+    def visible(self, viewer: Viewer, namespaces: Collection[str]) -> Collection[str] | None:
+        """Those of `namespaces` that the viewer may see, or None for all that there will ever be."""
+
+
+class OwnMachine:
+    """Whoever reaches the loopback port may see everything."""
+
+    def identify(self, token: str) -> Viewer:
+        return Viewer(user="local")
+
+    def identify_certificate(self, pem: str, challenge: str, signature: bytes) -> Viewer:
+        return self.identify("")
+
+    def visible(self, viewer: Viewer, namespaces: Collection[str]) -> None:
+        return None

@@ -1,0 +1,35 @@
+"""The console's own signed, expiring words: sessions, shared links, challenges and links to media."""
+
+import secrets
+import time
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any, Literal
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from gecko_console.store.database import Database, get_state, set_state
+
+Purpose = Literal["session", "challenge", "media"]
+PREFIX = "gecko."
+"""Tells them from Kubernetes' tokens."""
+_KEY = "signing_key"
+
+
+class Seals:
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        with database.write() as db:
+            key = get_state(db, _KEY) or secrets.token_hex(32)
+            set_state(db, _KEY, key)
+        self._serializer = URLSafeSerializer(key, signer_kwargs={"digest_method": sha256})
+        self._clock = clock
+
+    def seal(self, purpose: Purpose, content: object, for_s: float) -> str:
+        return PREFIX + self._serializer.dumps([content, int(self._clock() + for_s)], salt=purpose)
+
+    def open(self, purpose: Purpose, token: str) -> Any | None:
+        try:
+            content, until_s = self._serializer.loads(token.removeprefix(PREFIX), salt=purpose)
+        except BadData:
+            return None
+        return content if self._clock() < until_s else None

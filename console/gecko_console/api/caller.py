@@ -1,0 +1,53 @@
+"""What routes depend on: the console, who is asking, and what they may see."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from gecko_console.access import Access, NotSignedInError, Viewer
+from gecko_console.access.seals import PREFIX
+from gecko_console.service import Console
+from gecko_core.console_api import TOKEN_HEADER
+
+COOKIE = "gecko_session"
+_BEARER = HTTPBearer(
+    auto_error=False, description="A Kubernetes token, or one of the console's own."
+)
+
+
+def console_of(request: Request) -> Console:
+    console: Console = request.app.state.console
+    return console
+
+
+def access_of(request: Request) -> Access:
+    access: Access = request.app.state.access
+    return access
+
+
+def viewer_for(request: Request, token: str) -> Viewer:
+    if not token.startswith(PREFIX):
+        return access_of(request).identify(token)
+    if (content := console_of(request).seals.open("session", token)) is None:
+        raise NotSignedInError("this link or session has expired")
+    return Viewer.model_validate(content)
+
+
+def viewer_of(request: Request, _: Annotated[object, Depends(_BEARER)] = None) -> Viewer:
+    bearer = request.headers.get("Authorization", "").partition(" ")[2].strip()
+    return viewer_for(
+        request, request.headers.get(TOKEN_HEADER) or bearer or request.cookies.get(COOKIE, "")
+    )
+
+
+def visible_to(
+    request: Request, viewer: Annotated[Viewer, Depends(viewer_of)]
+) -> Collection[str] | None:
+    return access_of(request).visible(viewer, console_of(request).namespaces)
+
+
+TheConsole = Annotated[Console, Depends(console_of)]
+TheViewer = Annotated[Viewer, Depends(viewer_of)]
+Visible = Annotated[Collection[str] | None, Depends(visible_to)]

@@ -1,0 +1,87 @@
+"""Snapshots, clips, and each camera's recent picture."""
+
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+
+from gecko_console.access import NotSignedInError
+from gecko_console.api.caller import TheConsole, Visible, console_of, viewer_of, visible_to
+from gecko_core.api.base import Key
+from gecko_core.events import CLIP_NAME, SNAPSHOT_NAME
+
+Signature = Annotated[
+    str | None,
+    Query(max_length=500, description="From a delivered event's link, in place of a token."),
+]
+_KEPT = {"Cache-Control": "private, max-age=3600", "Accept-Ranges": "bytes"}
+
+router = APIRouter(tags=["media"])
+
+
+def _answers(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {
+        200: {"content": {media_type: {}}},
+        404: {"description": "Not there, or not yours to see"},
+    }
+
+
+@router.get("/v1/snapshots/{name}", response_class=Response, responses=_answers("image/jpeg"))
+def snapshot(
+    request: Request, name: Annotated[str, Path(pattern=SNAPSHOT_NAME)], signature: Signature = None
+) -> Response:
+    return Response(_load(request, name, signature), headers=_KEPT, media_type="image/jpeg")
+
+
+@router.get("/v1/clips/{name}", response_class=Response, responses=_answers("video/mp4"))
+def clip(
+    request: Request, name: Annotated[str, Path(pattern=CLIP_NAME)], signature: Signature = None
+) -> Response:
+    """With ranges, without which Safari does not play and no browser seeks."""
+    content = _load(request, name, signature)
+    asked = re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", request.headers.get("Range", ""))
+    if not asked:
+        return Response(content, headers=_KEPT, media_type="video/mp4")
+    first, last = int(asked[1]), min(int(asked[2] or len(content)), len(content) - 1)
+    if first > last:
+        raise HTTPException(416, headers={"Content-Range": f"bytes */{len(content)}"})
+    return Response(
+        content[first : last + 1],
+        206,
+        _KEPT | {"Content-Range": f"bytes {first}-{last}/{len(content)}"},
+        "video/mp4",
+    )
+
+
+@router.get(
+    "/v1/cameras/{namespace}/{name}/frame",
+    response_class=Response,
+    responses=_answers("image/jpeg") | {202: {"description": "Being fetched"}},
+)
+def frame(console: TheConsole, visible: Visible, namespace: str, name: str) -> Response:
+    """A picture from the last half minute. A camera with no query is attached for it, which takes seconds."""
+    allowed = visible is None or namespace in visible
+    if not allowed or not any(
+        (each.namespace, each.name) == (namespace, name) for each in console.site()[0].cameras
+    ):
+        raise HTTPException(404, "no such camera")
+    jpeg = console.look_at(Key(namespace, name))
+    return (
+        Response(jpeg, media_type="image/jpeg")
+        if jpeg
+        else Response(status_code=202, headers={"Retry-After": "2"})
+    )
+
+
+def _load(request: Request, name: str, signature: str | None) -> bytes:
+    console = console_of(request)
+    if signature and console.seals.open("media", signature) != name:
+        raise NotSignedInError("this link has expired")
+    content = console.store.media.load(
+        name, None if signature else visible_to(request, viewer_of(request))
+    )
+    if content is None:
+        raise HTTPException(
+            404, "not there: it may have been deleted, or a clip may still be coming"
+        )
+    return content

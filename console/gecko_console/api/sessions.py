@@ -1,0 +1,68 @@
+"""Signing in, and sharing a read-only link."""
+
+import secrets
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from gecko_console.access import NotSignedInError
+from gecko_console.api.caller import COOKIE, TheConsole, TheViewer, access_of, viewer_for
+from gecko_core.console_api import (
+    CHALLENGE_PATH,
+    SESSIONS_PATH,
+    SHARES_PATH,
+    Proof,
+    Session,
+    Share,
+    Token,
+)
+
+SESSION_S = 12 * 3600
+_CHALLENGE_S = 60
+
+router = APIRouter(tags=["sessions"])
+
+
+@router.get(CHALLENGE_PATH)
+def challenge(console: TheConsole) -> Token:
+    """Something for the holder of a client certificate to sign."""
+    return Token(token=console.seals.seal("challenge", secrets.token_hex(16), _CHALLENGE_S))
+
+
+@router.post(SESSIONS_PATH)
+def begin(request: Request, console: TheConsole, proof: Proof) -> Session:
+    """Trades a Kubernetes token, or a signed challenge, for a token of the console's own."""
+    access = access_of(request)
+    if not proof.certificate:
+        viewer = access.identify(proof.token)
+    elif console.seals.open("challenge", proof.challenge):
+        viewer = access.identify_certificate(proof.certificate, proof.challenge, proof.signature)
+    else:
+        raise NotSignedInError("the challenge has expired")
+    return Session(
+        token=console.seals.seal(
+            "session", viewer.model_dump(mode="json", exclude_defaults=True), SESSION_S
+        ),
+        url=console.options.url,
+    )
+
+
+@router.post(SHARES_PATH, responses={403: {"description": "A shared link cannot be shared on"}})
+def share(console: TheConsole, viewer: TheViewer, wanted: Share) -> Session:
+    """A token that sees what the caller does, for as long as the caller does, and until it expires."""
+    if viewer.shared:
+        raise HTTPException(403, "a shared link cannot be shared on")
+    guest = viewer.model_copy(update={"only": wanted.namespaces, "shared": True})
+    return Session(
+        token=console.seals.seal(
+            "session", guest.model_dump(mode="json", exclude_defaults=True), wanted.seconds
+        ),
+        url=console.options.url,
+    )
+
+
+@router.post("/v1/cookie", status_code=204)
+def remember(request: Request, response: Response, given: Token) -> None:
+    """Keeps a token in the browser, which has to send it for pictures too."""
+    viewer_for(request, given.token)
+    secure = "https" in (request.url.scheme, request.headers.get("X-Forwarded-Proto"))
+    response.set_cookie(COOKIE, given.token, httponly=True, samesite="strict", secure=secure)

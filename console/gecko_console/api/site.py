@@ -1,0 +1,51 @@
+"""The cluster as it is now, and as it has been."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from gecko_console.api.caller import TheConsole, Visible
+from gecko_console.store.journal import AccuracyPoint
+from gecko_core.briefing import Happening, Site
+from gecko_core.console_api import SITE_PATH, SiteAnswer
+
+router = APIRouter(tags=["cluster"])
+
+
+@router.get(SITE_PATH)
+def site(console: TheConsole, visible: Visible) -> SiteAnswer:
+    """Cameras, queries, streams, nodes and models."""
+    whole, fresh = console.site()
+    return SiteAnswer(**dict(whole if visible is None else _part(whole, visible)), fresh=fresh)
+
+
+@router.get("/v1/happenings")
+def happenings(
+    console: TheConsole, visible: Visible, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> list[Happening]:
+    """Each FORK, JOIN, transfer and retraining with its reason, newest first."""
+    return console.store.journal.happenings(visible, limit)
+
+
+@router.get("/v1/accuracy")
+def accuracy(console: TheConsole, visible: Visible) -> list[AccuracyPoint]:
+    """Each query's F1 against the golden model, whenever it changed."""
+    return console.store.journal.accuracy(visible)
+
+
+def _part(whole: Site, visible: Collection[str]) -> Site:
+    """A learned model is named after its camera, so it belongs to that camera's namespace."""
+    streams = tuple(each for each in whole.streams if each.namespace in visible)
+    nodes = {each.node for each in streams}
+    return Site(
+        cameras=tuple(each for each in whole.cameras if each.namespace in visible),
+        queries=tuple(each for each in whole.queries if each.namespace in visible),
+        streams=streams,
+        nodes=tuple(each for each in whole.nodes if each.name in nodes),
+        models=tuple(
+            each
+            for each in whole.models
+            if (each.learned.namespace in visible if each.learned else visible)
+        ),
+    )

@@ -1,0 +1,182 @@
+"""One sink's thread: it sends what follows its cursor, and backs off while that fails."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from gecko_console.delivery.mqtt import MqttTransport
+from gecko_console.delivery.transport import Transport
+from gecko_console.delivery.webhook import WebhookTransport
+from gecko_console.store import Store
+from gecko_console.store.tables import cursors
+from gecko_core.briefing import SinkHealth, SinkOrder
+from gecko_core.egress import Egress, Resolver, system_resolver
+from gecko_core.errors import FaultError, StoreError
+from gecko_core.events import Event, EventFilter
+from gecko_core.messages import Fault
+
+_BATCH = 100
+_IDLE_S = 1.0
+_SAVE_IDLE_AFTER = 10_000
+_LOSS_SHOWN_S = 86400.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How every sink is served."""
+
+    egress: Egress
+    resolver: Resolver = system_resolver
+    max_backlog: int = 100_000
+    first_retry_s: float = 0.5
+    longest_retry_s: float = 30.0
+
+
+class Courier:
+    def __init__(
+        self,
+        order: SinkOrder,
+        seq: int,
+        lost_s: float | None,
+        store: Store,
+        terms: Terms,
+        with_links: Callable[[Event], Event],
+    ) -> None:
+        self.seq = self._saved_seq = self._counted_at_seq = seq
+        self._order, self._lost_s, self._store, self._terms, self._with_links = (
+            order,
+            lost_s,
+            store,
+            terms,
+            with_links,
+        )
+        self._wanted = EventFilter(namespace=order.query.namespace, query=order.query.name)
+        self._fault: Fault | None = None
+        self._transport: tuple[SinkOrder, Transport] | None = None
+        self._announced: tuple[str, ...] = ()
+        self._woken, self._stopping = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, name=f"sink {order.id}", daemon=True)
+        self._thread.start()
+
+    @property
+    def health(self) -> SinkHealth:
+        return SinkHealth(
+            fault=self._fault, has_lost=time.time() < (self._lost_s or 0) + _LOSS_SHOWN_S
+        )
+
+    def follow(self, order: SinkOrder) -> None:
+        """A mended URL or a rotated Secret is tried at once."""
+        if order != self._order:
+            self._order = order
+            self._woken.set()
+
+    def stop(self, wait_s: float = 0) -> None:
+        self._stopping = True
+        self._woken.set()
+        self._thread.join(wait_s)
+
+    def _run(self) -> None:
+        failures = 0
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                self._turn()
+                failures, self._fault = 0, None
+                self._store.events.wait(self.seq, _IDLE_S)
+            except Exception as error:  # one sink's surprise must not end its deliveries
+                self._note(error)
+                self._hang_up()
+                delay_s = min(
+                    self._terms.first_retry_s * 2 ** min(failures, 16), self._terms.longest_retry_s
+                )
+                self._woken.wait(delay_s * random.uniform(0.75, 1))
+                failures += 1
+        self._hang_up()
+
+    def _turn(self) -> None:
+        self._bound_backlog()
+        transport = self._connected(self._order)
+        rows, end = self._store.events.after(self.seq, self._wanted, None, _BATCH)
+        try:
+            for row, _ in zip(
+                rows, transport.send([self._with_links(row.event) for row in rows]), strict=True
+            ):
+                self.seq, self._fault = row.seq, None
+                if self._woken.is_set():
+                    return
+            self.seq = end
+        finally:
+            if (
+                rows and self.seq > self._saved_seq
+            ) or self.seq > self._saved_seq + _SAVE_IDLE_AFTER:
+                self._save()
+
+    def _bound_backlog(self) -> None:
+        """Counting reads the whole backlog, so it is done only when that may have grown by a hundredth."""
+        most, last = self._terms.max_backlog, self._store.events.last_seq
+        if last - self.seq <= most or last <= self._counted_at_seq + most // 100:
+            return
+        self._counted_at_seq = last
+        if seq := self._store.events.newest_seq_but(most, self._wanted, self.seq):
+            log.warning(
+                "sink %s: its backlog is past %d events, so the oldest are dropped",
+                self._order.id,
+                most,
+            )
+            self.seq, self._lost_s = seq, time.time()
+            self._save()
+
+    def _connected(self, order: SinkOrder) -> Transport:
+        if order.fault:
+            raise FaultError(order.fault.reason, order.fault.message)
+        if not self._transport or self._transport[0] != order:
+            self._hang_up()
+            addresses = partial(self._terms.egress.addresses, resolver=self._terms.resolver)
+            dropped = [name for name in self._announced if name not in order.cameras]
+            self._transport = (
+                order,
+                MqttTransport(order, addresses, dropped)
+                if order.sink.mqtt
+                else WebhookTransport(order, addresses),
+            )
+        self._transport[1].prepare()
+        self._announced = order.cameras
+        return self._transport[1]
+
+    def _hang_up(self) -> None:
+        if self._transport:
+            self._transport[1].close()
+            self._transport = None
+
+    def _save(self) -> None:
+        """If this fails, as on a full disk, events are only sent again after a restart."""
+        try:
+            with self._store.database.write() as db:
+                db.execute(
+                    cursors.update()
+                    .filter_by(sink=self._order.id)
+                    .values(seq=self.seq, lost_s=self._lost_s)
+                )
+        except StoreError:
+            return
+        self._saved_seq = self.seq
+
+    def _note(self, error: Exception) -> None:
+        if isinstance(error, FaultError):
+            fault = error.fault
+        else:
+            fault = Fault(
+                reason="DeliveryFailed",
+                message=str(error)
+                if isinstance(error, StoreError)
+                else f"unexpected {type(error).__name__}",
+            )
+        if fault != self._fault:
+            log.warning("sink %s: %s", self._order.id, fault.message)
+        self._fault = fault

@@ -1,0 +1,121 @@
+"""CloudEvents over MQTT 3.1.1, at QoS 1."""
+
+import queue
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from urllib.parse import urlsplit
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from gecko_console.delivery import home_assistant
+from gecko_console.delivery.transport import TIMEOUT_S, explain, timed_out, tls_context
+from gecko_core.briefing import SinkOrder
+from gecko_core.errors import FaultError
+from gecko_core.events import Event
+
+_REFUSED_CREDENTIALS = ("Not authorized", "Bad user name or password")
+
+
+class MqttTransport:
+    def __init__(
+        self, order: SinkOrder, addresses: Callable[[str], list[str]], dropped: Sequence[str] = ()
+    ) -> None:
+        """`dropped` are cameras that were announced before, and are no longer the query's."""
+        assert order.sink.mqtt
+        self._order, self._settings, self._addresses, self._dropped = (
+            order,
+            order.sink.mqtt,
+            addresses,
+            dropped,
+        )
+        self._root = f"{self._settings.topic_prefix}/{order.query}"
+        self._status = f"{self._root}/_sinks/{order.sink.name}"
+        self._client: paho.Client | None = None
+
+    def prepare(self) -> None:
+        if self._client and self._client.is_connected():
+            return
+        self.close()
+        self._client = self._connect()
+        retained = {self._status: "online"}
+        if self._settings.home_assistant:
+            retained |= home_assistant.announcements(
+                self._order, self._dropped, self._root, self._status
+            )
+        for topic, payload in retained.items():
+            self._await(self._client.publish(topic, payload, qos=1, retain=True))
+
+    def send(self, events: Sequence[Event]) -> Iterator[None]:
+        assert self._client
+        sent = [
+            self._client.publish(f"{self._root}/{each.data.camera}/events", each.to_line(), qos=1)
+            for each in events
+        ]
+        for event, message in zip(events, sent, strict=True):
+            self._await(message)
+            if event.transition.startswith("camera."):
+                state = event.transition.removeprefix("camera.")
+                self._await(
+                    self._client.publish(
+                        f"{self._root}/{event.data.camera}/state", state, qos=1, retain=True
+                    )
+                )
+            yield
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.publish(self._status, "offline", retain=True)  # a clean goodbye sends no will
+            client.disconnect()
+            client.loop_stop()
+
+    def _connect(self) -> paho.Client:
+        """It does not reconnect by itself, so each connection's address is judged."""
+        try:
+            url = urlsplit(self._settings.url)
+            host, port = url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883)
+        except ValueError:
+            raise FaultError("UnknownHost", "the URL is not valid") from None
+        addresses, answers = self._addresses(host), queue.SimpleQueue[ReasonCode]()
+        client = paho.Client(
+            CallbackAPIVersion.VERSION2,
+            f"gecko-{uuid.uuid4().hex[:16]}",
+            reconnect_on_failure=False,
+        )
+        client.connect_timeout = TIMEOUT_S
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.put(reason)
+        client.will_set(self._status, "offline", qos=1, retain=True)
+        if credentials := self._order.credentials:
+            client.username_pw_set(credentials.username, credentials.password)
+        if url.scheme == "mqtts":
+            client.tls_set_context(tls_context(self._order.sink.tls))
+            addresses = [host]  # paho checks the certificate against the name that it dials
+        for address in addresses:
+            try:
+                client.connect(address, port)
+                break
+            except OSError as error:
+                if address == addresses[-1]:
+                    raise explain(error) from None
+        client.loop_start()
+        self._client = client  # so that a failure from here on closes it
+        try:
+            answer = answers.get(timeout=TIMEOUT_S)
+        except queue.Empty:
+            raise timed_out() from None
+        if answer.is_failure:
+            raise FaultError(
+                "Unauthorized" if str(answer) in _REFUSED_CREDENTIALS else "Refused",
+                f"the broker answered: {answer}",
+            )
+        return client
+
+    def _await(self, message: paho.MQTTMessageInfo) -> None:
+        try:
+            message.wait_for_publish(TIMEOUT_S)
+            if not message.is_published():
+                raise timed_out()
+        except (RuntimeError, ValueError):
+            raise FaultError("Disconnected", "the broker closed the connection") from None

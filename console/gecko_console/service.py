@@ -1,0 +1,176 @@
+"""The console behind its routes: it takes shipments, follows briefings, and keeps house."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gecko_console.access.seals import Seals
+from gecko_console.delivery.courier import Terms
+from gecko_console.delivery.dispatcher import Dispatcher
+from gecko_console.store import Store
+from gecko_console.store.retention import Retention
+from gecko_core.api.base import Key
+from gecko_core.briefing import Briefing, ConsoleReport, Site
+from gecko_core.egress import Egress
+from gecko_core.errors import StoreError
+from gecko_core.events import Batch, Event
+from gecko_core.messages import Fault
+
+LINK_S = 7 * 86400
+_HOUSEKEEPING_S = 60.0
+_ANALYSE_EVERY = 60
+_LOOKING_S = 60.0
+_FRESH_S = 3.0
+_FAULT_SHOWN_S = 60.0
+_MIN_FREED_BYTES = 2**20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    url: str | None = None
+    """Where people and receivers reach the console. Without it, delivered events have no links."""
+    retention: Retention = field(default_factory=Retention)
+    terms: Terms = field(default_factory=lambda: Terms(Egress()))
+    resumes: bool = True
+    """Whether events that came while it was away may be for sinks that it has not heard of."""
+
+
+class Console:
+    def __init__(self, store: Store, options: Options) -> None:
+        self.store, self.options, self.seals = store, options, Seals(store.database)
+        self.dispatcher = Dispatcher(store, options.terms, self.with_links, resumes=options.resumes)
+        self.previews: dict[Key, bytes] = {}
+        self._namespaces: Collection[str] = ()
+        self._site, self._site_s, self._site_wanted_s = Site(), float("-inf"), float("-inf")
+        self._briefed, self._closed = threading.Condition(), threading.Event()
+        self._looked_s: dict[Key, float] = {}
+        self._fault: tuple[Fault, float] | None = None
+        self._housekeeper = threading.Thread(target=self._keep_house, name="retention", daemon=True)
+        self._housekeeper.start()
+
+    @property
+    def namespaces(self) -> set[str]:
+        return self.store.events.namespaces.union(self._namespaces)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._housekeeper.join()
+        self.dispatcher.close()
+        self.store.close()
+
+    def ingest(self, batches: Sequence[Batch]) -> None:
+        """On a full disk the oldest media give way. If that is not enough, the pod keeps its shipment."""
+        self.previews.update(
+            {each.camera: each.preview for each in batches if each.camera and each.preview}
+        )
+        batches = [each for each in batches if not each.preview]
+        while batches:
+            try:
+                return self.store.events.ingest(batches)
+            except StoreError as error:
+                self._make_room(error, batches)
+        return None
+
+    def with_links(self, event: Event) -> Event:
+        links = {}
+        for kind, name in ("snapshot", event.data.snapshot), ("clip", event.data.clip):
+            if name and self.options.url:
+                signature = self.seals.seal("media", name, LINK_S)
+                links[f"{kind}_url"] = f"{self.options.url}/v1/{kind}s/{name}?signature={signature}"
+        return event.with_data(**links)
+
+    def look_at(self, camera: Key) -> bytes | None:
+        """Has the camera attached for a while, if no query does that."""
+        self._looked_s[camera] = time.monotonic()
+        return self.previews.get(camera)
+
+    def site(self) -> tuple[Site, bool]:
+        """It is fetched only while someone looks. Also tells whether it is up to date."""
+        with self._briefed:
+            self._site_wanted_s = time.monotonic()
+            fresh = self._briefed.wait_for(
+                lambda: time.monotonic() < self._site_s + _FRESH_S, _FRESH_S
+            )
+            return self._site, fresh
+
+    def show(self, site: Site) -> None:
+        known = {Key(each.namespace, each.name) for each in site.cameras}
+        self.previews = {key: jpeg for key, jpeg in list(self.previews.items()) if key in known}
+        with self._briefed:
+            self._site, self._site_s = site, time.monotonic()
+            self._briefed.notify_all()
+
+    def exchange(self, brief: Callable[[ConsoleReport], Briefing]) -> None:
+        """One round with the operator."""
+        now_s, seq = time.monotonic(), self.store.events.last_seq
+        self._looked_s = {
+            key: at_s for key, at_s in list(self._looked_s.items()) if now_s < at_s + _LOOKING_S
+        }
+        briefing = brief(
+            ConsoleReport(
+                sinks=self.dispatcher.health,
+                store_fault=self._fault[0]
+                if self._fault and now_s < self._fault[1] + _FAULT_SHOWN_S
+                else None,
+                previews=tuple(self._looked_s),
+                wants_site=now_s < self._site_wanted_s + _LOOKING_S,
+                heard_s=self.store.journal.heard_s,
+            )
+        )
+        self._namespaces = briefing.namespaces
+        if briefing.site:
+            self.show(briefing.site)
+        with suppress(StoreError):  # the next briefing says the same again
+            self.dispatcher.follow(briefing.sinks, seq)
+            self.store.journal.record(briefing, time.time())
+
+    def _make_room(self, error: StoreError, batches: Sequence[Batch]) -> None:
+        full, freed = error.cause in ("ENOSPC", "EDQUOT"), 0
+        if full:
+            coming = sum(
+                len(each)
+                for batch in batches
+                for each in (*batch.snapshots.values(), *batch.clips.values())
+            )
+            with suppress(StoreError):
+                total = self.store.media.total_bytes()
+                # The ledger already lists what has just failed, and deleting that frees nothing.
+                if total > coming:
+                    freed = self.store.media.delete_oldest(
+                        at_least_bytes=max(total / 10, _MIN_FREED_BYTES)
+                    )
+        if freed:
+            fault = Fault(
+                reason="StoreFull",
+                message="the console's disk is full, so the oldest snapshots and clips are deleted",
+            )
+        elif full:
+            fault = Fault(
+                reason="StoreFull",
+                message="the console's disk is full, so events wait in the model pods",
+            )
+        else:
+            fault = Fault(
+                reason="StoreUnavailable", message=f"events wait in the model pods ({error.cause})"
+            )
+        if not self._fault or self._fault[0] != fault:
+            log.warning("%s: %s", fault.message, error)
+        self._fault = fault, time.monotonic()
+        if not freed:
+            raise error
+
+    def _keep_house(self) -> None:
+        rounds = 0
+        while not self._closed.wait(_HOUSEKEEPING_S):
+            try:
+                self.options.retention.apply(self.store, time.time())
+                if rounds % _ANALYSE_EVERY == 0:
+                    self.store.database.analyse()
+            except StoreError as error:
+                log.warning("retention: %s", error)
+            rounds += 1

@@ -1,0 +1,24 @@
+"""All that the console keeps: rows in SQLite or PostgreSQL, and media in a folder or in S3."""
+
+from pathlib import Path
+
+from gecko_console.store.database import DATABASE_NAME, Database
+from gecko_console.store.events import EventStore
+from gecko_console.store.journal import Journal
+from gecko_console.store.media import MediaStore
+from gecko_core.object_store import open_store
+
+__all__ = ["DATABASE_NAME", "Store"]
+
+
+class Store:
+    def __init__(
+        self, data_dir: Path, database_url: str | None = None, media_uri: str | None = None
+    ) -> None:
+        self.database = Database(database_url or data_dir / DATABASE_NAME)
+        self.media = MediaStore(self.database, open_store(media_uri or str(data_dir)))
+        self.events = EventStore(self.database, self.media)
+        self.journal = Journal(self.database)
+
+    def close(self) -> None:
+        self.database.close()

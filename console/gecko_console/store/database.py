@@ -1,0 +1,116 @@
+"""The connection, its transactions and its migrations. Drivers' errors are translated here."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from gecko_console.store.tables import state
+from gecko_core.errors import GeckoError, InvalidInputError, StoreError
+
+DATABASE_NAME = "events.db"
+
+
+class Database:
+    def __init__(self, place: Path | str) -> None:
+        """`place` is a SQLite file, or a postgresql:// URL."""
+        # One writer at a time makes the order of `seq` the order of commits, which cursors rely on.
+        self._writing = threading.Lock()
+        self._name = str(place) if isinstance(place, Path) else "PostgreSQL"
+        self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+        config = Config()
+        config.set_main_option("script_location", "gecko_console.store:migrations")
+        try:
+            with self.write() as db:
+                config.attributes["connection"] = db
+                command.upgrade(config, "head")
+        except CommandError:
+            raise GeckoError(f"{self._name} was written by a newer Gecko") from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._translated(), self._engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        with (
+            self._writing,
+            self._translated(),
+            self._engine.execution_options(begin="BEGIN IMMEDIATE").begin() as db,
+        ):
+            yield db
+
+    def analyse(self) -> None:
+        """SQLite picks its index by statistics that it does not gather by itself."""
+        if self._engine.name == "sqlite":
+            with self.write() as db:
+                db.exec_driver_sql("PRAGMA analysis_limit = 20000")
+                db.exec_driver_sql("ANALYZE")
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            full = "disk is full" in cause or "No space left" in cause
+            raise StoreError(
+                f"{self._name}: {cause}", "ENOSPC" if full else type(error.orig).__name__
+            ) from None
+
+
+def get_state(db: sa.Connection, key: str) -> str | None:
+    value: str | None = db.scalar(sa.select(state.c.value).filter_by(key=key))
+    return value
+
+
+def set_state(db: sa.Connection, key: str, value: object) -> None:
+    if not db.execute(state.update().filter_by(key=key).values(value=str(value))).rowcount:
+        db.execute(state.insert().values(key=key, value=str(value)))
+
+
+def _postgresql(text: str) -> sa.Engine:
+    try:
+        url = sa.make_url(text.strip())
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if not url or url.get_backend_name() not in ("postgres", "postgresql"):
+        raise InvalidInputError("the database's URL must be postgresql://USER:PASSWORD@HOST/NAME")
+    return sa.create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        hide_parameters=True,
+        # A prepared statement's one plan cannot suit both a rare label and a common one.
+        connect_args={"connect_timeout": 10, "prepare_threshold": None},
+    )
+
+
+def _sqlite(path: Path) -> sa.Engine:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GeckoError(f"data directory {path.parent}: {error.strerror}") from None
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), max_overflow=-1)
+
+    @sa.event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        connection.isolation_level = (
+            None  # the driver would leave reads and DDL outside transactions
+        )
+        connection.execute("PRAGMA journal_mode = WAL")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(db: sa.Connection) -> None:
+        db.exec_driver_sql(db.get_execution_options().get("begin", "BEGIN"))
+
+    return engine

@@ -1,0 +1,205 @@
+"""Writes each event once, and finds events again."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from gecko_console.store import fencing
+from gecko_console.store.database import Database, get_state, set_state
+from gecko_console.store.media import MediaStore
+from gecko_console.store.tables import events
+from gecko_core.events import Batch, Claim, Event, EventFilter
+from gecko_core.sync import Checkpoint
+
+Namespaces = Collection[str] | None
+"""Those that may be seen. None means all."""
+
+_LAST_SEQ = "last_seq"
+_IDS_AT_ONCE = 5000
+
+
+class Row(NamedTuple):
+    time_s: float
+    seq: int
+    """Counts up in the order in which events were stored."""
+    body: str
+
+    @property
+    def event(self) -> Event:
+        return Event.model_validate_json(self.body)
+
+
+class EventStore:
+    def __init__(self, database: Database, media: MediaStore) -> None:
+        self._database, self._media = database, media
+        self._news = threading.Condition()
+        self.last_seq = 0
+        with database.read() as db:
+            self.namespaces = set(_distinct_namespaces(db))
+        self.refresh()
+
+    def ingest(self, batches: Sequence[Batch]) -> None:
+        """Stores what is new. Repeating a shipment changes nothing."""
+        by_owner: defaultdict[Claim, list[Batch]] = defaultdict(list)
+        for batch in batches:
+            by_owner[batch.claim].append(batch)
+        # Media first, so that no stored event names a picture that is missing.
+        self._media.save(batches)
+        with self._database.write() as db:
+            admitted = {
+                event.id: event for own in by_owner.values() for event in fencing.admit(db, own)
+            }
+            ids = list(admitted)
+            for start in range(0, len(ids), _IDS_AT_ONCE):
+                for known in db.scalars(
+                    sa.select(events.c.id).where(events.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
+                ):
+                    del admitted[known]
+            if not admitted:
+                return
+            # Kept apart from the rows, so that it does not start again once retention has deleted them.
+            first = int(get_state(db, _LAST_SEQ) or 0) + 1
+            db.execute(
+                events.insert(),
+                [row_of(event, seq) for seq, event in enumerate(admitted.values(), first)],
+            )
+            set_state(db, _LAST_SEQ, last := first + len(admitted) - 1)
+        with self._news:
+            self.namespaces = self.namespaces | {
+                event.data.namespace for event in admitted.values()
+            }
+            self.last_seq = max(self.last_seq, last)
+            self._news.notify_all()
+
+    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+        with self._database.write() as db:
+            return fencing.record_claim(db, claim, offered)
+
+    def page(
+        self,
+        wanted: EventFilter,
+        visible: Namespaces,
+        limit: int,
+        before: tuple[float, int] | None = None,
+    ) -> list[Row]:
+        """The newest matches that come before this time and `seq`, oldest first."""
+        query = _rows().where(*_conditions(wanted, visible))
+        if before:
+            query = query.where(sa.tuple_(events.c.time_s, events.c.seq) < before)
+        return self._fetch(
+            query.order_by(events.c.time_s.desc(), events.c.seq.desc()).limit(limit)
+        )[::-1]
+
+    def every(self, wanted: EventFilter, visible: Namespaces) -> Iterator[Row]:
+        """Oldest first, and a page at a time, so that no transaction lasts as long as a download."""
+        query = (
+            _rows()
+            .where(*_conditions(wanted, visible))
+            .order_by(events.c.time_s, events.c.seq)
+            .limit(1000)
+        )
+        rows = self._fetch(query)
+        while rows:
+            yield from rows
+            rows = self._fetch(query.where(sa.tuple_(events.c.time_s, events.c.seq) > rows[-1][:2]))
+
+    def after(
+        self, seq: int, wanted: EventFilter, visible: Namespaces, limit: int
+    ) -> tuple[list[Row], int]:
+        """The next matches in the order of storing, and the `seq` to go on from."""
+        end = min(self.last_seq, seq + 50 * limit)
+        # The filter is applied outside, or an index on it might be read from the start of time.
+        stretch = (
+            sa.select(events)
+            .where(events.c.seq > seq, events.c.seq <= end)
+            .limit(end - seq + 1)
+            .subquery()
+        )
+        query = sa.select(stretch.c.time_s, stretch.c.seq, stretch.c.body).where(
+            *_conditions(wanted, visible, stretch)
+        )
+        rows = self._fetch(query.order_by(stretch.c.seq).limit(limit)) if end > seq else []
+        return rows, rows[-1].seq if len(rows) == limit else max(end, seq)
+
+    def newest_seq_but(self, count: int, wanted: EventFilter, after: int) -> int | None:
+        """The `seq` of the match that has `count` later ones, if it comes after `after`."""
+        query = sa.select(events.c.seq).where(events.c.seq > after, *_conditions(wanted, None))
+        with self._database.read() as db:
+            seq: int | None = db.scalar(query.order_by(events.c.seq.desc()).offset(count).limit(1))
+        return seq
+
+    def counts(self, wanted: EventFilter, visible: Namespaces, step_s: int) -> dict[int, int]:
+        """By the number of the step since 1970. Steps with no event are left out."""
+        with self._database.read() as db:
+            steps = events.c.time_s / sa.literal_column(f"{step_s:d}.0")
+            # SQLite's cast truncates, and PostgreSQL's rounds.
+            step = sa.cast(
+                steps if db.dialect.name == "sqlite" else sa.func.floor(steps), sa.BigInteger
+            )
+            query = (
+                sa.select(step, sa.func.count()).where(*_conditions(wanted, visible)).group_by(step)
+            )
+            return dict(db.execute(query).tuples().all())
+
+    def refresh(self) -> int:
+        """Catches up with another process that writes to the same database."""
+        with self._database.read() as db:
+            self.last_seq = int(get_state(db, _LAST_SEQ) or 0)
+        return self.last_seq
+
+    def wait(self, seq: int, timeout_s: float) -> None:
+        """Until there is an event after `seq`."""
+        with self._news:
+            self._news.wait_for(lambda: self.last_seq > seq, timeout_s)
+
+    def _fetch(self, query: sa.Select[Any, Any, Any]) -> list[Row]:
+        with self._database.read() as db:
+            return [Row(*each) for each in db.execute(query)]
+
+
+def row_of(event: Event, seq: int) -> dict[str, object]:
+    data = event.data
+    return {
+        "seq": seq,
+        "id": event.id,
+        "time_s": event.time.timestamp(),
+        "namespace": data.namespace,
+        "query": data.query,
+        "camera": data.camera,
+        "label": data.label and data.label.replace("\0", ""),
+        "zone": data.zone or data.line,
+        "type": event.transition,
+        "body": event.to_line(),
+    }
+
+
+def _rows() -> sa.Select[Any, Any, Any]:
+    return sa.select(events.c.time_s, events.c.seq, events.c.body)
+
+
+def _conditions(
+    wanted: EventFilter, visible: Namespaces, table: sa.FromClause = events
+) -> Iterator[sa.ColumnElement[bool]]:
+    for name, value in wanted.model_dump(
+        include={"namespace", "query", "camera", "label", "zone", "type"}
+    ).items():
+        if value:
+            yield table.c[name] == value
+    if wanted.since:
+        yield table.c.time_s >= wanted.since.timestamp()
+    if wanted.until:
+        yield table.c.time_s < wanted.until.timestamp()
+    if visible is not None:
+        yield table.c.namespace.in_(visible)
+
+
+def _distinct_namespaces(db: sa.Connection) -> Iterator[str]:
+    """By hops along the index, as DISTINCT would read every row."""
+    name: str | None = ""
+    while name := db.scalar(
+        sa.select(sa.func.min(events.c.namespace)).where(events.c.namespace > name)
+    ):
+        yield name

@@ -1,0 +1,75 @@
+"""What the cluster has done, and how accurate each query has been, over time."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from gecko_console.store.database import Database
+from gecko_console.store.tables import accuracy, happenings
+from gecko_core.api.base import Key
+from gecko_core.api.learning import Accuracy
+from gecko_core.briefing import Briefing, Happening
+from gecko_core.messages import Public
+
+_MAX_POINTS = 5000
+
+
+class AccuracyPoint(Public):
+    time_s: float
+    namespace: str
+    query: str
+    f1: float
+    frames: int
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._latest: dict[Key, Accuracy] = {}
+        with database.read() as db:
+            self.heard_s: float = db.scalar(sa.select(sa.func.max(happenings.c.time_s))) or 0
+
+    def record(self, briefing: Briefing, now_s: float) -> None:
+        changed = [
+            each for each in briefing.measurements if self._latest.get(each.query) != each.accuracy
+        ]
+        if not (changed or briefing.happenings):
+            return
+        with self._database.write() as db:
+            for each in briefing.happenings:
+                db.execute(
+                    happenings.insert().values(
+                        time_s=each.time_s, namespace=each.namespace, body=each.model_dump_json()
+                    )
+                )
+            for measured in changed:
+                (namespace, query), figures = measured.query, measured.accuracy
+                db.execute(
+                    accuracy.insert().values(
+                        time_s=now_s,
+                        namespace=namespace,
+                        query=query,
+                        f1=figures.f1,
+                        frames=figures.frames,
+                    )
+                )
+        self._latest = {each.query: each.accuracy for each in briefing.measurements}
+        self.heard_s = max([self.heard_s, *(each.time_s for each in briefing.happenings)])
+
+    def happenings(self, visible: Collection[str] | None, limit: int) -> list[Happening]:
+        """Newest first."""
+        query = sa.select(happenings.c.body).order_by(happenings.c.time_s.desc()).limit(limit)
+        if visible is not None:
+            shared = happenings.c.namespace.is_(None) if visible else sa.false()
+            query = query.where(happenings.c.namespace.in_(visible) | shared)
+        with self._database.read() as db:
+            return [Happening.model_validate_json(body) for body in db.scalars(query)]
+
+    def accuracy(self, visible: Collection[str] | None) -> list[AccuracyPoint]:
+        """The latest points, oldest first."""
+        query = sa.select(accuracy).order_by(accuracy.c.time_s.desc()).limit(_MAX_POINTS)
+        with self._database.read() as db:
+            rows = db.execute(
+                query if visible is None else query.where(accuracy.c.namespace.in_(visible))
+            ).mappings()
+            return [AccuracyPoint(**row) for row in rows][::-1]

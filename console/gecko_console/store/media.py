@@ -1,0 +1,82 @@
+"""Snapshots and clips, with a ledger of whose they are and how much room they take."""
+
+import time
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from gecko_console.store.database import Database
+from gecko_console.store.tables import media
+from gecko_core.events import Batch
+from gecko_core.object_store import ObjectStore
+
+
+class MediaStore:
+    def __init__(self, database: Database, objects: ObjectStore) -> None:
+        self._database, self._objects = database, objects
+
+    def save(self, batches: Sequence[Batch]) -> None:
+        """The ledger is written first, so that retention knows of whatever a crash leaves."""
+        files = {
+            (event.data.snapshot, event.data.namespace): batch.snapshots[event.data.snapshot]
+            for batch in batches
+            for event in batch.events
+            if event.data.snapshot and event.data.snapshot in batch.snapshots
+        } | {
+            (name, batch.camera.namespace): mp4
+            for batch in batches
+            if batch.camera
+            for name, mp4 in batch.clips.items()
+        }
+        if not files:
+            return
+        rows = [
+            {"name": name, "namespace": namespace, "time_s": time.time(), "bytes": len(content)}
+            for (name, namespace), content in files.items()
+        ]
+        with self._database.write() as db:
+            # A still scene gives the same picture again, which must then last as long as its new event.
+            db.execute(
+                sa.text(
+                    "INSERT INTO media VALUES (:name, :namespace, :time_s, :bytes) "
+                    "ON CONFLICT (name, namespace) DO UPDATE SET time_s = excluded.time_s"
+                ),
+                rows,
+            )
+        for (name, _), content in files.items():
+            self._objects.put(_key(name), content)
+
+    def load(self, name: str, visible: Collection[str] | None) -> bytes | None:
+        query = sa.select(media.c.name).filter_by(name=name)
+        with self._database.read() as db:
+            allowed = db.scalar(
+                query if visible is None else query.where(media.c.namespace.in_(visible))
+            )
+        stored = self._objects.get(_key(name)) if allowed else None
+        return stored.content if stored else None
+
+    def total_bytes(self) -> int:
+        with self._database.read() as db:
+            return int(db.scalar(sa.select(sa.func.sum(media.c.bytes))) or 0)
+
+    def delete_oldest(self, *, at_least_bytes: float = 0, before_s: float = 0) -> int:
+        """Files go before their rows, since on a full disk it takes room to delete a row."""
+        freed = 0
+        while True:
+            with self._database.read() as db:
+                oldest = db.execute(sa.select(media).order_by(media.c.time_s).limit(500)).all()
+            names = []
+            for row in oldest:
+                if freed >= at_least_bytes and row.time_s >= before_s:
+                    break
+                self._objects.delete(_key(row.name))
+                names.append(row.name)
+                freed += row.bytes
+            if not names:
+                return freed
+            with self._database.write() as db:
+                db.execute(media.delete().where(media.c.name.in_(names)))
+
+
+def _key(name: str) -> str:
+    return f"{'clips' if name.endswith('.mp4') else 'snapshots'}/{name[:2]}/{name}"

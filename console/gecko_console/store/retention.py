@@ -1,0 +1,41 @@
+"""Deletes what is too old, and the oldest of what is too much."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from gecko_console.store import Store
+from gecko_console.store.tables import accuracy, events, happenings
+
+_ROWS_AT_ONCE = 5000  # so that pods' shipments get their turns
+_MAX_HAPPENINGS = 50_000
+
+
+@dataclass(frozen=True)
+class Retention:
+    """None means no limit."""
+
+    days: float | None = None
+    media_mib: float | None = None
+    events: int | None = None
+
+    def apply(self, store: Store, now_s: float) -> None:
+        before_s = now_s - self.days * 86400 if self.days else 0
+        excess = store.media.total_bytes() - self.media_mib * 2**20 if self.media_mib else 0
+        store.media.delete_oldest(at_least_bytes=excess, before_s=before_s)
+        _delete_events(store, events.c.time_s < before_s)
+        if self.events:
+            _delete_events(store, events.c.seq <= store.events.last_seq - self.events)
+        with store.database.write() as db:
+            newest = sa.select(happenings.c.time_s).order_by(happenings.c.time_s.desc())
+            surplus_s = db.scalar(newest.offset(_MAX_HAPPENINGS).limit(1)) or 0
+            db.execute(happenings.delete().where(happenings.c.time_s < max(before_s, surplus_s)))
+            db.execute(accuracy.delete().where(accuracy.c.time_s < before_s))
+
+
+def _delete_events(store: Store, condition: sa.ColumnElement[bool]) -> None:
+    some = sa.select(events.c.seq).where(condition).limit(_ROWS_AT_ONCE)
+    while True:
+        with store.database.write() as db:
+            if db.execute(events.delete().where(events.c.seq.in_(some))).rowcount < _ROWS_AT_ONCE:
+                return

@@ -1,0 +1,90 @@
+"""The store's tables as they are today. A test holds them to the migrations."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("seq", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("namespace", sa.String, nullable=False),
+    sa.Column("query", sa.String, nullable=False),
+    sa.Column("camera", sa.String, nullable=False),
+    sa.Column("label", sa.String),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("zone", sa.String),
+    sa.Column("type", sa.String),
+    sa.Index(
+        "events_by_time", "time_s", "seq", "namespace", "query", "camera", "label", "zone", "type"
+    ),
+    sa.Index("events_by_namespace", "namespace", "time_s", "seq"),
+    sa.Index("events_by_query", "query", "time_s", "seq", "camera", "label", "zone", "type"),
+    sa.Index("events_by_camera", "camera", "time_s", "seq", "query", "label", "zone", "type"),
+    sa.Index("events_by_label", "label", "time_s", "seq", "zone", "type"),
+    sa.Index("events_by_zone", "zone", "time_s", "seq", "label", "type"),
+    sa.Index("events_by_type", "type", "time_s", "seq"),
+)
+
+media = sa.Table(
+    "media",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("namespace", sa.String, primary_key=True),
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("bytes", sa.Integer, nullable=False),
+    sa.Index("media_by_time", "time_s"),
+)
+
+cursors = sa.Table(
+    "cursors",
+    metadata,
+    sa.Column("sink", sa.String, primary_key=True),
+    sa.Column("seq", sa.BigInteger, nullable=False),
+    sa.Column("lost_s", sa.Double),
+)
+
+happenings = sa.Table(
+    "happenings",
+    metadata,
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("namespace", sa.String),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Index("happenings_by_time", "time_s"),
+)
+
+accuracy = sa.Table(
+    "accuracy",
+    metadata,
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("namespace", sa.String, nullable=False),
+    sa.Column("query", sa.String, nullable=False),
+    sa.Column("f1", sa.Double, nullable=False),
+    sa.Column("frames", sa.Integer, nullable=False),
+    sa.Index("accuracy_by_time", "time_s"),
+)
+
+state = sa.Table(
+    "state",
+    metadata,
+    sa.Column("key", sa.String, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    sa.Column("binding_uid", sa.String, primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+)
+
+claims = sa.Table(
+    "claims",
+    metadata,
+    sa.Column("binding_uid", sa.String, primary_key=True),
+    sa.Column("epoch", sa.Integer, primary_key=True),
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("inherited_tracks", sa.JSON, nullable=False),
+)

@@ -1,0 +1,43 @@
+"""Hears the console's reports, and answers each with a briefing."""
+
+import asyncio
+import time
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from gecko_core.briefing import ConsoleReport
+from gecko_core.identity import PodIdentities
+from gecko_core.planner import Plan, Snapshot
+from gecko_core.planner.briefer import Briefer
+from gecko_operator.sync_server import caller
+
+_SILENCE_S = 30.0
+
+
+class ConsoleDesk:
+    def __init__(self, identities: PodIdentities) -> None:
+        self._identities, self._briefer = identities, Briefer()
+        self._snapshot: Snapshot | None = None
+        self._report: ConsoleReport | None = None
+        self._heard_s = 0.0
+
+    @property
+    def report(self) -> ConsoleReport | None:
+        return self._report if time.monotonic() < self._heard_s + _SILENCE_S else None
+
+    def note(self, snapshot: Snapshot, plan: Plan, now_s: float) -> None:
+        self._snapshot = snapshot
+        self._briefer.note(plan.notices, now_s)
+
+    async def serve(self, request: web.Request) -> web.Response:
+        await caller(request, self._identities)
+        try:
+            report = ConsoleReport.model_validate_json(await request.read())
+        except ValidationError as error:
+            raise web.HTTPUnprocessableEntity(text=str(error)) from None
+        self._report, self._heard_s = report, time.monotonic()
+        if not self._snapshot:  # an empty list of sinks would end their backlogs
+            raise web.HTTPServiceUnavailable(text="the cluster has not been listed yet")
+        briefing = await asyncio.to_thread(self._briefer.brief, self._snapshot, report)
+        return web.json_response(text=briefing.model_dump_json())

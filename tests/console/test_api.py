@@ -1,0 +1,144 @@
+import csv
+import io
+import json
+import socket
+import subprocess
+import sys
+from contextlib import closing
+
+import httpx
+import pytest
+
+from gecko_cli.serving import LOOPBACK, listen, serving
+from gecko_console.access import OwnMachine
+from gecko_console.access.seals import Seals
+from gecko_console.api import reading_app
+from gecko_console.service import Console, Options
+from gecko_core.briefing import Site
+from tests.harness import data
+from tests.harness.events import batch, event
+
+HOSTILE = (
+    "=cmd|' /C calc'!A0",
+    "<img src=x onerror=alert(1)>",
+    "'; DROP TABLE events; --",
+    'a/#/+%_"\n',
+)
+
+
+@pytest.fixture
+def served(store):
+    listener, url = listen(LOOPBACK, 0)
+    with (
+        closing(Console(store, Options(url))) as console,
+        serving(reading_app(console, OwnMachine()), listener),
+        httpx.Client(base_url=url) as client,
+    ):
+        console.site = lambda: (Site(), True)  # there is no operator to wait for
+        yield console, client
+
+
+def test_cursors_lead_through_every_event_once_while_more_arrive(served):
+    console, client = served
+    console.ingest([batch(*(event(n, time_s=1e9 + n // 4 / 3) for n in range(25)))])
+    numbers, cursor = [], {}
+    while cursor is not None:
+        response = client.get("/v1/events", params={"limit": 7} | cursor)
+        numbers[:0] = [int(each["id"], 16) for each in response.json()]
+        cursor = (
+            {"cursor": response.headers["Gecko-Cursor"]}
+            if "Gecko-Cursor" in response.headers
+            else None
+        )
+        console.ingest([batch(event(100 + len(numbers)))])
+    assert numbers == list(range(25))
+    counts = client.get("/v1/counts", params={"step": 1, "until": "2001-09-09T01:46:42Z"}).json()
+    assert counts == [{"time": f"2001-09-09T01:46:4{n}Z", "count": 12} for n in (0, 1)]
+
+
+def test_the_feed_goes_on_from_a_page_and_keeps_to_its_filter(served):
+    console, client = served
+    console.ingest([batch(event(1))])
+    after = client.get("/v1/events").headers["Gecko-Last-Event-Id"]
+    console.ingest([batch(event(2), event(3, label="car"))])
+    with client.stream("GET", "/v1/feed", params={"after": after, "label": "person"}) as feed:
+        events = (json.loads(line[6:]) for line in feed.iter_lines() if line.startswith("data: "))
+        first = next(events)
+        console.ingest([batch(event(4))])
+        assert [int(each["id"], 16) for each in (first, next(events))] == [2, 4]
+
+
+def test_hostile_labels_stay_text_in_filters_and_spreadsheets(served):
+    console, client = served
+    console.ingest([batch(*(event(n, label=label) for n, label in enumerate(HOSTILE)))])
+    for label in HOSTILE:
+        assert [
+            each["data"]["label"]
+            for each in client.get("/v1/events", params={"label": label}).json()
+        ] == [label]
+    rows = csv.DictReader(io.StringIO(client.get("/v1/events.csv").text, newline=""))
+    assert [row["label"] for row in rows] == [f"'{HOSTILE[0]}", *HOSTILE[1:]]
+
+
+def test_a_media_link_opens_only_its_own_picture_and_only_for_a_time(served):
+    console, client = served
+    console.ingest([batch(event(1, snapshot=True), event(2, snapshot=True))])
+    link = console.with_links(event(1, snapshot=True)).data.snapshot_url
+    expired = Seals(console.store.database, lambda: 0).seal("media", f"{1:032x}.jpg", 60)
+    other = link.replace(f"{1:032x}.jpg?", f"{2:032x}.jpg?")
+    assert [
+        client.get(each).status_code
+        for each in (link, other, f"{link.partition('=')[0]}={expired}")
+    ] == [200, 401, 401]
+    assert (
+        client.get("/v1/events", headers={"Gecko-Token": link.partition("=")[2]}).status_code == 401
+    )
+
+
+def test_an_oversized_request_gets_413_before_its_body_is_sent(served):
+    _, client = served
+    with socket.create_connection((LOOPBACK, client.base_url.port), 5) as raw:
+        raw.sendall(
+            b"POST /v1/sessions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000000\r\n\r\n"
+        )
+        assert raw.recv(100).startswith(b"HTTP/1.1 413")
+    assert client.post("/v1/sessions", content=iter([bytes(70_000)])).status_code == 413
+
+
+def test_another_sites_name_for_loopback_is_refused(served):
+    assert served[1].get("/v1/events", headers={"Host": "rebound.example"}).status_code == 400
+
+
+def test_schemathesis_finds_no_500(served, tmp_path):
+    console, client = served
+    console.ingest([batch(event(1, snapshot=True))])
+    options = "--checks=not_a_server_error --exclude-path=/v1/feed --max-examples=15 --seed=1 --phases=coverage,fuzzing"
+    command = [
+        sys.executable,
+        "-m",
+        "schemathesis.cli",
+        "run",
+        f"{client.base_url}/openapi.json",
+        *options.split(),
+    ]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 0 and "passed" in result.stdout, result.stdout[-4000:]
+
+
+def test_row_16_a_full_disk_costs_the_oldest_snapshots_and_events_resume(tmp_path):
+    script = 'mount -t tmpfs -o size=6m tmpfs "$1" && exec "$2" -m tests.console.full_disk "$1"'
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode:
+        data.lacking("the right to make a mount namespace")
+    command = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        "-",
+        tmp_path,
+        sys.executable,
+    ]
+    result = subprocess.run(command, cwd=data.ROOT, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr

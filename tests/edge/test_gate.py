@@ -1,0 +1,90 @@
+"""The resolver is injected, and the refused name does not exist, so nothing can be sent to its address."""
+
+import http.server
+
+import pytest
+
+from gecko_core.egress import Egress
+from gecko_core.errors import FaultError
+from gecko_edge.ingest.gate import Gate
+from tests.harness import builders
+from tests.harness.engines import Rig
+from tests.harness.processes import folder_server, free_port, http_server
+
+
+def resolver(host):
+    return ["169.254.169.254"] if host == "trap.invalid" else ["127.0.0.1"]
+
+
+def outcome(detector, url, **egress):
+    with Rig(
+        detector,
+        builders.assigned(builders.camera("gate", url)),
+        gate=Gate(Egress(**egress), resolver),
+    ) as rig:
+        report = rig.until("Ended", "Failed")
+    return report.fault.reason if report.fault else len(rig.events("appeared")) > 0
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    connect = Gate._connect
+
+    def checked(addresses, port):
+        assert addresses == ["127.0.0.1"]
+        return connect(addresses, port)
+
+    monkeypatch.setattr(Gate, "_connect", staticmethod(checked))
+
+
+def test_a_camera_its_redirects_and_its_playlists_are_all_judged(detector, walk):
+    with folder_server(walk.parent) as files:
+        targets = {
+            "/good": f"{files}/walk.mp4".replace("127.0.0.1", "files.example"),
+            "/bad": "http://trap.invalid/a.mp4",
+        }
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(302 if self.path in targets else 200)
+                self.send_header("Location", targets.get(self.path, ""))
+                self.end_headers()
+                self.wfile.write(
+                    b"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nhttp://trap.invalid/a.ts\n#EXT-X-ENDLIST\n"
+                )
+
+            def log_message(self, *_):
+                pass
+
+        with http_server(Handler) as url:
+            assert outcome(detector, f"{url}/good") is True
+            refused = [
+                outcome(detector, each)
+                for each in (f"{url}/bad", f"{url}/a.m3u8", "rtsp://trap.invalid/a")
+            ]
+            assert refused == ["HostNotAllowed"] * 3
+            assert outcome(detector, f"{url}/good", allowed_hosts=["127.0.0.1"]) is True
+            assert (
+                outcome(detector, f"{url}/good", allowed_hosts=["files.example"])
+                == "HostNotAllowed"
+            )
+    assert outcome(detector, f"http://127.0.0.1:{free_port()}/a") == "ConnectionRefused"
+
+
+@pytest.mark.parametrize(
+    ("host", "addresses", "allowed"),
+    [
+        ("A.Cams.example.", ["8.8.8.8"], True),
+        ("cams.example.evil", ["8.8.8.8"], False),
+        ("any", ["10.1.2.3"], True),
+        ("any", ["10.1.2.3", "11.0.0.1"], False),
+        ("a.cams.example", ["10.1.2.3", "169.254.1.1"], False),
+    ],
+)
+def test_allowed_hosts_are_patterns_or_networks(host, addresses, allowed):
+    egress = Egress(allowed_hosts=["*.cams.example", "10.0.0.0/8"])
+    if allowed:
+        assert egress.addresses(host, lambda _: addresses) == addresses
+    else:
+        with pytest.raises(FaultError, match="egress"):
+            egress.addresses(host, lambda _: addresses)
