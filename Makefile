@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/python scripts/demo.py
 
 test: install tools
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # JetPack 6 has Python 3.10, so the core and the model pod must run on it.
 test-py310: tools

@@ -15,7 +15,7 @@ from gecko_console.store.database import set_state
 from gecko_console.store.events import row_of
 from gecko_console.store.tables import events
 from gecko_core.kube import Kube
-from tests.harness.events import batch, event
+from tests.harness.events import batch, event, shipment
 from tests.harness.kubelet import pod_token
 from tests.harness.postgres import Postgres
 from tests.harness.site import Site
@@ -148,7 +148,9 @@ def _ingest(site: Site, token: str, first: int, with_snapshots: int) -> float:
                 event(n, snapshot=bool(with_snapshots), **fields[n % 3])
                 for n in range(number, number + 30)
             ]
-            body = f"[{','.join(batch(each, jpeg=draw.randbytes(40_000 * with_snapshots)).model_dump_json() for each in made)}]"
+            body = shipment(
+                *(batch(each, jpeg=draw.randbytes(40_000 * with_snapshots)) for each in made)
+            )
             began_s = time.perf_counter()
             client.post("/v1/batches", content=body).raise_for_status()
             busy_s, number = busy_s + time.perf_counter() - began_s, number + 30

@@ -72,3 +72,11 @@ def broker(tmp_path):
 
     with Broker(tmp_path) as server:
         yield server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Each folder's tests stay in one worker, with the servers that they share."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))

@@ -112,7 +112,7 @@ def test_another_sites_name_for_loopback_is_refused(served):
 def test_schemathesis_finds_no_500(served, tmp_path):
     console, client = served
     console.ingest([batch(event(1, snapshot=True))])
-    options = "--checks=not_a_server_error --exclude-path=/v1/feed --max-examples=15 --seed=1 --phases=coverage,fuzzing"
+    options = "-c not_a_server_error --exclude-path=/v1/feed -n 25 --seed=1 --phases=fuzzing"
     command = [
         sys.executable,
         "-m",

@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -88,40 +87,22 @@ class Cluster(Kubectl):
             for b in self.get("sb")
         }
 
+    def gecko(self, *arguments, **options):
+        """The command, with the cluster's kubeconfig."""
+        return self.run(sys.executable, "-m", "gecko_cli", *arguments, **options).stdout
+
     def events(self, *filters):
-        """As the manual says: `kubectl port-forward`, then `gecko events`."""
-        log = self.folder / "forward.log"
-        log.write_text("")
-        forward = [
-            *self.prefix,
-            data.tool("kubectl"),
-            "-n",
-            "gecko",
-            "port-forward",
-            "deploy/gecko-console",
-            ":8081",
-        ]
-        process = Process(forward, log, env=self.env)
-        try:
-            port = eventually(lambda: re.search(r"127.0.0.1:(\d+)", log.read_text()))[1]
-            listed = self.run(
-                sys.executable,
-                "-m",
-                "gecko_cli",
-                "events",
-                f"--url=http://127.0.0.1:{port}",
-                "--json",
-                "--limit=10000",
-                *filters,
-            )
-        finally:
-            process.kill()
-        return [Event.model_validate_json(line) for line in listed.stdout.splitlines()]
+        listed = self.gecko("events", "--json", "--limit=10000", *filters)
+        return [Event.model_validate_json(line) for line in listed.splitlines()]
+
+    def upgrade(self, values):
+        self.helm("upgrade", values, "--reuse-values", "--wait")
 
     def _start_servers(self):
         clips = (
             data.clip("pets09-campus"),
             data.clip("towncentre"),
+            data.clip("tfl-blackfriars-am"),
             parade.write(self.folder / "parade.mp4"),
         )
         command = [
@@ -173,6 +154,18 @@ class Lab(Cluster):
     def lab(self, *arguments):
         subprocess.run([LAB, *arguments], cwd=data.ROOT, check=True, stdout=subprocess.DEVNULL)
 
+    def build(self, tag, folder):
+        self.lab(
+            "build",
+            tag,
+            ".",
+            "--file",
+            f"{folder}/Dockerfile",
+            "--build-arg",
+            "BASE=localhost/base:1",
+        )
+        return tag
+
     def label(self, **classes):
         for node in self.NODES:
             label = (
@@ -191,17 +184,9 @@ class Lab(Cluster):
     def _prepare(self):
         self.lab("install")
         self.lab("base")
-        tags = [f"localhost/gecko-{part}:0.1.0" for part in IMAGES]
-        for tag, folder in zip(tags, IMAGES.values(), strict=True):
-            self.lab(
-                "build",
-                tag,
-                ".",
-                "--file",
-                f"{folder}/Dockerfile",
-                "--build-arg",
-                "BASE=localhost/base:1",
-            )
+        tags = [
+            self.build(f"localhost/gecko-{part}:0.1.0", folder) for part, folder in IMAGES.items()
+        ]
         assert self.run("true", check=False).returncode != 0, (
             "a lab is running: `tests/lab/lab down`"
         )

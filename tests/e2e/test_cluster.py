@@ -1,14 +1,20 @@
 """Times are printed for docs/figures.md. What is asserted is order and counts, within loose time-outs."""
 
+import json
 import re
+import sys
 import time
 from itertools import pairwise
 
 import pytest
 
-from tests.harness import parade
+from gecko_core.detectors import GOLDEN_MODEL
+from gecko_functions.embedding import STAND_IN
+from gecko_functions.hub import model_files, model_folder
+from tests.e2e.servers import S3_PORT
+from tests.harness import parade, s3
 from tests.harness.builders import camera, query
-from tests.harness.processes import eventually
+from tests.harness.processes import Process, eventually
 
 pytestmark = pytest.mark.e2e
 
@@ -100,6 +106,34 @@ def test_two_queries_on_two_cameras_share_one_pod_and_find_people(gecko):
     )
     gecko.kubectl("delete", "videoqueries", "--all")
     eventually(lambda: not gecko.get("sb") and not gecko.model_pods(), 60, 0.5)
+
+
+def test_the_commands_work_with_a_kubeconfig_that_holds_only_a_client_certificate(gecko):
+    (user,) = json.loads(gecko.kubectl("config", "view", "--minify", "-o", "json"))["users"]
+    assert all(key.startswith("client-") for key in user["user"])
+    gecko.apply(camera("shown", gecko.url("pets09-campus")), query("people"))
+    wait_until_ready(gecko)
+    assert eventually(lambda: "default/shown" in gecko.gecko("status", check=False), 30, 1)
+    assert "yolox-nano" in gecko.gecko("zoo") and "/#token=gecko." in gecko.gecko(
+        "console", "--share"
+    )
+
+    command = [*gecko.prefix, sys.executable, "-m", "gecko_cli"]
+    follow = Process(
+        [*command, "events", "--follow", "--limit=0", "--camera=shown"],
+        gecko.folder / "follow.log",
+        env=gecko.env,
+    )
+    console = Process(
+        [*command, "console", "--port=0"], gecko.folder / "console.log", env=gecko.env
+    )
+    try:
+        eventually(lambda: "person" in follow.log.read_text(), 60)
+        link = eventually(lambda: re.search(r"http://\S+", console.log.read_text()))[0]
+        gecko.run(sys.executable, "-m", "tests.e2e.visit", link)
+    finally:
+        for process in follow, console:
+            process.kill_tree()
 
 
 def test_the_stream_limit_forks_and_deleting_queries_joins(lab):
@@ -209,6 +243,59 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
         "s",
     )
     lab.lab("start", node)
+
+
+def test_a_query_learns_its_scene_unattended(lab):
+    """The clip loops, so the gain is on frames like those that were learned from."""
+
+    def accuracy():
+        return lab.get("vq", "traffic")["status"].get("accuracy")
+
+    lab.lab("load", lab.build("dev.local/gecko-functions:0.1.0", "functions"), "n3")
+    model_files(GOLDEN_MODEL), model_folder(STAND_IN)  # the lab has no route out
+    aws = s3.KEYS | {
+        "AWS_ENDPOINT_URL_S3": f"http://{lab.address}:{S3_PORT}",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "HF_HUB_OFFLINE": "1",
+    }
+    push = (
+        "zoo",
+        "push",
+        f"--zoo=s3://{s3.BUCKET}/zoo",
+        f"--golden={GOLDEN_MODEL}",
+        f"--embedding={STAND_IN}",
+    )
+    lab.run("env", *(f"{k}={v}" for k, v in aws.items()), sys.executable, "-m", "gecko_cli", *push)
+    functions = {
+        "nodeSelector": {"kubernetes.io/hostname": "n3"},
+        "retrain": {"recipe": {"labelled_frames": 16, "steps": 80}},
+    }
+    lab.upgrade({"zoo": {"uri": f"s3://{s3.BUCKET}/zoo"}, "functions": functions})
+
+    settings = {
+        "mining": {"examplesPerHour": 2000, "auditsPerHour": 400},
+        "retraining": {"afterExamples": 16},
+    }
+    began_s = time.monotonic()
+    lab.apply(
+        camera("road", lab.url("tfl-blackfriars-am")),
+        query("traffic", ["car", "truck", "bus"], learning=settings),
+    )
+    wait_until_ready(lab)
+    before = eventually(accuracy, 300, 2)
+    owner = eventually(
+        lambda: (
+            (owner := lab.get("sb", "road-0")["status"]["owner"])["model"] != "yolox-nano" and owner
+        ),
+        900,
+        2,
+    )
+    took_s, learned = time.monotonic() - began_s, lab.get("em", owner["model"])["spec"]["learned"]
+    after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
+    print(f"\nhanded over after {took_s:.0f} s: {learned}; in status, from {before} to {after}")
+    assert learned["f1"] > learned["parentF1"] and not lab.notices("OwnerLost")
+    assert lab.notices("HandedOver")[0].startswith("Transfer")
+    assert owner["model"] in {each.data.model for each in lab.events("--camera=road")}
 
 
 def test_uninstalling_under_a_running_query_leaves_no_pod(gecko):

@@ -7,7 +7,7 @@ import pytest
 from gecko_core.egress import Egress
 from gecko_core.errors import FaultError
 from gecko_edge.ingest.gate import Gate
-from tests.harness import builders
+from tests.harness import builders, media
 from tests.harness.engines import Rig
 from tests.harness.processes import folder_server, free_port, http_server
 
@@ -37,10 +37,11 @@ def only_loopback(monkeypatch):
     monkeypatch.setattr(Gate, "_connect", staticmethod(checked))
 
 
-def test_a_camera_its_redirects_and_its_playlists_are_all_judged(detector, walk):
-    with folder_server(walk.parent) as files:
+def test_a_camera_its_redirects_and_its_playlists_are_all_judged(detector, walk, tmp_path):
+    media.remux(walk, tmp_path / "walk.mkv")
+    with folder_server(tmp_path) as files:
         targets = {
-            "/good": f"{files}/walk.mp4".replace("127.0.0.1", "files.example"),
+            "/good": f"{files}/walk.mkv".replace("127.0.0.1", "files.example"),
             "/bad": "http://trap.invalid/a.mp4",
         }
 

@@ -8,15 +8,15 @@ from tests.harness.data import tool
 from tests.harness.kubectl import Kubectl
 from tests.harness.processes import Process, eventually, free_port
 
+_REQUEST = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+
 
 class ControlPlane(Kubectl):
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         etcd_url, peer_url = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         self._openssl("genrsa -out accounts.key 2048")
-        self._openssl(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ca -keyout ca.key -out ca.crt"
-        )
+        self._openssl(f"{_REQUEST} -subj /CN=ca -keyout ca.key -out ca.crt")
         (folder / "tokens.csv").write_text("admin,admin,admin,system:masters\n")
         etcd_flags = {
             "data-dir": folder / "etcd",
@@ -72,8 +72,8 @@ class ControlPlane(Kubectl):
     def certificate_for(self, user, group, authority="-CA ca.crt -CAkey ca.key"):
         """As K3s makes them: on an elliptic curve, and with no alternative name."""
         self._openssl(
-            f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /O={group}/CN={user} {authority} "
-            f"-addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth -keyout {user}.key -out {user}.crt"
+            f"{_REQUEST} -subj /O={group}/CN={user} {authority} -keyout {user}.key -out {user}.crt "
+            "-addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth"
         )
         return (self.folder / f"{user}.crt").read_text(), (self.folder / f"{user}.key").read_bytes()
 

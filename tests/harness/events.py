@@ -42,3 +42,7 @@ def batch(*events, jpeg=b"\xff\xd8", **fields):
         snapshots={each.data.snapshot: jpeg for each in events if each.data.snapshot},
         **fields,
     )
+
+
+def shipment(*batches):
+    return f"[{','.join(each.model_dump_json() for each in batches)}]"

@@ -2,17 +2,21 @@
 
 import contextlib
 import http.server
+import os
 import socket
 import subprocess
 import threading
 import time
+
+import psutil
 
 _given = set()
 
 
 def free_port():
     """Below the ephemeral range, so that no outgoing connection takes it first. Port + 10000 is free too."""
-    for port in range(11000, 21000):
+    first = 11000 + 2000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw3")[2:])  # a range for each
+    for port in range(first, first + 2000):
         if port not in _given:
             _given.add(port)
             with contextlib.suppress(OSError), socket.socket() as low, socket.socket() as high:
@@ -55,6 +59,11 @@ class Process:
     @property
     def running(self):
         return self.popen.poll() is None
+
+    def kill_tree(self):
+        for child in psutil.Process(self.popen.pid).children(recursive=True):
+            child.kill()
+        self.kill()
 
     def kill(self):
         self.popen.kill()

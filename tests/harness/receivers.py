@@ -16,7 +16,7 @@ PASSWORD = "br0ker/pa$$"
 
 
 class Receiver(ExitStack):
-    """It answers with `status`, or while `stuck` is clear, not at all. A path in `redirects` leads elsewhere."""
+    """It answers with `status`, but only while `flowing` is set. Paths in `redirects` lead elsewhere."""
 
     def __init__(self):
         super().__init__()
@@ -60,7 +60,10 @@ class Broker(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.port, self.tls_port = free_port(), free_port()
-        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate"
+        request = (
+            "req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1 "
+            "-keyout key -out certificate"
+        )
         for command in (
             [tool("openssl"), *request.split()],
             [tool("mosquitto_passwd"), "-b", "-c", "passwords", "gecko", PASSWORD],
@@ -68,7 +71,8 @@ class Broker(ExitStack):
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
         self.certificate = (folder / "certificate").read_text()
         (folder / "mosquitto.conf").write_text(
-            f"user {getpass.getuser()}\npassword_file passwords\nmax_queued_messages 0\nlistener {self.port} 127.0.0.1\n"
+            f"user {getpass.getuser()}\npassword_file passwords\nmax_queued_messages 0\n"
+            f"listener {self.port} 127.0.0.1\n"
             f"listener {self.tls_port} 127.0.0.1\ncertfile certificate\nkeyfile key\n"
         )
         self.process = Process(

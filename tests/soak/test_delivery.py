@@ -5,7 +5,7 @@ import pytest
 
 from gecko_core.kube import Kube
 from tests.harness.builders import query
-from tests.harness.events import batch, event
+from tests.harness.events import batch, event, shipment
 from tests.harness.kubelet import pod_token
 from tests.harness.processes import eventually
 
@@ -19,7 +19,7 @@ def test_10000_events_outlast_five_minutes_of_a_dead_sink_and_a_killed_console(s
 
     def ship(first):
         """As a pod does: until it is acknowledged."""
-        body = f"[{batch(*(event(n, camera=f'c{n % 4}') for n in range(first, first + 100))).model_dump_json()}]"
+        body = shipment(batch(*(event(n, camera=f"c{n % 4}") for n in range(first, first + 100))))
         try:
             return httpx.post(
                 f"http://127.0.0.1:{site.ingest_port}/v1/batches", content=body, headers=headers

@@ -142,7 +142,7 @@ class EventStore:
             query = (
                 sa.select(step, sa.func.count()).where(*_conditions(wanted, visible)).group_by(step)
             )
-            return dict(db.execute(query).tuples().all())
+            return {number: count for number, count in db.execute(query)}  # noqa: C416
 
     def refresh(self) -> int:
         """Catches up with another process that writes to the same database."""

@@ -21,7 +21,7 @@ Operation = Callable[..., Tensor]
 
 
 class Network(nn.Module):
-    def __init__(self, graph: Graph, frozen_layers: int = 0) -> None:
+    def __init__(self, graph: Graph) -> None:
         super().__init__()
         if not graph.resizable:
             raise ModelError("only a graph in the layout of YOLOX's own export can be retrained")
@@ -30,10 +30,8 @@ class Network(nn.Module):
         self._constants = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
         convolutions = [node for node in nodes if node.op_type == "Conv"]
         self._trained = [name for node in convolutions for name in node.input[1:]]
-        frozen = {name for node in convolutions[:frozen_layers] for name in node.input[1:]}
         self.weights = nn.ParameterList(
-            nn.Parameter(self._constants[name], requires_grad=name not in frozen)
-            for name in self._trained
+            nn.Parameter(self._constants[name]) for name in self._trained
         )
         self._steps = _steps(self._model.graph)
 

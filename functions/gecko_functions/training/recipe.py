@@ -16,7 +16,6 @@ class Recipe(Message):
     crop_px: int = 256
     learning_rate: float = 2e-3
     """As a share of each tensor's own size, since the graph's norms are folded into its weights."""
-    frozen_layers: int = 0
     averaged_share: float = 0.25
     """The result is a running mean of the weights, which reaches back about this share of the steps."""
     pastes: int = 4
@@ -25,4 +24,5 @@ class Recipe(Message):
     flipped_share: float = 0.3
     zoom: float = 0.2
     light: float = 0.2
-    objectness_shift: float = 0.0
+    objectness_shift: float = -0.5
+    """A retrained model is surer of itself than the stock one, for which the thresholds were set."""

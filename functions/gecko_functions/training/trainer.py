@@ -34,11 +34,11 @@ class Trainer:
         self.step = 0
         self._recipe, self._wanted, self._input_px = recipe, list(wanted), input_px
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._network = Network(graph, recipe.frozen_layers).to(self._device)
+        self._network = Network(graph).to(self._device)
         self._columns = torch.tensor([classes.index(name) for name in wanted], device=self._device)
         self._grid = torch.tensor(cell_grid(recipe.crop_px, recipe.crop_px), device=self._device)
         self._frames: list[Sample] = []
-        self._weights = [each for each in self._network.weights if each.requires_grad]
+        self._weights = list(self._network.weights)
         self._sizes = [
             max(float(each.detach().square().mean().sqrt()), _MIN_TENSOR_SIZE)
             for each in self._weights
