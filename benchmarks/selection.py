@@ -164,7 +164,10 @@ def drift(folder: Path) -> str:
 def _uncut(halves: Halves, zoo: LocalZoo, dark: bool) -> bool:
     """The pod's own watch, on the whole clip. The dark second falls on a check."""
     assigned = AssignedLearning(
-        settings=Learning(drift=Drift(period_seconds=PERIOD_S)), mines=False, choices="any"
+        settings=Learning(drift=Drift(period_seconds=PERIOD_S)),
+        model=GENERIC,
+        mines=False,
+        choices="any",
     )
     learner, asks = Learner(zoo.study, Key("default", "uncut"), assigned), 0
     for check, image in enumerate(

@@ -50,6 +50,8 @@ class AssignedQuery(Message):
 
 class AssignedLearning(Message):
     settings: Learning
+    model: str
+    """The EdgeModel that examples are filed under."""
     mines: bool
     choices: str | None = None
     """A fingerprint of the models to choose from, if there are several. A change calls for a selection."""

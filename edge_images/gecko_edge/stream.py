@@ -164,8 +164,7 @@ class Stream:
                 cut=ownership.cut[0] if ownership.cut else None,
                 checkpoint=ownership.cut[1] if ownership.cut else None,
                 takeover_gap_s=ownership.takeover_gap_s,
-                learning=self._learner
-                and self._learner.report(self._around.model, live=self._live),
+                learning=self._learner and self._learner.report(live=self._live),
             )
 
     @property
@@ -256,7 +255,6 @@ class Stream:
                 return True
         learner.mine(
             seen,
-            self._around.model,
             self.labels,
             lambda: thumbnail(frame, self.assigned.spec.masks),
             lambda: self._snapshot(frame, EXAMPLE_PX),

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -21,12 +20,19 @@ def models_of(result):
 @pytest.mark.timeout(400)
 def test_learning_with_the_real_golden_model_resumes_gains_and_is_then_selected(gecko, tmp_path):
     halves, find = Halves.of(data.clip("tfl-blackfriars-am"), tmp_path), ("--find", "car,truck,bus")
-    learn = "learn", halves.first, *find, "--data-dir", "d", "--frames=12", "--steps=50"
-    env = os.environ | {"GECKO_MODELS": str(data.model().parent)}
+    learn = (
+        "learn",
+        halves.first,
+        *find,
+        "--data-dir",
+        "d",
+        "--frames=12",
+        "--steps=50",
+        "--model",
+        data.model(),
+    )
     command = [sys.executable, "-m", "gecko_cli", *learn]
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=env, stderr=subprocess.PIPE, text=True
-    ) as first:
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as first:
         assert any("training" in line for line in first.stderr)
         first.send_signal(signal.SIGKILL)
     resumed = gecko(*learn)

@@ -121,7 +121,7 @@ def study_live(detector, cameras, clip, tmp_path, **camera):
     stream = builders.assigned(
         builders.camera("gate", cameras.play(clip), **camera),
         builders.query("people", rate={"minFps": 5}),
-        learning=AssignedLearning(settings=settings, mines=True, choices="several"),
+        learning=AssignedLearning(settings=settings, model="test", mines=True, choices="several"),
     )
     return Rig(detector, stream, study=Study(str(tmp_path / "zoo"), tmp_path))
 

@@ -84,7 +84,7 @@ def tenants(site, cameras, walk):
         rbac
         | {
             "kind": "RoleBinding",
-            "roleRef": {"kind": "Role", "name": "viewer"},
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "viewer"},
             "subjects": subjects,
         },
         camera("ours", f"{url}?token=hunter2", {"used": "yes"}, clips={"afterSeconds": 0}),

@@ -74,6 +74,7 @@ def _learning(draft: Draft, stream: StreamDraft) -> AssignedLearning | None:
     arrived = stored.owner and stored.owner.model == need.model and not stored.handover
     return AssignedLearning(
         settings=need.learning,
+        model=stored.owner.model if stored.owner else need.model,
         mines=need.mines,
         choices=digest(need.candidates) if need.candidates[1:] else None,
         heard=ask.id if ask else answered,
@@ -84,12 +85,7 @@ def _learning(draft: Draft, stream: StreamDraft) -> AssignedLearning | None:
 def _version(stream: AssignedStream) -> tuple[object, ...]:
     queries = [(query.uid, query.generation, query.labels) for query in stream.queries]
     secret = stream.credentials and (stream.credentials.username, stream.credentials.password)
-    learning = stream.learning and (
-        stream.learning.mines,
-        stream.learning.choices,
-        stream.learning.heard,
-        stream.learning.settled,
-    )
+    learning = stream.learning and stream.learning.model_dump(exclude={"settings"})
     return (
         stream.binding_uid,
         stream.camera_generation,

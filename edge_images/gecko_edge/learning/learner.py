@@ -54,7 +54,6 @@ class Learner:
     def mine(
         self,
         seen: Observation,
-        model: str,
         classes: Collection[str],
         thumbnail: Callable[[], Image],
         picture: Callable[[], Image],
@@ -65,7 +64,7 @@ class Learner:
             return
         settings, pending, audits = (
             self.assigned.settings,
-            self._pending(model),
+            self._pending,
             layout.audits(self._camera),
         )
         audited = self._miner.is_audited(seen.time_s, settings.mining)
@@ -88,7 +87,7 @@ class Learner:
         example = Example(
             kind=kind,
             time_s=seen.time_s,
-            model=model,
+            model=self.assigned.model,
             size=seen.size,
             classes=tuple(sorted(classes)),
             found=Boxes.of(seen.found),
@@ -97,7 +96,7 @@ class Learner:
         for folder in folders:
             self._study.upload(folder, example, wait=not live)
 
-    def report(self, model: str, *, live: bool) -> LearningReport:
+    def report(self, *, live: bool) -> LearningReport:
         ask = self._watch.ask if self.assigned.choices else None
         if ask and ask.id == self.assigned.heard:
             ask = ask.model_copy(update={"features": None})
@@ -105,13 +104,14 @@ class Learner:
             return LearningReport(ask=ask)
         return LearningReport(
             ask=ask,
-            examples=self._study.count(self._pending(model)),
+            examples=self._study.count(self._pending),
             audits=self._study.count(layout.audits(self._camera)),
             fault=self._study.fault,
         )
 
-    def _pending(self, model: str) -> str:
-        return layout.pending(layout.Topic(self._camera, model))
+    @property
+    def _pending(self) -> str:
+        return layout.pending(layout.Topic(self._camera, self.assigned.model))
 
 
 def _shows_nothing(seen: Observation) -> bool:
