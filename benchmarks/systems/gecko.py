@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.systems.common import journal, read_plan
-from gecko_cli.capacity import Discard
 from gecko_cli.models import ModelChoice
 from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Runner
+from gecko_cli.runner import Discard, Runner
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.events import Batch
 from gecko_core.manifests import Manifests

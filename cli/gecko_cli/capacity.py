@@ -10,12 +10,10 @@ from pathlib import Path
 from gecko_cli.display import Display
 from gecko_cli.models import ModelChoice
 from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Runner
+from gecko_cli.runner import Discard, Runner
 from gecko_cli.sources import manifests_for
 from gecko_core.errors import GeckoError
-from gecko_core.events import Batch, Claim
 from gecko_core.planner.demand import FULL_DEVICE
-from gecko_core.sync import Checkpoint
 
 _COPIES = 4  # enough to keep the model fed while others decode
 _LONGEST_S = 30.0
@@ -27,16 +25,6 @@ class Capacity:
     """Seconds of footage that the machine gets through each second."""
     mpx_per_second: float
     provider: str
-
-
-class Discard:
-    """A `Publisher` that keeps nothing."""
-
-    def publish(self, batch: Batch) -> None:
-        pass
-
-    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
-        return offered
 
 
 def measure(footage: Path, find: Sequence[str], choice: ModelChoice) -> Capacity:

@@ -19,6 +19,7 @@ from gecko_core.calls import Catalog, CatalogRequest
 from gecko_core.detectors import Detector
 from gecko_core.devices import DeviceClass
 from gecko_core.errors import InvalidInputError, ModelError
+from gecko_core.events import Batch, Claim
 from gecko_core.local_state import LocalState
 from gecko_core.manifests import Manifests
 from gecko_core.messages import Fault
@@ -29,7 +30,7 @@ from gecko_core.planner.catalog import edge_model
 from gecko_core.planner.needs import resolve
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Node, Pod
-from gecko_core.sync import Assignment, Report, StreamReport
+from gecko_core.sync import Assignment, Checkpoint, Report, StreamReport
 from gecko_edge.engine import Engine
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer
@@ -39,6 +40,16 @@ if TYPE_CHECKING:
 
 _LOCAL = "local"
 _TICK_S = 1.0
+
+
+class Discard:
+    """A `Publisher` that keeps nothing."""
+
+    def publish(self, batch: Batch) -> None:
+        pass
+
+    def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
+        return offered
 
 
 class Runner:

@@ -23,7 +23,7 @@ LINK_S = 7 * 86400
 _HOUSEKEEPING_S = 60.0
 _ANALYSE_EVERY = 60
 _LOOKING_S = 60.0
-_FRESH_S = 3.0
+_FRESH_S = 5.0
 _FAULT_SHOWN_S = 60.0
 _MIN_FREED_BYTES = 2**20
 
@@ -46,7 +46,8 @@ class Console:
         self.dispatcher = Dispatcher(store, options.terms, self.with_links, resumes=options.resumes)
         self.previews: dict[Key, bytes] = {}
         self._namespaces: Collection[str] = ()
-        self._site, self._site_s, self._site_wanted_s = Site(), float("-inf"), float("-inf")
+        self._site = Site()
+        self._site_s = self._site_wanted_s = self._site_due_s = float("-inf")
         self._briefed, self._closed = threading.Condition(), threading.Event()
         self._looked_s: dict[Key, float] = {}
         self._fault: tuple[Fault, float] | None = None
@@ -92,9 +93,14 @@ class Console:
     def site(self) -> tuple[Site, bool]:
         """It is fetched only while someone looks. Also tells whether it is up to date."""
         with self._briefed:
-            self._site_wanted_s = time.monotonic()
+            now_s = time.monotonic()
+            if (
+                now_s >= self._site_wanted_s + _LOOKING_S
+            ):  # later looks do not wait for an absent operator
+                self._site_due_s = now_s + _FRESH_S
+            self._site_wanted_s = now_s
             fresh = self._briefed.wait_for(
-                lambda: time.monotonic() < self._site_s + _FRESH_S, _FRESH_S
+                lambda: time.monotonic() < self._site_s + _FRESH_S, self._site_due_s - now_s
             )
             return self._site, fresh
 

@@ -12,7 +12,6 @@ CREDENTIALS_LABEL = f"{GROUP}/credentials"
 CAMERA_LABEL = f"{GROUP}/camera"
 MODEL_LABEL = f"{GROUP}/model"
 ZOO_LABEL = f"{GROUP}/zoo"
-PREVIEW_QUERY = f"preview.{GROUP}"
 
 _LABEL_LENGTH = 63
 _DIGEST_LENGTH = 10

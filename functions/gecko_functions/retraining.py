@@ -65,9 +65,15 @@ def retrain(shop: Workshop, request: RetrainRequest) -> Progress:
     )
     if following is None:
         return Progress(step="Done")
-    if not zoo.store.swap(key, following.model_dump_json().encode(), version):
-        following = zoo.read(key, Run) or following
-    return following.progress
+    if zoo.store.swap(key, following.model_dump_json().encode(), version):
+        return following.progress
+    ahead = zoo.read(key, Run) or following
+    if following.checkpoint and ahead.step in (
+        "Filing",
+        "Done",
+    ):  # it was stored after the clearing up
+        zoo.store.delete(following.checkpoint)
+    return ahead.progress
 
 
 def _begin(shop: Workshop, request: RetrainRequest) -> Run | None:
@@ -174,6 +180,8 @@ class _Steps:
         """A scene with no gain is kept too: it teaches the predictor where to keep the parent."""
         run, request, (training, held_out) = self._run, self._request, self._split()
         assert run.outcome
+        if not held_out:  # another call has finished, and cleared the examples away
+            return {"step": "Filing"}
         extractor, examples = self._shop.extractor(), training + held_out
         features = tuple(
             extractor.extract(picture(each), each.size, each.found.detections)
@@ -186,7 +194,7 @@ class _Steps:
             features=features,
             held_out=tuple(held_out),
         )
-        self._zoo.write(layout.scene(request.realm, run.id), scene)
+        self._zoo.update(layout.scene(request.realm, run.id), Scene, lambda old: old or scene)
         measured = {request.parent.name: run.outcome.before.f1}
         if record := run.record:
             measured[record.name] = run.outcome.after.f1

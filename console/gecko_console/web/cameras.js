@@ -9,7 +9,7 @@ const REFRESH_MS = 15000;
 export async function cameras(page) {
   const grid = h("section", { class: "grid" });
   const search = h("input", { type: "search", "aria-label": "Find a camera", placeholder: "Find by name, label or state", oninput: () => draw() });
-  const [cards, more] = [new Map(), h("p", { class: "more" })];
+  const [cards, more] = [new Map(), h("div", { class: "more" })];
   let all = [];
 
   function draw() {
@@ -48,7 +48,9 @@ function card() {
   return function update(camera, name) {
     const where = new URLSearchParams({ namespace: camera.namespace, camera: camera.name });
     if (camera.queries || asked) fetchPicture(camera);
-    if (drawn === (drawn = JSON.stringify([camera, name, asked]))) return element;
+    const state = JSON.stringify([camera, name, asked]);
+    if (state === drawn) return element;
+    drawn = state;
     const ask = () => ((asked = true), update(camera, name));
     if (!shownMs) put(frame, camera.queries || asked ? h("span", {}, camera.health.ready ? "Waiting for a picture…" : "No picture") : h("button", { onclick: ask }, "Show a picture"));
     put(

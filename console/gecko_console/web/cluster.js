@@ -1,13 +1,13 @@
 // Nodes with their models and streams, queries with their sinks, and each decision with its reason.
 
 import { get } from "./api.js";
-import { badge, empty, h, namer, percent, put, when } from "./dom.js";
+import { badge, empty, groupBy, h, namer, percent, put, when } from "./dom.js";
 
 export async function cluster(page) {
   page.every(2, async () => {
     const [site, happenings] = await Promise.all([page.site(), get("happenings")]);
     const name = namer([...site.cameras, ...site.queries]);
-    const byNode = Map.groupBy(site.streams, (each) => each.node);
+    const byNode = groupBy(site.streams, (each) => each.node);
     const waiting = byNode.get(null) ?? [];
     put(
       page.root,
@@ -45,7 +45,7 @@ function node(node, streams, name) {
     h("div", { class: "heading" }, h("strong", {}, node.name), h("span", { class: `badge ${node.closed ? "bad" : ""}` }, node.closed ?? node.deviceClass)),
     node.load != null && gauge("Load", node.load, percent(node.load)),
     limited && gauge("Streams", node.streams / node.maxStreams, `${node.streams} of ${node.maxStreams}`),
-    [...Map.groupBy(streams, (each) => each.model)].map(([model, own]) => [h("h3", {}, model), h("ul", {}, own.map(stream))]),
+    [...groupBy(streams, (each) => each.model)].map(([model, own]) => [h("h3", {}, model), h("ul", {}, own.map(stream))]),
   );
 }
 

@@ -36,3 +36,10 @@ export const namer = (items) => {
   const several = new Set(items.map((each) => each.namespace)).size > 1;
   return (namespace, name) => (several ? `${namespace}/${name}` : name);
 };
+
+// Map.groupBy is too new for many phones.
+export function groupBy(items, key) {
+  const groups = new Map();
+  for (const each of items) (groups.get(key(each)) ?? groups.set(key(each), []).get(key(each))).push(each);
+  return groups;
+}

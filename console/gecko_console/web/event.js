@@ -9,12 +9,12 @@ export function title({ type, data }) {
   return [data.label, what, data.zone ?? data.line].filter(Boolean).join(" ");
 }
 
-export function picture({ data }) {
+export function picture({ type, data }) {
   const frame = h("span", { class: "frame" });
-  if (!data.snapshot) return put(frame, h("span", {}, data.reason ?? "No picture")), frame;
+  if (!data.snapshot) return h("span", { class: "frame" }, data.reason ?? "No picture");
   const onerror = () => put(frame, h("span", {}, "The picture is no longer kept"));
   const [x1, y1, x2, y2] = data.box ?? [];
-  const box = data.box && s("svg", { viewBox: `0 0 ${data.width} ${data.height}` }, s("rect", { class: "box", x: x1, y: y1, width: x2 - x1, height: y2 - y1 }));
+  const box = data.box && s("svg", { viewBox: `0 0 ${data.width} ${data.height}` }, s("rect", { class: type.endsWith("disappeared") ? "box gone" : "box", x: x1, y: y1, width: x2 - x1, height: y2 - y1 }));
   put(frame, h("img", { src: `v1/snapshots/${data.snapshot}`, alt: "", loading: "lazy", onerror }), box, data.clip && h("span", { class: "has-clip" }, "▶ clip"));
   return frame;
 }

@@ -66,7 +66,8 @@ export async function events(page) {
     const counts = await get("counts", { ...wanted, since: new Date(startMs).toISOString(), step });
     const total = counts.reduce((sum, each) => sum + each.count, 0);
     const zoom = (from, to) => go({ ...parameters, span: null, since: from.toISOString(), until: to.toISOString() });
-    put(chart, total ? timeline(counts, startMs, endMs, step, zoom, plural(total, "event")) : null);
+    const lastMs = Math.max(endMs, ...counts.map((each) => Date.parse(each.time))); // a file runs ahead of the clock
+    put(chart, total ? timeline(counts, startMs, lastMs, step, zoom, plural(total, "event")) : null);
   });
   get("site").then((site) => {
     for (const each of site.cameras) [["camera", each.name], ["namespace", each.namespace]].forEach((pair) => suggest(...pair));

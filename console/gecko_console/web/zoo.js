@@ -1,15 +1,15 @@
 // The models as a family tree, and each query's accuracy over time.
 
 import { get } from "./api.js";
-import { empty, h, namer, plural, put, s, when } from "./dom.js";
+import { empty, groupBy, h, namer, plural, put, s, when } from "./dom.js";
 
 export async function zoo(page) {
   page.every(5, async () => {
     const [site, points] = await Promise.all([page.site(), get("accuracy")]);
     const name = namer(points);
-    const series = Map.groupBy(points, (each) => name(each.namespace, each.query));
+    const series = groupBy(points, (each) => name(each.namespace, each.query));
     const known = new Set(site.models.map((each) => each.name));
-    const children = Map.groupBy(site.models, (each) => (known.has(each.parent) && each.parent !== each.name ? each.parent : null));
+    const children = groupBy(site.models, (each) => (known.has(each.parent) && each.parent !== each.name ? each.parent : null));
     const tree = (parent) => children.has(parent) && h("ul", { class: "tree" }, children.get(parent).map((each) => h("li", {}, model(each, site.streams), tree(each.name))));
     const learning = site.streams.filter((each) => each.learning);
     put(

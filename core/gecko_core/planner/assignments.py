@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from gecko_core.names import PREVIEW_QUERY, digest
+from gecko_core.names import digest
 from gecko_core.planner.draft import Draft, StreamDraft
+from gecko_core.planner.previews import is_preview
 from gecko_core.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
 
 
@@ -47,7 +48,7 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
             uid=query.metadata.uid,
             generation=query.metadata.generation,
             spec=query.spec.model_copy(update={"sinks": ()}),  # pods have no business with them
-            silent=query.metadata.uid == PREVIEW_QUERY,
+            silent=is_preview(query),
             labels=draft.labels_of(query, stream),
         )
         for query in need.queries

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gecko_core.api import Camera, EdgeModel, VideoQuery
-from gecko_core.api.base import Key, ObjectMeta
+from gecko_core.api.base import Key
 from gecko_core.api.learning import Learning
-from gecko_core.api.query import Rate, VideoQuerySpec
-from gecko_core.api.selector import LabelIndex, LabelSelector
+from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
-from gecko_core.names import CREDENTIALS_LABEL, PREVIEW_QUERY, binding_name
-from gecko_core.planner import choice
+from gecko_core.names import CREDENTIALS_LABEL, binding_name
+from gecko_core.planner import choice, previews
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.sync import Credentials
 
@@ -80,7 +79,8 @@ def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Reso
             else:
                 asking[camera_key].append(query)
 
-    _add_previews(asking, result, snapshot)
+    for camera_key, preview, meaning in previews.queries(snapshot, asking):
+        result.labels[preview.key], asking[camera_key] = meaning, [preview]
     result.needs.update(_needs(asking, result, snapshot, shelved))
     return result
 
@@ -125,29 +125,6 @@ def _needs(
                 _learning(served, queries) if snapshot.learning else None,
             )
             yield key, need
-
-
-def _add_previews(
-    asking: dict[Key, list[VideoQuery]], known: Resolution, snapshot: Snapshot
-) -> None:
-    """A camera that no query uses is attached while someone looks at it, under a query that asks nothing."""
-    wanted = snapshot.console.previews if snapshot.console else ()
-    generic = min(snapshot.models.values(), key=choice.generality, default=None)
-    for key in wanted:
-        if generic and not generic.spec.learned and key in snapshot.cameras and key not in asking:
-            spec = VideoQuerySpec(
-                objects=generic.spec.classes[:1],
-                camera_selector=LabelSelector(),
-                rate=Rate(max_fps=0.2),
-                priority=1,
-                learning=Learning(enabled=False),
-                clips=False,
-            )
-            query = VideoQuery(
-                metadata=ObjectMeta(name=PREVIEW_QUERY, namespace=key.namespace, uid=PREVIEW_QUERY),
-                spec=spec,
-            )
-            known.labels[query.key], asking[key] = {generic.name: frozenset(spec.objects)}, [query]
 
 
 def missing_secret(name: str) -> Fault:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gecko_core.api.base import Key
 from gecko_core.calls import Audit, AuditRequest, ModelRef, Progress, RetrainRequest
 from gecko_core.labels import whole_families
 from gecko_core.planner.draft import Draft, StreamDraft
@@ -76,7 +77,7 @@ def audit(draft: Draft) -> Iterator[AuditRequest]:
 def _enqueue(draft: Draft, queue: dict[Topic, Retraining]) -> None:
     models = draft.snapshot.models
     undecided = {
-        Topic((learned.namespace, learned.camera), model.spec.parent)  # type: ignore[arg-type]
+        Topic(Key(learned.namespace, learned.camera), model.spec.parent or "")
         for model in models.values()
         if (learned := model.spec.learned) and model.status.stage == "Candidate"
     }

@@ -11,13 +11,14 @@ from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQ
 from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.binding import StreamBindingSpec
 from gecko_core.api.model import Replica
-from gecko_core.names import CAMERA_LABEL, PREVIEW_QUERY, shorten
+from gecko_core.names import CAMERA_LABEL, shorten
 from gecko_core.planner import learning_status, sinks
 from gecko_core.planner.choice import is_from_zoo
 from gecko_core.planner.conditions import Verdict, conditions
 from gecko_core.planner.demand import DROPPING, dropped_share, learned_demand
 from gecko_core.planner.draft import Draft, StreamDraft
 from gecko_core.planner.needs import secret_fault
+from gecko_core.planner.previews import is_preview
 
 OVERLOADED_AFTER_S = 5.0
 OVERLOADED_FOR_S = 15.0
@@ -174,11 +175,7 @@ def _camera(draft: Draft, camera: Camera, streams: list[StreamDraft]) -> Camera:
         draft,
         camera,
         verdicts[_worst(verdicts)],
-        queries=sum(
-            query.metadata.uid != PREVIEW_QUERY
-            for stream in streams
-            for query in stream.need.queries
-        ),
+        queries=sum(not is_preview(query) for stream in streams for query in stream.need.queries),
         resolution=f"{report.width}x{report.height}" if report and report.width else None,
     )
 

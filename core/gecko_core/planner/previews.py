@@ -1,0 +1,46 @@
+"""A camera that no query uses is attached while someone looks at it, under a query that asks nothing."""
+
+from collections.abc import Container
+
+from gecko_core.api import VideoQuery
+from gecko_core.api.base import Key, ObjectMeta
+from gecko_core.api.learning import Learning
+from gecko_core.api.query import Rate, VideoQuerySpec
+from gecko_core.api.selector import LabelSelector
+from gecko_core.names import GROUP
+from gecko_core.planner.choice import Meanings, generality
+from gecko_core.planner.snapshot import Snapshot
+
+_NAME = f"preview.{GROUP}"
+
+
+def is_preview(query: VideoQuery) -> bool:
+    return query.metadata.uid == _NAME
+
+
+def queries(snapshot: Snapshot, in_use: Container[Key]) -> list[tuple[Key, VideoQuery, Meanings]]:
+    """Each camera that is looked at, with its query and what that means."""
+    wanted = snapshot.console.previews if snapshot.console else ()
+    generic = min(snapshot.models.values(), key=generality, default=None) if wanted else None
+    if not generic or generic.spec.learned:
+        return []
+    spec = VideoQuerySpec(
+        objects=generic.spec.classes[:1],
+        camera_selector=LabelSelector(),
+        rate=Rate(max_fps=0.2),
+        priority=1,
+        learning=Learning(enabled=False),
+        clips=False,
+    )
+    meaning = {generic.name: frozenset(spec.objects)}
+    return [
+        (
+            key,
+            VideoQuery(
+                metadata=ObjectMeta(name=_NAME, namespace=key.namespace, uid=_NAME), spec=spec
+            ),
+            meaning,
+        )
+        for key in wanted
+        if key in snapshot.cameras and key not in in_use
+    ]
