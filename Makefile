@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export GECKO_TEST_DATA ?= $(abspath ../shared)
+export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: install demo test test-py310 lint format generate e2e bench soak tools
 

@@ -7,7 +7,9 @@ from tests.harness import data
 from tests.harness.cameras import CameraServer
 from tests.harness.s3 import S3Server
 
-os.environ.update(AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1"
+)
 settings.register_profile(
     "gecko",
     derandomize=True,

@@ -105,6 +105,13 @@ def test_an_oversized_request_gets_413_before_its_body_is_sent(served):
     assert client.post("/v1/sessions", content=iter([bytes(70_000)])).status_code == 413
 
 
+def test_a_cookie_from_another_console_does_not_lock_this_machine_out(served):
+    assert (
+        served[1].get("/v1/events", headers={"Cookie": "gecko_session=gecko.old"}).status_code
+        == 200
+    )
+
+
 def test_another_sites_name_for_loopback_is_refused(served):
     assert served[1].get("/v1/events", headers={"Host": "rebound.example"}).status_code == 400
 

@@ -170,3 +170,19 @@ def test_row_13_damaged_and_grey_frames_are_not_mined_and_ask_for_no_selection(
         assert rig.counters().damaged and rig.report().learning.ask.id == first.id
     cameras.stop_all()
     assert all(np.abs(image - frames[0].astype(int)).mean() < 20 for image in examples(tmp_path))
+
+
+def test_a_zoo_that_is_away_stops_no_event_and_gets_its_examples_later(
+    detector, cameras, walk, tmp_path
+):
+    (tmp_path / "zoo").write_text("in the way")
+    with study_live(detector, cameras, walk, tmp_path) as rig:
+        assert (
+            eventually(lambda: (report := rig.report().learning) and report.fault).reason
+            == "ZooUnavailable"
+        )
+        analysed = rig.counters().analysed
+        eventually(lambda: rig.counters().analysed > analysed + 5 and rig.events("appeared"))
+        cameras.stop_all()
+        (tmp_path / "zoo").unlink()
+        eventually(lambda: examples(tmp_path) and not rig.report().learning.fault)

@@ -1,6 +1,7 @@
 """What routes depend on: the console, who is asking, and what they may see."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -37,9 +38,12 @@ def viewer_for(request: Request, token: str) -> Viewer:
 
 def viewer_of(request: Request, _: Annotated[object, Depends(_BEARER)] = None) -> Viewer:
     bearer = request.headers.get("Authorization", "").partition(" ")[2].strip()
-    return viewer_for(
-        request, request.headers.get(TOKEN_HEADER) or bearer or request.cookies.get(COOKIE, "")
-    )
+    if token := request.headers.get(TOKEN_HEADER) or bearer:
+        return viewer_for(request, token)
+    # Cookies ignore ports, so on loopback one may be left from another console.
+    with suppress(NotSignedInError):
+        return access_of(request).identify("")
+    return viewer_for(request, request.cookies.get(COOKIE, ""))
 
 
 def visible_to(

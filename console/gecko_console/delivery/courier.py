@@ -88,7 +88,7 @@ class Courier:
             try:
                 self._turn()
                 failures, self._fault = 0, None
-                self._store.events.wait(self.seq, _IDLE_S)
+                self.seq = self._store.events.wait(self._order.query, self.seq, _IDLE_S)
             except Exception as error:  # one sink's surprise must not end its deliveries
                 self._note(error)
                 self._hang_up()

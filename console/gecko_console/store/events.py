@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,6 +11,7 @@ from gecko_console.store import fencing
 from gecko_console.store.database import Database, get_state, set_state
 from gecko_console.store.media import MediaStore
 from gecko_console.store.tables import events
+from gecko_core.api.base import Key
 from gecko_core.events import Batch, Claim, Event, EventFilter
 from gecko_core.sync import Checkpoint
 
@@ -35,11 +36,12 @@ class Row(NamedTuple):
 class EventStore:
     def __init__(self, database: Database, media: MediaStore) -> None:
         self._database, self._media = database, media
-        self._news = threading.Condition()
+        self._news, self._ingesting = threading.Condition(), threading.Lock()
         self.last_seq = 0
         with database.read() as db:
             self.namespaces = set(_distinct_namespaces(db))
-        self.refresh()
+        self._opened_seq = self.refresh()
+        self._latest_seqs: dict[Key, int] = {}
 
     def ingest(self, batches: Sequence[Batch]) -> None:
         """Stores what is new. Repeating a shipment changes nothing."""
@@ -48,31 +50,8 @@ class EventStore:
             by_owner[batch.claim].append(batch)
         # Media first, so that no stored event names a picture that is missing.
         self._media.save(batches)
-        with self._database.write() as db:
-            admitted = {
-                event.id: event for own in by_owner.values() for event in fencing.admit(db, own)
-            }
-            ids = list(admitted)
-            for start in range(0, len(ids), _IDS_AT_ONCE):
-                for known in db.scalars(
-                    sa.select(events.c.id).where(events.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
-                ):
-                    del admitted[known]
-            if not admitted:
-                return
-            # Kept apart from the rows, so that it does not start again once retention has deleted them.
-            first = int(get_state(db, _LAST_SEQ) or 0) + 1
-            db.execute(
-                events.insert(),
-                [row_of(event, seq) for seq, event in enumerate(admitted.values(), first)],
-            )
-            set_state(db, _LAST_SEQ, last := first + len(admitted) - 1)
-        with self._news:
-            self.namespaces = self.namespaces | {
-                event.data.namespace for event in admitted.values()
-            }
-            self.last_seq = max(self.last_seq, last)
-            self._news.notify_all()
+        with self._ingesting:  # shipments are announced in the order of their `seq`
+            self._insert(by_owner.values())
 
     def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
         with self._database.write() as db:
@@ -150,10 +129,44 @@ class EventStore:
             self.last_seq = int(get_state(db, _LAST_SEQ) or 0)
         return self.last_seq
 
-    def wait(self, seq: int, timeout_s: float) -> None:
-        """Until there is an event after `seq`."""
+    def wait(self, query: Key, seq: int, timeout_s: float) -> int:
+        """Until the query may have an event after `seq`. Gives the `seq` up to which it surely has none.
+
+        So a sink whose query is quiet costs the database nothing.
+        """
         with self._news:
-            self._news.wait_for(lambda: self.last_seq > seq, timeout_s)
+            has_news = self._news.wait_for(
+                lambda: self._latest_seqs.get(query, self._opened_seq) > seq, timeout_s
+            )
+            return seq if has_news else max(seq, self.last_seq)
+
+    def _insert(self, owners: Iterable[Sequence[Batch]]) -> None:
+        with self._database.write() as db:
+            admitted = {event.id: event for own in owners for event in fencing.admit(db, own)}
+            ids = list(admitted)
+            for start in range(0, len(ids), _IDS_AT_ONCE):
+                for known in db.scalars(
+                    sa.select(events.c.id).where(events.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
+                ):
+                    del admitted[known]
+            if not admitted:
+                return
+            # Kept apart from the rows, so that it does not start again once retention has deleted them.
+            first = int(get_state(db, _LAST_SEQ) or 0) + 1
+            db.execute(
+                events.insert(),
+                [row_of(event, seq) for seq, event in enumerate(admitted.values(), first)],
+            )
+            set_state(db, _LAST_SEQ, last := first + len(admitted) - 1)
+        with self._news:
+            self.namespaces = self.namespaces | {
+                event.data.namespace for event in admitted.values()
+            }
+            self._latest_seqs |= {
+                Key(each.data.namespace, each.data.query): last for each in admitted.values()
+            }
+            self.last_seq = last
+            self._news.notify_all()
 
     def _fetch(self, query: sa.Select[Any, Any, Any]) -> list[Row]:
         with self._database.read() as db:

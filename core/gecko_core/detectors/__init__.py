@@ -1,5 +1,6 @@
 """Detectors. Import an implementation only when it is needed: each brings a heavy runtime."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 from gecko_core.detections import Detections
 from gecko_core.labels import COCO_CLASSES
+
+# ONNX Runtime reads this as it is imported, which is before its own switch can be reached.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GOLDEN_MODEL = "facebook/detr-resnet-50"
 

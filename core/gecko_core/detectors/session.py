@@ -8,7 +8,6 @@ from gecko_core.errors import ModelError
 
 
 def session_options() -> onnxruntime.SessionOptions:
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a frame for each core costs less than all cores on a frame
     options.log_severity_level = 4  # errors arrive as exceptions
