@@ -40,6 +40,7 @@ format: install
 
 generate: install
 	$(BIN)/python -m gecko_core.api.crds
+	$(BIN)/python -m scripts.chart_reference
 
 e2e: install tools
 	$(BIN)/pytest -m e2e --timeout 1800 --capture no --verbose tests/e2e $(ARGS)

@@ -91,7 +91,7 @@ egress:
   allowLinkLocal: false
 
 console:
-  # Where people and receivers reach it, for shared links and links to media. Empty means its Service.
+  # Where people and receivers reach it, for shared links and links to media. Empty means the Ingress, or the Service.
   url: ""
   # A Secret whose key `uri` is a postgresql:// URL. Empty means SQLite on the volume.
   databaseSecret: ""
@@ -109,3 +109,22 @@ console:
     size: 10Gi
     # Empty means the cluster's default class.
     className: ""
+
+ingress:
+  # The web page's host name. Empty means no Ingress.
+  host: ""
+  className: ""
+  # A Secret with the host's certificate.
+  tlsSecret: ""
+  annotations: {}
+
+# For the Prometheus Operator.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  # Labels that your Prometheus selects by.
+  labels: {}
+
+rbac:
+  # Add Gecko's resources to Kubernetes' view and edit roles. Viewers then see events and pictures too.
+  aggregate: true

@@ -7,12 +7,14 @@ from prometheus_client import CollectorRegistry, Histogram, Metric, generate_lat
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from gecko_core.api.query import VideoQueryStatus
+from gecko_core.api import VideoQuery
 from gecko_core.planner import Snapshot
 
 _QUERY_GAUGES = {
     "cameras": "Cameras that the query selects.",
     "streaming": "Cameras that are being analysed for it.",
+    "suspended": "1 if it is suspended.",
+    "failing_sinks": "Its sinks whose deliveries fail.",
     "retraining": "Its cameras whose model is being retrained.",
     "queued": "Its cameras that wait for a retraining.",
     "f1": "F1 against the golden model, on the latest random frames.",
@@ -44,14 +46,17 @@ class OperatorMetrics(Collector):
             for name, meaning in _QUERY_GAUGES.items()
         }
         for key, query in self._snapshot.queries.items():
-            for name, value in _figures(query.status).items():
+            for name, value in _figures(query).items():
                 gauges[name].add_metric(key, value)
         yield from gauges.values()
 
 
-def _figures(status: VideoQueryStatus) -> dict[str, float]:
+def _figures(query: VideoQuery) -> dict[str, float]:
+    status = query.status
     counts: dict[str, float] = {
         name: getattr(status, name) for name in ("cameras", "streaming", "retraining", "queued")
     }
+    counts["suspended"] = query.spec.suspend
+    counts["failing_sinks"] = sum(each.healthy == "False" for each in status.sinks)
     accuracy = status.accuracy
     return counts | ({"f1": accuracy.f1, "audited_frames": accuracy.frames} if accuracy else {})

@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("GECKO_TEST_DATA", ROOT.parent / "shared")).resolve()
-FROM_DEBIAN = "gst-", "mosquitto", "initdb", "postgres", "chromium"
+FROM_DEBIAN = "gst-", "mosquitto", "initdb", "postgres", "chromium", "lua"
 DEBIANS = os.pathsep.join(
     map(str, [*Path("/usr/lib/postgresql").glob("*/bin"), "/usr/sbin", *os.get_exec_path()])
 )

@@ -1,5 +1,9 @@
 {{- $name := printf "%s-console" (include "gecko.name" .) }}
 {{- $labels := include "gecko.labels" (list . "console") }}
+{{- $url := printf "http://%s.%s.svc:8081" $name .Release.Namespace }}
+{{- with .Values.ingress }}
+{{- if .host }}{{ $url = printf "%s://%s" (ternary "http" "https" (empty .tlsSecret)) .host }}{{ end }}
+{{- end }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -41,7 +45,7 @@ spec:
             - --data-dir=/data
             - --pod-account=system:serviceaccount:{{ .Release.Namespace }}:{{ include "gecko.name" . }}-model
             - --operator-url=http://{{ include "gecko.name" . }}-operator.{{ .Release.Namespace }}.svc:8080
-            - {{ printf "--url=%s" (.Values.console.url | default (printf "http://%s.%s.svc:8081" $name .Release.Namespace)) | quote }}
+            - {{ printf "--url=%s" (.Values.console.url | default $url) | quote }}
             - {{ printf "--egress=%s" (toJson .Values.egress) | quote }}
             - --keep-days={{ .Values.console.retention.days }}
             - --keep-media-mib={{ int .Values.console.retention.mediaMib }}

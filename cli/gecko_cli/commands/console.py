@@ -83,6 +83,6 @@ def _share(place: "Place", namespace: str | None, all_namespaces: bool, seconds:
     )
     if ".svc:" in url:
         click.echo(
-            "That address works only inside the cluster: set the chart's console.url.",
+            "That address works only inside the cluster: set the chart's ingress.host.",
             err=True,
         )

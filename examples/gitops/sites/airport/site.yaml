@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: airport}
+---
+apiVersion: gecko.video/v1alpha1
+kind: Camera
+metadata: {name: main-gate, labels: {view: entrance}}
+spec:
+  url: rtsp://main-gate.airport.example/stream
