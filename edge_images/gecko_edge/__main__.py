@@ -12,6 +12,9 @@ from gecko_edge.pod.process import ModelPod
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every URL
+    # FFmpeg would go round the gate for hosts in no_proxy. Python's libraries read either spelling.
+    if exempt := os.environ.pop("no_proxy", None):
+        os.environ["NO_PROXY"] = exempt
     settings = PodSettings.model_validate_json(os.environ[SETTINGS_VARIABLE])
     pod = ModelPod(settings)
     signal.signal(signal.SIGTERM, lambda *_: pod.leave())
