@@ -20,6 +20,7 @@ from gecko_core.zoo.records import Example
 
 RECOUNT_S = 20.0
 _BACKLOG = 64
+_POLL_S = 0.02
 _RETRY_S = 2.0
 _REFETCH_S = 60.0
 
@@ -58,9 +59,11 @@ class Study:
         return self._extractor
 
     def upload(self, folder: str, example: Example, *, wait: bool) -> None:
-        """Unless told to wait, drops the example if the backlog is full: another will come."""
+        """A full backlog drops the example, unless it is told to wait and the zoo is taking them."""
+        while wait and self._backlog.full() and not self.fault:
+            time.sleep(_POLL_S)
         with suppress(queue.Full):
-            self._backlog.put((folder, example), block=wait)
+            self._backlog.put_nowait((folder, example))
 
     def count(self, folder: str) -> int:
         """How many examples were in the zoo's folder lately."""
@@ -76,7 +79,7 @@ class Study:
         while self._backlog.unfinished_tasks:
             if self.fault:
                 raise GeckoError(self.fault.message)
-            time.sleep(0.02)
+            time.sleep(_POLL_S)
 
     def _fetch(self, weights: Weights | None) -> None:
         try:
