@@ -90,7 +90,10 @@ def test_secrets_are_read_without_the_newline_that_echo_leaves(load):
         "apiVersion: v1\nkind: Secret\nmetadata: {name: pw}\ndata: "
         "{password: cHcK}\nstringData: {username: me}"
     )
-    assert load(secret).secrets[key("pw")].model_dump() == {"username": "me", "password": "pw"}
+    assert load(secret).secrets[key("pw")].model_dump(exclude_defaults=True) == {
+        "username": "me",
+        "password": "pw",
+    }
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,8 @@ spec:
                       maximum: 10, minimum: 0, type: number}
                   beforeSeconds: {default: 3, description: A clip starts at the last keyframe that
                       is this long before its event., maximum: 10, minimum: 0, type: number}
-                  despiteMasks: {default: false, description: 'A clip is not re-encoded, so it shows masked
-                      areas. A camera with masks has clips only if this is set.', type: boolean}
+                  despiteMasks: {default: false, description: 'Clips are not re-encoded, and show masked
+                      areas. So a camera with masks has none without this.', type: boolean}
                   url:
                     description: A second, sharper stream of a live camera to cut clips from. It is
                       never decoded.
