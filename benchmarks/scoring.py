@@ -56,8 +56,10 @@ def read_tracks(path: Path, camera: str | None = None) -> Tracks:
 def ground_truth(clip: Path) -> Tracks:
     tracks: defaultdict[str, dict[int, Box]] = defaultdict(dict)
     rows = np.loadtxt(clip.with_suffix(".gt.csv"), delimiter=",", usecols=range(6))
-    for frame, track, x, y, width, height in rows.tolist():
-        tracks[str(int(track))][int(frame) - 1] = x, y, x + width, y + height
+    for number, (frame, track, x, y, width, height) in enumerate(rows.tolist()):
+        # MOT's format gives the id -1 to every box that belongs to no track.
+        name = str(int(track)) if track >= 0 else f"box-{number}"
+        tracks[name][int(frame) - 1] = x, y, x + width, y + height
     return tracks
 
 
