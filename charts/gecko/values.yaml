@@ -97,7 +97,7 @@ console:
   databaseSecret: ""
   # s3://BUCKET/PREFIX for snapshots and clips. Empty means the volume.
   mediaUri: ""
-  # Whichever is reached first. A million events take about 1.3 GB. 0 means no limit.
+  # Whichever is reached first. A million events take about 1 GB. 0 means no limit.
   retention: {days: 30, mediaMib: 6144, events: 2000000}
   # Events that may wait for one sink. Past that, the oldest are dropped.
   maxBacklog: 100000

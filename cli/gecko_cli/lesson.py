@@ -21,7 +21,7 @@ from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Learning, Mining, Retraining
 from gecko_core.api.query import Rate
-from gecko_core.calls import Catalog, ModelRef, Outcome, Progress, RetrainRequest
+from gecko_core.calls import ModelRef, Outcome, Progress, RetrainRequest
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.labels import resolve_labels, whole_families
 from gecko_core.manifests import Manifests
@@ -112,7 +112,7 @@ def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[
     generic = ModelRef.of(GENERIC_MODEL)
     for parent in (
         generic,
-        *(ModelRef.of(edge_model(each)) for each in Catalog.of(zoo.zoo).models),
+        *(ModelRef.of(edge_model(each)) for each in zoo.zoo.catalog().models),
     ):
         yield RetrainRequest(
             camera=camera,

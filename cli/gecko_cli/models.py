@@ -11,7 +11,8 @@ import platformdirs
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import ObjectMeta
 from gecko_core.api.model import EdgeModelSpec, Weights
-from gecko_core.detectors import GOLDEN_MODEL, Detector, load_golden
+from gecko_core.detectors import GOLDEN_MODEL, Detector
+from gecko_core.detectors.loading import load_golden
 from gecko_core.errors import WeightsUnavailableError
 from gecko_core.weights import GENERIC_WEIGHTS, fetch_weights
 

@@ -15,7 +15,7 @@ from gecko_core.api.base import Key
 from gecko_core.api.model import EdgeModelStatus
 from gecko_core.briefing import Briefing, ConsoleReport
 from gecko_core.caller import Caller
-from gecko_core.calls import Catalog, CatalogRequest
+from gecko_core.calls import CatalogRequest
 from gecko_core.detectors import Detector
 from gecko_core.devices import DeviceClass
 from gecko_core.errors import InvalidInputError, ModelError
@@ -169,7 +169,7 @@ class Runner:
 
     def _open_zoo(self, zoo: LocalZoo) -> Caller:
         """Its models are known before the first frame, as a file must wait for the right one."""
-        for entry in Catalog.of(zoo.zoo).models:
+        for entry in zoo.zoo.catalog().models:
             model = edge_model(entry)
             if model.name not in self.state.models:
                 self.state.put(

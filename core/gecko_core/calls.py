@@ -13,9 +13,8 @@ from gecko_core.api.model import Stage, Weights
 from gecko_core.features import Features
 from gecko_core.messages import Message
 from gecko_core.scores import Tally
-from gecko_core.zoo import Zoo
+from gecko_core.zoo.catalog import Catalog
 from gecko_core.zoo.layout import Topic
-from gecko_core.zoo.records import ModelRecord
 
 Function = Literal["select", "retrain"]
 REFUSAL_HEADER = "Gecko-Refusal"
@@ -30,26 +29,6 @@ class ModelRef(Message):
     @classmethod
     def of(cls, model: EdgeModel) -> "ModelRef":
         return cls(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
-
-
-class CatalogEntry(Message):
-    record: ModelRecord
-    weights: Weights
-
-
-class Catalog(Message):
-    models: tuple[CatalogEntry, ...] = ()
-    embedding: Weights | None = None
-
-    @classmethod
-    def of(cls, zoo: Zoo) -> "Catalog":
-        embedding = zoo.header().embedding
-        return cls(
-            models=tuple(
-                CatalogEntry(record=each, weights=zoo.weights(each.sha256)) for each in zoo.models()
-            ),
-            embedding=zoo.weights(embedding.sha256) if embedding else None,
-        )
 
 
 class Selection(Message):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from gecko_core.detectors import load_golden
+from gecko_core.detectors.loading import load_golden
 from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.errors import InvalidInputError
 from gecko_core.labels import COCO_CLASSES

@@ -6,14 +6,7 @@ torch takes seconds to import, so it is left until a request needs it.
 import logging
 import time
 
-from gecko_core.calls import (
-    AuditRequest,
-    Catalog,
-    CatalogRequest,
-    Request,
-    RetrainRequest,
-    SelectRequest,
-)
+from gecko_core.calls import AuditRequest, CatalogRequest, Request, RetrainRequest, SelectRequest
 from gecko_core.errors import ModelError
 from gecko_core.messages import Message
 from gecko_core.zoo.records import BY_DECISION
@@ -48,7 +41,7 @@ class Functions:
                 for name, stage in request.decisions.items():
                     if self._shop.zoo.model(name):
                         self._shop.zoo.set_stage(name, stage, BY_DECISION)
-                return Catalog.of(self._shop.zoo)
+                return self._shop.zoo.catalog()
         raise TypeError(request)
 
     def _try_embedding(self) -> None:

@@ -13,7 +13,8 @@ import numpy as np
 from gecko_core.api.model import Weights
 from gecko_core.calls import ModelRef
 from gecko_core.detections import Detections
-from gecko_core.detectors import GOLDEN_MODEL, Detector, Image, load_golden
+from gecko_core.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.detectors.loading import load_golden
 from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.errors import ModelError
 from gecko_core.extraction import Extractor

@@ -8,8 +8,6 @@ import pytest
 from gecko_core.api.model import Weights
 from gecko_core.caller import Caller
 from gecko_core.calls import (
-    Catalog,
-    CatalogEntry,
     CatalogRequest,
     Outcome,
     Progress,
@@ -23,6 +21,7 @@ from gecko_core.features import Features
 from gecko_core.messages import Fault
 from gecko_core.planner import Memory
 from gecko_core.sync import Ask, LearningReport
+from gecko_core.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.zoo.records import BY_DECISION, ModelRecord
 from tests.core.worlds import World, key
 from tests.harness.builders import query

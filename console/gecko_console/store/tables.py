@@ -24,7 +24,9 @@ events = sa.Table(
     sa.Index("events_by_query", "query", "time_s", "seq", "camera", "label", "zone", "type"),
     sa.Index("events_by_camera", "camera", "time_s", "seq", "query", "label", "zone", "type"),
     sa.Index("events_by_label", "label", "time_s", "seq", "zone", "type"),
-    sa.Index("events_by_zone", "zone", "time_s", "seq", "label", "type"),
+    sa.Index(
+        "events_by_zone", "zone", "time_s", "seq", "namespace", "query", "camera", "label", "type"
+    ),
     sa.Index("events_by_type", "type", "time_s", "seq"),
 )
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import ObjectMeta
 from gecko_core.api.model import EdgeModelSpec, Stage
-from gecko_core.calls import Audit, Catalog, CatalogEntry, CatalogRequest, Progress
+from gecko_core.calls import Audit, CatalogRequest, Progress
 from gecko_core.names import ZOO_LABEL
 from gecko_core.planner.choice import is_from_zoo
 from gecko_core.planner.draft import Draft
+from gecko_core.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.zoo.records import BY_DECISION, ModelRecord
 
 REFRESH_S = 600.0

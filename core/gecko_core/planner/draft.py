@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gecko_core.api import StreamBinding, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import Handover, Owner, Selected
-from gecko_core.calls import Catalog, CatalogRequest
+from gecko_core.calls import CatalogRequest
 from gecko_core.labels import PERSON
 from gecko_core.messages import Fault
 from gecko_core.planner.memory import Memory
@@ -16,6 +16,7 @@ from gecko_core.planner.pods import PodView
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Answer, Pod, Snapshot
 from gecko_core.sync import LearningReport, StreamReport
+from gecko_core.zoo.catalog import Catalog
 from gecko_core.zoo.layout import SHARED
 
 AVOID_S = 60.0

@@ -16,6 +16,7 @@ from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.messages import Message
 from gecko_core.object_store import FolderStore, ObjectStore, open_store
 from gecko_core.zoo import layout
+from gecko_core.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.zoo.records import FORMAT, Example, Header, ModelRecord
 
 M = TypeVar("M", bound=Message)
@@ -75,6 +76,16 @@ class Zoo:
             new = change(old)
             if new == old or self.store.swap(key, new.model_dump_json().encode(), version):
                 return new
+
+    def catalog(self) -> Catalog:
+        embedding = self.header().embedding
+        return Catalog(
+            models=tuple(
+                CatalogEntry(record=each, weights=self.weights(each.sha256))
+                for each in self.models()
+            ),
+            embedding=self.weights(embedding.sha256) if embedding else None,
+        )
 
     def models(self) -> list[ModelRecord]:
         """Oldest first."""

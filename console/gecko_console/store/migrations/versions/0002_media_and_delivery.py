@@ -14,7 +14,7 @@ _INDEXES = {
     "query": "query time_s seq camera label zone type",
     "camera": "camera time_s seq query label zone type",
     "label": "label time_s seq zone type",
-    "zone": "zone time_s seq label type",
+    "zone": "zone time_s seq namespace query camera label type",
     "type": "type time_s seq",
 }
 _USUAL_SNAPSHOT_BYTES = 50_000
