@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+_FILTERS = "namespace", "query", "camera", "label", "zone", "type"
+
 metadata = sa.MetaData()
 
 events = sa.Table(
@@ -17,17 +19,18 @@ events = sa.Table(
     sa.Column("body", sa.Text, nullable=False),
     sa.Column("zone", sa.String),
     sa.Column("type", sa.String),
-    sa.Index(
-        "events_by_time", "time_s", "seq", "namespace", "query", "camera", "label", "zone", "type"
+    # Each index holds every filter, so that whichever one a search uses, it reads only the rows that match.
+    sa.Index("events_by_time", "time_s", "seq", *_FILTERS),
+    *(
+        sa.Index(
+            f"events_by_{first}",
+            first,
+            "time_s",
+            "seq",
+            *(each for each in _FILTERS if each != first),
+        )
+        for first in _FILTERS
     ),
-    sa.Index("events_by_namespace", "namespace", "time_s", "seq"),
-    sa.Index("events_by_query", "query", "time_s", "seq", "camera", "label", "zone", "type"),
-    sa.Index("events_by_camera", "camera", "time_s", "seq", "query", "label", "zone", "type"),
-    sa.Index("events_by_label", "label", "time_s", "seq", "zone", "type"),
-    sa.Index(
-        "events_by_zone", "zone", "time_s", "seq", "namespace", "query", "camera", "label", "type"
-    ),
-    sa.Index("events_by_type", "type", "time_s", "seq"),
 )
 
 media = sa.Table(

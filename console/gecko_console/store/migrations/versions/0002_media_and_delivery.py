@@ -10,12 +10,12 @@ down_revision = "0001"
 
 _INDEXES = {
     "time": "time_s seq namespace query camera label zone type",
-    "namespace": "namespace time_s seq",
-    "query": "query time_s seq camera label zone type",
-    "camera": "camera time_s seq query label zone type",
-    "label": "label time_s seq zone type",
+    "namespace": "namespace time_s seq query camera label zone type",
+    "query": "query time_s seq namespace camera label zone type",
+    "camera": "camera time_s seq namespace query label zone type",
+    "label": "label time_s seq namespace query camera zone type",
     "zone": "zone time_s seq namespace query camera label type",
-    "type": "type time_s seq",
+    "type": "type time_s seq namespace query camera label zone",
 }
 _USUAL_SNAPSHOT_BYTES = 50_000
 
