@@ -42,9 +42,8 @@ def learn(manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Rec
     classes = GENERIC_MODEL.spec.classes
     wanted = tuple(sorted(whole_families(resolve_labels(query.spec.objects, classes), classes)))
     lengths_s = {key: _length_s(camera, manifests) for key, camera in manifests.cameras.items()}
-    choice.locate(
-        GENERIC_MODEL.spec.weights
-    )  # the golden model cannot stand in for what is to be trained
+    # The golden model cannot stand in for what is to be trained.
+    choice.locate(GENERIC_MODEL.spec.weights)
     zoo.zoo.begin_writing()
     outcomes: list[tuple[Key, Outcome]] = []
     with display:

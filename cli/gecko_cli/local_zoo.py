@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gecko_cli.models import ModelChoice, cache_folder, golden_name
 from gecko_core.calls import Request
-from gecko_core.errors import GeckoError
+from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
 from gecko_core.zoo import Zoo
 from gecko_edge.learning.study import Study
@@ -29,6 +29,4 @@ class LocalZoo:
         try:
             return self._functions.answer(request)
         except ModuleNotFoundError as error:
-            raise GeckoError(
-                f'{error.name} is not installed; in Gecko\'s folder, run: pip install ".[all]"'
-            ) from None
+            raise NotInstalledError(error) from None

@@ -47,6 +47,10 @@ class Remote:
         )
         self._client.headers[TOKEN_HEADER] = self.session.token
 
+    def scope(self, namespace: str | None, all_namespaces: bool) -> str | None:
+        """The namespace that -n and -A mean here. None is all."""
+        return None if all_namespaces else namespace or self.namespace
+
     def get(self, path: str, **parameters: Any) -> httpx.Response:
         with self.stream("GET", path, params=parameters) as response:
             response.read()
@@ -92,9 +96,8 @@ class Remote:
         config, self.namespace = read_kubeconfig(place.kubeconfig, place.context)
         self.base_url = f"{config.host}/api/v1/namespaces/{namespace}/services/{name}:web/proxy"
         self.verify = ssl.create_default_context(cafile=config.ssl_ca_cert)
-        self.verify.verify_flags &= (
-            ~ssl.VERIFY_X509_STRICT
-        )  # older clusters' authorities do not pass it
+        # Older clusters' authorities do not pass the strict checks.
+        self.verify.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if not config.verify_ssl:
             self.verify.check_hostname, self.verify.verify_mode = False, ssl.CERT_NONE
         bearer = config.auth_settings().get("BearerToken", {}).get("value")

@@ -44,9 +44,8 @@ def listen(address: str, port: int) -> tuple[socket.socket, str]:
 
 @contextmanager
 def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
-    if (
-        listener.getsockname()[0] == LOOPBACK
-    ):  # or another site's page could reach it by pointing its name here
+    # Or another site's page could reach it by pointing its name here.
+    if listener.getsockname()[0] == LOOPBACK:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
     server = uvicorn.Server(
         uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=0)
@@ -66,9 +65,8 @@ def relay_app(remote: Remote) -> FastAPI:
     client = httpx.AsyncClient(
         base_url=remote.base_url, verify=remote.verify, headers=remote.headers, timeout=60
     )
-    client.cookies.jar.set_policy(
-        DefaultCookiePolicy(allowed_domains=[])
-    )  # or one visitor's session would be everyone's
+    # Or one visitor's session would be everyone's.
+    client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
 
     @app.api_route("/v1/{path:path}", methods=["GET", "POST"])
     async def relay(request: Request, path: str) -> Response:

@@ -94,9 +94,8 @@ class Console:
         """It is fetched only while someone looks. Also tells whether it is up to date."""
         with self._briefed:
             now_s = time.monotonic()
-            if (
-                now_s >= self._site_wanted_s + _LOOKING_S
-            ):  # later looks do not wait for an absent operator
+            # Later looks do not wait for an absent operator.
+            if now_s >= self._site_wanted_s + _LOOKING_S:
                 self._site_due_s = now_s + _FRESH_S
             self._site_wanted_s = now_s
             fresh = self._briefed.wait_for(
@@ -150,16 +149,12 @@ class Console:
                     freed = self.store.media.delete_oldest(
                         at_least_bytes=max(total / 10, _MIN_FREED_BYTES)
                     )
-        if freed:
-            fault = Fault(
-                reason="StoreFull",
-                message="the console's disk is full, so the oldest snapshots and clips are deleted",
+            effect = (
+                "the oldest snapshots and clips are deleted"
+                if freed
+                else "events wait in the model pods"
             )
-        elif full:
-            fault = Fault(
-                reason="StoreFull",
-                message="the console's disk is full, so events wait in the model pods",
-            )
+            fault = Fault(reason="StoreFull", message=f"the console's disk is full, so {effect}")
         else:
             fault = Fault(
                 reason="StoreUnavailable", message=f"events wait in the model pods ({error.cause})"

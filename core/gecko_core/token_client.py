@@ -11,9 +11,8 @@ class _TokenFile(httpx.Auth):
         self._path = path
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
-        token = self._path.read_text(
-            encoding="ascii"
-        ).strip()  # each time, as the kubelet rotates it
+        # Each time, as the kubelet rotates it.
+        token = self._path.read_text(encoding="ascii").strip()
         request.headers["Authorization"] = f"Bearer {token}"
         yield request
 

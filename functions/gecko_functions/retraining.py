@@ -68,11 +68,8 @@ def retrain(shop: Workshop, request: RetrainRequest) -> Progress:
     if zoo.store.swap(key, following.model_dump_json().encode(), version):
         return following.progress
     ahead = zoo.read(key, Run) or following
-    if following.checkpoint and ahead.step in (
-        "Filing",
-        "Done",
-    ):  # it was stored after the clearing up
-        zoo.store.delete(following.checkpoint)
+    if following.checkpoint and ahead.step in ("Filing", "Done"):
+        zoo.store.delete(following.checkpoint)  # it was stored after the clearing up
     return ahead.progress
 
 

@@ -30,9 +30,8 @@ def note(zoo: Zoo, realm: str, scene: str, measured: Mapping[str, float]) -> Sco
 def catch_up(shop: Workshop, realm: str, generic: ModelRef, deadline_s: float) -> bool:
     """Does some of what is missing, and tells whether that was all."""
     zoo = shop.zoo
-    stored = zoo.store.get(
-        layout.predictor(realm)
-    )  # first, so that the swap fails if what follows is stale
+    # First, so that the swap fails if what follows is stale.
+    stored = zoo.store.get(layout.predictor(realm))
     scenes, scores = (
         zoo.read_all(layout.scenes(realm), Scene),
         zoo.read(layout.scores(realm), Scores) or Scores(),

@@ -108,9 +108,8 @@ class Reconciler:
         self._desk.note(snapshot, result, now_s)
         self._metrics.note(snapshot, planning_s)
         await self._writer.apply(result, snapshot, now_s)
-        await asyncio.sleep(
-            min(planning_s, _TICK_S)
-        )  # leaves at least half the time to pods and watches
+        # Leaves at least half the time to pods and watches.
+        await asyncio.sleep(min(planning_s, _TICK_S))
 
     async def _relist(self) -> None:
         """No decision is made before the view is complete, which a watch alone cannot tell."""

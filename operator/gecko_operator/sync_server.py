@@ -42,11 +42,10 @@ class SyncServer:
         self, assignments: Mapping[tuple[str, str], Assignment], pods: Collection[str]
     ) -> None:
         before, self._assignments = self._assignments, dict(assignments)
-        for key, assignment in assignments.items():
-            if (key not in before or before[key].revision != assignment.revision) and key[
-                0
-            ] in self._news:
-                self._news.pop(key[0]).set()
+        for (pod, boot), assignment in assignments.items():
+            old = before.get((pod, boot))
+            if pod in self._news and (not old or old.revision != assignment.revision):
+                self._news.pop(pod).set()
         for name in self.heartbeats.keys() - pods:
             del self.heartbeats[name]
             self._news.pop(name, None)

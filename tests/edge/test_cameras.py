@@ -140,9 +140,8 @@ def test_each_failure_has_its_reason_and_shows_no_secret(
         "Unauthorized": lambda: cameras.play(walk, cameras.url("locked")),
         "PathNotFound": cameras.url,
         "ConnectionRefused": lambda: f"rtsp://127.0.0.1:{free_port()}/a",
-        "UnknownHost": lambda: (
-            "rtsp://no..such.invalid/a"
-        ),  # an empty label fails with no query sent
+        # An empty label fails with no query sent.
+        "UnknownHost": lambda: "rtsp://no..such.invalid/a",
     }[reason]()
     with attach(
         detector, url + "?token=t0ken", Credentials(username="first", password="hun/ter2")

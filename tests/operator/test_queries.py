@@ -128,9 +128,8 @@ def test_only_model_pods_may_report_or_ship(site):
         "",
         "nonsense",
         site.kubectl("create", "token", "gecko-console", "-n", "gecko", "--audience=gecko.video"),
-        site.kubectl(
-            "create", "token", "gecko-model", "-n", "gecko", "--audience=gecko.video"
-        ),  # bound to no pod
+        # Bound to no pod.
+        site.kubectl("create", "token", "gecko-model", "-n", "gecko", "--audience=gecko.video"),
     ]
     for url in (
         f"http://127.0.0.1:{site.sync_port}/v1/report",

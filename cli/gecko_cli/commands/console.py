@@ -73,7 +73,7 @@ def _share(place: "Place", namespace: str | None, all_namespaces: bool, seconds:
     from gecko_core.manifests import validate
 
     remote = Remote(place)
-    only = None if all_namespaces else namespace or remote.namespace
+    only = remote.scope(namespace, all_namespaces)
     wanted = validate(Share, {"seconds": seconds, "namespaces": only and [only]}, "--share")
     session = Session.model_validate_json(remote.post(SHARES_PATH, wanted.model_dump_json()))
     url = session.url or place.url or ""

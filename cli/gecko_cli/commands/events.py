@@ -63,9 +63,7 @@ def events(
         found = history.from_folder(data_dir, wanted, limit, follow=follow)
     else:
         remote = Remote(place)
-        wanted = wanted.model_copy(
-            update={"namespace": None if all_namespaces else namespace or remote.namespace}
-        )
+        wanted = wanted.model_copy(update={"namespace": remote.scope(namespace, all_namespaces)})
         found = history.from_console(remote, wanted, limit, follow=follow)
     lines = (
         event_lines(found)

@@ -19,7 +19,7 @@ def status(*, place: "Place", namespace: str | None, all_namespaces: bool, as_js
     from gecko_cli.remote import Remote
 
     remote = Remote(place)
-    site = site_in(remote, None if all_namespaces else namespace or remote.namespace)
+    site = site_in(remote, remote.scope(namespace, all_namespaces))
     if as_json:
         click.echo(site.model_dump_json(indent=2))
     else:

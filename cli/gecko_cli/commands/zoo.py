@@ -84,10 +84,8 @@ def list_models(
             click.echo(f"Embeddings are by {embedding.name}.", err=True)
     else:
         remote = Remote(place)
-        models, namespace = (
-            site_in(remote, None).models,
-            None if all_namespaces else namespace or remote.namespace,
-        )
+        models = site_in(remote, None).models
+        namespace = remote.scope(namespace, all_namespaces)
     shown = [
         each
         for each in models

@@ -4,8 +4,9 @@ import secrets
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from gecko_console.access import NotSignedInError
+from gecko_console.access import NotSignedInError, Viewer
 from gecko_console.api.caller import COOKIE, TheConsole, TheViewer, access_of, viewer_for
+from gecko_console.service import Console
 from gecko_core.console_api import (
     CHALLENGE_PATH,
     SESSIONS_PATH,
@@ -38,12 +39,7 @@ def begin(request: Request, console: TheConsole, proof: Proof) -> Session:
         viewer = access.identify_certificate(proof.certificate, proof.challenge, proof.signature)
     else:
         raise NotSignedInError("the challenge has expired")
-    return Session(
-        token=console.seals.seal(
-            "session", viewer.model_dump(mode="json", exclude_defaults=True), SESSION_S
-        ),
-        url=console.options.url,
-    )
+    return _session(console, viewer, SESSION_S)
 
 
 @router.post(SHARES_PATH, responses={403: {"description": "A shared link cannot be shared on"}})
@@ -52,12 +48,7 @@ def share(console: TheConsole, viewer: TheViewer, wanted: Share) -> Session:
     if viewer.shared:
         raise HTTPException(403, "a shared link cannot be shared on")
     guest = viewer.model_copy(update={"only": wanted.namespaces, "shared": True})
-    return Session(
-        token=console.seals.seal(
-            "session", guest.model_dump(mode="json", exclude_defaults=True), wanted.seconds
-        ),
-        url=console.options.url,
-    )
+    return _session(console, guest, wanted.seconds)
 
 
 @router.post("/v1/cookie", status_code=204)
@@ -66,3 +57,8 @@ def remember(request: Request, response: Response, given: Token) -> None:
     viewer_for(request, given.token)
     secure = "https" in (request.url.scheme, request.headers.get("X-Forwarded-Proto"))
     response.set_cookie(COOKIE, given.token, httponly=True, samesite="strict", secure=secure)
+
+
+def _session(console: Console, viewer: Viewer, for_s: float) -> Session:
+    content = viewer.model_dump(mode="json", exclude_defaults=True)
+    return Session(token=console.seals.seal("session", content, for_s), url=console.options.url)

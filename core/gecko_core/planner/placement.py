@@ -85,9 +85,8 @@ def retire_pods(draft: Draft) -> Iterator[str]:
         report = view.report
         if report and report.lost_events:
             draft.memory.lost_events[name] = lost.get(name, 0)
-            if report.lost_events >= 2 * lost.get(
-                name, 0
-            ):  # tell of each doubling, not of each event
+            # Tell of each doubling, not of each event.
+            if report.lost_events >= 2 * lost.get(name, 0):
                 draft.memory.lost_events[name] = report.lost_events
                 draft.tell_of_model(
                     view.pod.model,

@@ -31,30 +31,15 @@ class Outbox:
 
     def put(self, batch: Batch) -> None:
         """Past the bound, or on a full disk, events are lost and counted. Clips go first, then the oldest."""
-        kind = (
-            _CLIP
-            if batch.clips
-            else f"preview {batch.camera}"
-            if batch.preview
-            else batch.claim.binding_uid
-        )
-        body = batch.model_dump_json()
+        kind, body = _kind(batch), batch.model_dump_json()
         with self._lock:
             try:
                 with self._db:
                     # A preview, or a checkpoint with no events, is of no use once a later one exists.
                     if kind != _CLIP:
                         self._delete("events = 0 AND binding = ?", kind)
-                    while self._bytes and self._bytes + len(body) > self._max_bytes:
-                        if self._holds_clips():
-                            self._delete(
-                                "id = (SELECT min(id) FROM batches WHERE binding = ?)", _CLIP
-                            )
-                            continue
-                        if kind == _CLIP:
-                            return
-                        self.lost_events += self._delete("id = (SELECT min(id) FROM batches)")
-                        self._db.execute("UPDATE losses SET events = ?", (self.lost_events,))
+                    if not self._make_room(len(body), kind):
+                        return
                     self._db.execute(
                         "INSERT INTO batches VALUES (NULL, ?, ?, ?)",
                         (kind, len(batch.events), body),
@@ -85,6 +70,18 @@ class Outbox:
             events = self._delete("id <= ?", up_to)
             self.lost_events += events if refused else 0
 
+    def _make_room(self, size: int, kind: str) -> bool:
+        """No event gives way to a clip."""
+        while self._bytes and self._bytes + size > self._max_bytes:
+            if self._holds_clips():
+                self._delete("id = (SELECT min(id) FROM batches WHERE binding = ?)", _CLIP)
+            elif kind == _CLIP:
+                return False
+            else:
+                self.lost_events += self._delete("id = (SELECT min(id) FROM batches)")
+                self._db.execute("UPDATE losses SET events = ?", (self.lost_events,))
+        return True
+
     def _holds_clips(self) -> bool:
         return bool(
             self._db.execute("SELECT 1 FROM batches WHERE binding = ?", (_CLIP,)).fetchone()
@@ -100,3 +97,9 @@ class Outbox:
         self._db.execute(f"DELETE FROM batches WHERE {where}", values)
         self._bytes, self.events = self._bytes - size, self.events - events
         return events
+
+
+def _kind(batch: Batch) -> str:
+    if batch.clips:
+        return _CLIP
+    return f"preview {batch.camera}" if batch.preview else batch.claim.binding_uid

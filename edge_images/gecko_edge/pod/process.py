@@ -33,9 +33,8 @@ log = logging.getLogger(__name__)
 
 
 def load_detector(settings: PodSettings) -> Detector:
-    from gecko_core.detectors.yolox import (
-        YoloxDetector,
-    )  # after the first report, as it takes a while
+    # After the first report, as it takes a while.
+    from gecko_core.detectors.yolox import YoloxDetector
 
     path = fetch_weights(settings.weights, settings.data_dir / "models")
     return YoloxDetector(path, settings.classes, settings.provider, settings.threads)

@@ -55,9 +55,8 @@ class Trainer:
         self._frames.append(Sample(image, golden.boxes * np.tile(image.shape[1::-1], 2), kinds))
 
     def advance(self) -> None:
-        random = np.random.default_rng(
-            self.step
-        )  # so a run that was resumed draws the same pictures
+        # So a run that was resumed draws the same pictures.
+        random = np.random.default_rng(self.step)
         batch = [draw(self._frames, self._recipe, random) for _ in range(self._recipe.batch)]
         images = torch.from_numpy(np.stack([each.image for each in batch])).to(self._device)
         objects = [
