@@ -14,10 +14,9 @@ from gecko_console.store import Store
 from gecko_console.store.database import set_state
 from gecko_console.store.events import row_of
 from gecko_console.store.tables import events
-from gecko_core.kube import Kube
-from tests.harness.events import batch, event, shipment
-from tests.harness.kubelet import pod_token
+from tests.harness.events import batch, event
 from tests.harness.postgres import Postgres
+from tests.harness.shipper import Shipper
 from tests.harness.site import Site
 
 CAMERAS, SPAN_S = 200, 30 * 86400
@@ -94,12 +93,12 @@ def _measure(folder: Path, count: int, env: dict[str, str]) -> str:
         folder, "https://models.example/unused.onnx", values=values, kubelet=False, console_env=env
     ) as site:
         rows = [[f"A page of 100 of {count:,}, by {name}", figure] for name, figure in _pages(site)]
-        token = pod_token(Kube(str(site.kubeconfig)))
+        shipper = Shipper(site)
         for name, share in ("with no snapshots", 0), ("with a 40 kB snapshot for each", 1):
             rows.append(
                 [
                     f"Events taken a second, {name}",
-                    f"{_ingest(site, token, 10**9 * (share + 1), share):,.0f}",
+                    f"{_ingest(shipper, 10**9 * (share + 1), share):,.0f}",
                 ]
             )
     return table(["What", "Figure"], rows)
@@ -135,23 +134,19 @@ def _pages(site: Site) -> Iterator[tuple[str, str]]:
             )
 
 
-def _ingest(site: Site, token: str, first: int, with_snapshots: int) -> float:
+def _ingest(shipper: Shipper, first: int, with_snapshots: int) -> float:
     """Shipments of 30 batches of one event, one after another. Making them is not timed."""
     draw, busy_s, number = random.Random(2), 0.0, first
-    with httpx.Client(
-        base_url=f"http://127.0.0.1:{site.ingest_port}",
-        headers={"Authorization": f"Bearer {token}"},
-    ) as client:
-        while busy_s < INGEST_S:
-            fields = [_fields(draw) for _ in range(3)]
-            made = [
-                event(n, snapshot=bool(with_snapshots), **fields[n % 3])
-                for n in range(number, number + 30)
-            ]
-            body = shipment(
-                *(batch(each, jpeg=draw.randbytes(40_000 * with_snapshots)) for each in made)
-            )
-            began_s = time.perf_counter()
-            client.post("/v1/batches", content=body).raise_for_status()
-            busy_s, number = busy_s + time.perf_counter() - began_s, number + 30
+    while busy_s < INGEST_S:
+        fields = [_fields(draw) for _ in range(3)]
+        made = [
+            event(n, snapshot=bool(with_snapshots), **fields[n % 3])
+            for n in range(number, number + 30)
+        ]
+        body = shipper.pack(
+            *(batch(each, jpeg=draw.randbytes(40_000 * with_snapshots)) for each in made)
+        )
+        began_s = time.perf_counter()
+        shipper.post(body).raise_for_status()
+        busy_s, number = busy_s + time.perf_counter() - began_s, number + 30
     return (number - first) / busy_s

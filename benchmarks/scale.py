@@ -73,7 +73,7 @@ def cluster(folder: Path) -> str:
 async def _converge(site: Site, kube: Kube) -> str:
     began_s, operator = time.monotonic(), psutil.Process(site.operator.popen.pid)
     async with aiohttp.ClientSession(
-        f"http://127.0.0.1:{site.sync_port}", connector=aiohttp.TCPConnector(limit=0)
+        site.operator_url, connector=aiohttp.TCPConnector(limit=0, ssl=site.trust())
     ) as session:
         pods: dict[str, asyncio.Task[None]] = {}
         while True:

@@ -1,28 +1,41 @@
 # No images are published yet: docs/install.md shows how to build these and import them.
 images:
+  # Such as registry.example/gecko. It replaces all but the last part of every image's name.
+  registry: ""
   operator: localhost/gecko-operator:0.1.0
   console: localhost/gecko-console:0.1.0
   # Knative asks a registry for any image that is not under dev.local/.
   functions: dev.local/gecko-functions:0.1.0
+  seaweedfs: docker.io/chrislusf/seaweedfs:4.18
   # A device class names one of these keys, or an image of its own.
   edge:
     cpu: localhost/gecko-edge:0.1.0
     cuda: localhost/gecko-edge-cuda:0.1.0
     jetson: localhost/gecko-edge-jetson:0.1.0
   pullPolicy: IfNotPresent
+  # Such as [{name: my-registry}].
   pullSecrets: []
+
+# The way out, for model downloads, webhooks, S3 and external functions. Cameras never use it.
+proxy:
+  # Such as http://proxy.example:3128.
+  url: ""
+  # Hosts to reach directly, beside the cluster's own.
+  noProxy: []
 
 # The first EdgeModel.
 genericModel:
   enabled: true
   name: yolox-nano
-  # An https:// URL, or s3://BUCKET/KEY.
+  # An https:// URL, or s3://BUCKET/KEY. Empty means the zoo, where `gecko zoo push` puts it.
   uri: https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/yolox_nano.onnx
   sha256: c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d
 
 # Selection and retraining. See docs/learning.md.
 zoo:
-  # s3://BUCKET/PREFIX. Empty means that nothing is learned.
+  # If false, nothing is learned, and neither the functions nor SeaweedFS run.
+  enabled: true
+  # s3://BUCKET/PREFIX in an S3 of your own. Empty means the bundled SeaweedFS.
   uri: ""
   # Let models that one namespace's footage made serve the others.
   shareAcrossNamespaces: false
@@ -34,7 +47,7 @@ zoo:
 functions:
   # auto means Knative Services where that API exists, and Deployments otherwise.
   knative: auto
-  # Further environment variables, such as HTTPS_PROXY.
+  # Further environment variables, as in a container's spec.
   env: []
   # Knative refuses these two unless its feature flags allow them.
   nodeSelector: {}
@@ -58,12 +71,24 @@ functions:
       requests: {cpu: 10m, memory: 1Gi}
       limits: {cpu: "1", memory: 3Gi}
 
-# For the zoo, and for weights at s3:// addresses.
+# The bundled object store. It runs unless `zoo.uri` or `s3` names another.
+seaweedfs:
+  resources:
+    requests: {cpu: 20m, memory: 192Mi}
+  nodeSelector: {}
+  tolerations: []
+  storage:
+    size: 10Gi
+    # Empty means the cluster's default class.
+    className: ""
+
+# An S3 of your own: for `zoo.uri`, `console.mediaUri` and weights at s3:// addresses.
 s3:
   # Empty means Amazon's.
   endpoint: ""
   region: us-east-1
   # A Secret in the release's namespace, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+  # It may also hold AWS_ENDPOINT_URL_S3 and AWS_DEFAULT_REGION. Empty means gecko-s3, if that exists.
   credentialsSecret: ""
 
 # Added to the built-in tx2, xavier, orin, cuda and cpu, or merged into them. See docs/placement.md.
@@ -81,7 +106,7 @@ operator:
     requests: {cpu: 50m, memory: 128Mi}
   nodeSelector: {}
   tolerations: []
-  # How long the operator stays bound to a lost node. Kubernetes' own default is 300.
+  # How long the operator, and a console with no volume, stay on a lost node. Kubernetes' default is 300.
   nodeLossSeconds: 10
 
 # The hosts that cameras and sinks may name.
@@ -122,8 +147,15 @@ ingress:
 monitoring:
   serviceMonitor: false
   alerts: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: false
   # Labels that your Prometheus selects by.
   labels: {}
+
+networkPolicy:
+  enabled: true
+  # NetworkPolicy peers that may read metrics. Empty means any.
+  metricsFrom: []
 
 rbac:
   # Add Gecko's resources to Kubernetes' view and edit roles. Viewers then see events and pictures too.

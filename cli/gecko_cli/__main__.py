@@ -7,8 +7,10 @@ from typing import NoReturn
 
 import click
 
+from gecko_cli.commands.backup import backup, restore
 from gecko_cli.commands.completion import completion
 from gecko_cli.commands.console import console
+from gecko_cli.commands.doctor import doctor
 from gecko_cli.commands.events import events
 from gecko_cli.commands.import_ import import_
 from gecko_cli.commands.learn import learn
@@ -35,6 +37,9 @@ from gecko_core.errors import GeckoError, InvalidInputError, NotInstalledError
         import_,
         plan,
         profile,
+        doctor,
+        backup,
+        restore,
         completion,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -24,6 +24,14 @@ class Place:
     url: str | None = None
     token: str | None = None
 
+    @property
+    def console(self) -> tuple[str, str]:
+        """Its Service's namespace and name."""
+        namespace, _, name = self.service.partition("/")
+        if not name:
+            raise InvalidInputError("--console takes NAMESPACE/SERVICE")
+        return namespace, name
+
 
 class Remote:
     def __init__(self, place: Place) -> None:
@@ -90,9 +98,7 @@ class Remote:
     def _read_kubeconfig(self, place: Place) -> None:
         from gecko_core.kube import read_kubeconfig
 
-        namespace, _, name = place.service.partition("/")
-        if not name:
-            raise InvalidInputError("--console takes NAMESPACE/SERVICE")
+        namespace, name = place.console
         config, self.namespace = read_kubeconfig(place.kubeconfig, place.context)
         self.base_url = f"{config.host}/api/v1/namespaces/{namespace}/services/{name}:web/proxy"
         self.verify = ssl.create_default_context(cafile=config.ssl_ca_cert)

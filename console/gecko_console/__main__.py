@@ -2,42 +2,47 @@
 
 import argparse
 import logging
-import os
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import httpx
 import uvicorn
+from fastapi import FastAPI
 
 from gecko_console.access.cluster import ClusterAccess
 from gecko_console.api import reading_app
 from gecko_console.api.ingest import ingest_app
+from gecko_console.arguments import add_store_arguments, open_store
 from gecko_console.delivery.courier import Terms
 from gecko_console.service import Console, Options
-from gecko_console.store import Store
 from gecko_console.store.retention import Retention
+from gecko_core import tls
 from gecko_core.briefing import BRIEFING_PATH, BRIEFING_PERIOD_S, Briefing, ConsoleReport
 from gecko_core.egress import Egress
 from gecko_core.errors import GeckoError
-from gecko_core.identity import PodIdentities
+from gecko_core.identity import AUDIENCE, PLAIN_AUDIENCE, PodIdentities
 from gecko_core.kube import Kube
+from gecko_core.logs import log_as_json
 from gecko_core.token_client import client_for
 
-DATABASE_VARIABLE = "GECKO_DATABASE_URL"
-
-log = logging.getLogger(__name__)
+log = logging.getLogger("gecko_console")
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, epilog=f"${DATABASE_VARIABLE} names a PostgreSQL database."
-    )
-    parser.add_argument("--data-dir", type=Path, required=True)
-    parser.add_argument("--media", help="s3://BUCKET/PREFIX, in place of the data directory")
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_store_arguments(parser)
     parser.add_argument("--pod-account", required=True, help="the model pods' Kubernetes user name")
-    parser.add_argument("--operator-url", required=True)
-    parser.add_argument("--token-file", type=Path, default=Path("/var/run/secrets/gecko/token"))
+    parser.add_argument("--operator-url", help="without it, there are no sinks and no TLS")
+    parser.add_argument(
+        "--token-file",
+        type=Path,
+        default=Path("/var/run/secrets/gecko/token"),
+        help="the operator's TLS Secret lies beside it",
+    )
     parser.add_argument("--url", help="where people and receivers reach the console")
     parser.add_argument(
         "--egress", type=Egress.model_validate_json, default=Egress(), help="as JSON"
@@ -48,6 +53,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--max-backlog", type=int, default=Terms.max_backlog)
     parser.add_argument("--host", default="0.0.0.0")
     parser.add_argument("--ingest-port", type=int, default=8080)
+    parser.add_argument("--tls-port", type=int, default=tls.PORT)
     parser.add_argument("--read-port", type=int, default=8081)
     return parser.parse_args()
 
@@ -66,36 +72,50 @@ def follow_operator(console: Console, operator: httpx.Client) -> None:
             away = False
         except (httpx.HTTPError, ValueError) as error:
             if not away:
-                log.warning("the operator is away (%s)", type(error).__name__)
+                log.warning("the operator gives no briefing: %s", error)
             away = True
         time.sleep(BRIEFING_PERIOD_S)
 
 
 def main() -> None:
     given, kube = parse(), Kube()
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    log_as_json()
     options = Options(
         url=given.url and given.url.rstrip("/"),
         retention=Retention(given.keep_days, given.keep_media_mib, given.keep_events),
         terms=Terms(given.egress, max_backlog=given.max_backlog),
     )
     try:
-        console = Console(
-            Store(given.data_dir, os.environ.get(DATABASE_VARIABLE), given.media), options
-        )
+        console = Console(open_store(given), options)
     except GeckoError as error:
-        raise SystemExit(str(error)) from None
-    reading = uvicorn.Config(
-        reading_app(console, ClusterAccess(kube)), given.host, given.read_port, access_log=False
-    )
-    threading.Thread(target=uvicorn.Server(reading).run, daemon=True).start()
-    threading.Thread(
-        target=follow_operator,
-        args=(console, client_for(given.operator_url, given.token_file)),
-        daemon=True,
-    ).start()
-    ingest = ingest_app(console, PodIdentities(given.pod_account, kube))
-    uvicorn.run(ingest, host=given.host, port=given.ingest_port, access_log=False)
+        log.error("%s", error)
+        raise SystemExit(1) from None
+
+    def server(app: FastAPI, port: int, **more: Any) -> uvicorn.Server:
+        return uvicorn.Server(
+            uvicorn.Config(app, given.host, port, access_log=False, log_config=None, **more)
+        )
+
+    def from_pods(audience: str, grant_key: Callable[[], bytes] | None) -> FastAPI:
+        identities = PodIdentities(given.pod_account, kube, audience=audience)
+        return ingest_app(console, identities, grant_key)
+
+    work: list[Callable[[], None]] = [
+        server(reading_app(console, ClusterAccess(kube)), given.read_port).run
+    ]
+    if given.operator_url:
+        secure = server(
+            from_pods(AUDIENCE, given.token_file.with_name(tls.GRANT_KEY).read_bytes),
+            given.tls_port,
+            ssl_context_factory=lambda *_: tls.server_context(
+                given.token_file.with_name(tls.KEY_PAIR)
+            ),
+        )
+        operator = client_for(given.operator_url, given.token_file)
+        work += secure.run, partial(follow_operator, console, operator)
+    for each in work:
+        threading.Thread(target=each, daemon=True).start()
+    server(from_pods(PLAIN_AUDIENCE, None), given.ingest_port).run()
 
 
 if __name__ == "__main__":

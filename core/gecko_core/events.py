@@ -91,6 +91,8 @@ class Claim(Message):
     binding_uid: str
     epoch: int
     time_s: float
+    grant: str = Field(default="", max_length=512)
+    """The operator's proof of that word: see `grants`."""
 
 
 class Takeover(Message):
@@ -124,3 +126,7 @@ class EventFilter(Message):
     until: AwareDatetime | None = Field(
         default=None, description="Events at this very time are left out."
     )
+
+
+def source_of(query: Key) -> str:
+    return f"/namespaces/{query.namespace}/videoqueries/{query.name}"

@@ -6,7 +6,10 @@ from collections.abc import Callable
 
 from gecko_core.kube import ApiAwayError, Kube
 
-AUDIENCE = "gecko.video"
+AUDIENCE = "tls.gecko.video"
+PLAIN_AUDIENCE = "gecko.video"
+"""Of pods from a release without TLS, which must be heard until an upgrade has handed their streams over.
+No newer pod holds such a token, so none can use the plain ports."""
 TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews"
 _POD_NAME = "authentication.kubernetes.io/pod-name"
 _RECHECK_S = 300.0
@@ -21,9 +24,10 @@ class PodIdentities:
         clock: Callable[[], float] = time.monotonic,
         *,
         bound: bool = True,
+        audience: str = AUDIENCE,
     ) -> None:
         """`account` is the pods' user name. Unless tokens must be `bound` to a pod, it is their name too."""
-        self._unbound_name = None if bound else account
+        self._unbound_name, self._audience = None if bound else account, audience
         self._account, self._kube, self._clock = account, kube, clock
         self._known: dict[bytes, tuple[str, float]] = {}
 
@@ -40,7 +44,7 @@ class PodIdentities:
             return pod
         key, now_s = _key(authorization), self._clock()
         self._known = {k: v for k, v in list(self._known.items()) if now_s < v[1] + _FORGET_S}
-        spec = {"token": authorization.removeprefix("Bearer "), "audiences": [AUDIENCE]}
+        spec = {"token": authorization.removeprefix("Bearer "), "audiences": [self._audience]}
         try:
             status = self._kube.call("POST", TOKEN_REVIEWS, {"spec": spec})["status"]
         except ApiAwayError:

@@ -6,16 +6,30 @@ import hashlib
 import math
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gecko_core import urls
 from gecko_core.errors import InvalidInputError, StoreError
 
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+S3_KEYS = Path("/var/run/secrets/s3")
+"""Where pods mount the bucket's Secret."""
+
 _CONNECT_S, _READ_S = 5, 60
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+_S3_ARGUMENTS = {
+    "AWS_ACCESS_KEY_ID": "aws_access_key_id",
+    "AWS_SECRET_ACCESS_KEY": "aws_secret_access_key",
+    "AWS_SESSION_TOKEN": "aws_session_token",
+    "AWS_ENDPOINT_URL_S3": "endpoint_url",
+    "AWS_DEFAULT_REGION": "region_name",
+}
 
 
 class Stored(NamedTuple):
@@ -105,19 +119,28 @@ class FolderStore:
 
 
 class S3Store:
-    """The endpoint and the keys come from the standard `AWS_*` variables."""
+    """The endpoint and the keys come from the `AWS_*` variables, or from files of the same names.
 
-    def __init__(self, uri: str) -> None:
-        import boto3
-        from botocore.config import Config
+    The files win, and are read for each request, so that a rotated Secret takes effect by itself.
+    """
 
+    def __init__(self, uri: str, settings: Path | Mapping[str, str] = S3_KEYS) -> None:
         self._bucket, _, prefix = uri[len("s3://") :].partition("/")
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
-        config = Config(
-            connect_timeout=_CONNECT_S, read_timeout=_READ_S, retries={"max_attempts": 1}
+        self._settings, self._connect = settings, lru_cache(maxsize=1)(_s3_client)
+
+    @property
+    def _client(self) -> "S3Client":
+        settings = self._settings
+        if isinstance(settings, Path):
+            settings = {file.name: file.read_text("utf-8") for file in settings.glob("AWS_*")}
+        return self._connect(
+            **{
+                argument: settings[name].strip()
+                for name, argument in _S3_ARGUMENTS.items()
+                if name in settings
+            }
         )
-        with self._translated():
-            self._client = boto3.Session().client("s3", config=config)
 
     def get(self, key: str) -> Stored | None:
         with self._translated("NoSuchKey"):
@@ -171,8 +194,17 @@ class S3Store:
 
         try:
             yield
-        except (BotoCoreError, ClientError) as error:
+        except (BotoCoreError, ClientError, ValueError) as error:
             answered = isinstance(error, ClientError)
             cause = error.response["Error"]["Code"] if answered else type(error).__name__  # type: ignore[union-attr]
             if cause not in ignored:
                 raise StoreError(f"bucket {self._bucket}: {cause}", cause) from None
+
+
+def _s3_client(**arguments: Any) -> "S3Client":
+    import boto3
+    from botocore.config import Config
+
+    config = Config(connect_timeout=_CONNECT_S, read_timeout=_READ_S, retries={"max_attempts": 1})
+    client: S3Client = boto3.Session().client("s3", config=config, **arguments)
+    return client

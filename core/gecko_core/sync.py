@@ -71,6 +71,8 @@ class AssignedStream(Message):
     queries: tuple[AssignedQuery, ...]
     epoch: int | None
     """None at a handover's destination, which analyses but emits nothing yet."""
+    grant: str = ""
+    """What the console wants to see with this epoch's events."""
     cut: str | None = None
     """Asks the source to checkpoint for the handover with this id."""
     checkpoint: Checkpoint | None = None

@@ -1,24 +1,27 @@
-"""HTTP calls that carry the pod's ServiceAccount token."""
+"""Calls to the operator and the console, which carry the pod's ServiceAccount token."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 import httpx
 
-
-class _TokenFile(httpx.Auth):
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
-        # Each time, as the kubelet rotates it.
-        token = self._path.read_text(encoding="ascii").strip()
-        request.headers["Authorization"] = f"Bearer {token}"
-        yield request
+from gecko_core.tls import TRUSTED, Trust
 
 
 def client_for(url: str, token_file: Path) -> httpx.Client:
-    headers = {"Content-Type": "application/json"}
+    """The certificates to trust lie beside the token. Both are read for each call, as both rotate."""
+    trust = Trust(token_file.with_name(TRUSTED))
+
+    def prove(request: httpx.Request) -> httpx.Request:
+        if request.url.scheme == "https":
+            trust.refresh()
+        request.headers["Authorization"] = f"Bearer {token_file.read_text('ascii').strip()}"
+        return request
+
     return httpx.Client(
-        base_url=url, auth=_TokenFile(token_file), headers=headers, timeout=3, trust_env=False
+        base_url=url,
+        auth=prove,
+        verify=trust.context,
+        headers={"Content-Type": "application/json"},
+        timeout=3,
+        trust_env=False,
     )

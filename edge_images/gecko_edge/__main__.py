@@ -1,17 +1,16 @@
 """The model pod's entry point."""
 
-import logging
 import os
 import signal
 
+from gecko_core.logs import log_as_json
 from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_edge.pod.probes import serve_probes
 from gecko_edge.pod.process import ModelPod
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every URL
+    log_as_json()
     # FFmpeg would go round the gate for hosts in no_proxy. Python's libraries read either spelling.
     if exempt := os.environ.pop("no_proxy", None):
         os.environ["NO_PROXY"] = exempt

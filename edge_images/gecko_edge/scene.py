@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from gecko_core.api.base import Key
 from gecko_core.detections import Detections
 from gecko_core.detectors import Image
-from gecko_core.events import TYPE_PREFIX, Event, EventData
+from gecko_core.events import TYPE_PREFIX, Event, EventData, source_of
 from gecko_core.labels import PERSON
 from gecko_core.names import digest
 from gecko_core.sync import AssignedQuery, AssignedStream, Checkpoint
@@ -172,7 +173,7 @@ class Scene:
                 finding.occurrence,
                 length=32,
             ),
-            source=f"/namespaces/{camera.namespace}/videoqueries/{query.name}",
+            source=source_of(Key(camera.namespace, query.name)),
             type=TYPE_PREFIX + finding.transition,
             subject=camera.name,
             time=datetime.fromtimestamp(unix_s, timezone.utc),

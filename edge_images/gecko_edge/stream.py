@@ -92,7 +92,12 @@ class Stream:
         if assigned.epoch is not None and takes_over:
             # Before the lock: this may wait for the console, and frames should go on meanwhile.
             since_s = assigned.checkpoint.time_s if assigned.checkpoint else self._around.clock()
-            claim = Claim(binding_uid=assigned.binding_uid, epoch=assigned.epoch, time_s=since_s)
+            claim = Claim(
+                binding_uid=assigned.binding_uid,
+                epoch=assigned.epoch,
+                time_s=since_s,
+                grant=assigned.grant,
+            )
             checkpoint = (
                 self._around.publisher.claim(claim, assigned.checkpoint)
                 if claim.epoch > 1

@@ -1,12 +1,12 @@
 """Serves one function: `python -m gecko_functions select|retrain --zoo s3://BUCKET/PREFIX`."""
 
 import argparse
-import logging
 import os
 from pathlib import Path
 
 import uvicorn
 
+from gecko_core.logs import log_as_json
 from gecko_core.zoo import Zoo
 from gecko_functions.server import function_app
 from gecko_functions.service import Functions
@@ -29,13 +29,13 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=os.environ.get("PORT", "8080"))
     options = parser.parse_args()
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    log_as_json()
     settings = Settings(options.golden_model, options.embedding_model, options.recipe)
     functions = Functions(Workshop(Zoo.at(options.zoo), options.cache, settings))
     app = function_app(
         options.function, functions.answer, lambda: options.token_file.read_text("ascii").strip()
     )
-    uvicorn.run(app, host=options.host, port=options.port, access_log=False)
+    uvicorn.run(app, host=options.host, port=options.port, access_log=False, log_config=None)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """The operator's entry point: `python -m gecko_operator SETTINGS.yaml`."""
 
 import asyncio
-import logging
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,16 +10,19 @@ import kopf
 
 from gecko_core.errors import InvalidInputError
 from gecko_core.kube import Kube
+from gecko_core.logs import log_as_json
 from gecko_core.manifests import read_yaml, validate
 from gecko_operator.handlers import kopf_settings, watches
+from gecko_operator.keyring import Keyring
 from gecko_operator.loop import Reconciler
 from gecko_operator.settings import Settings
 
 
-async def operate(settings: Settings) -> None:
+async def operate(settings: Settings, private: Path) -> None:
     """Ends when kopf is told to stop, or when either half fails."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(16))
-    reconciler = Reconciler(settings, Kube())
+    kube = Kube()
+    reconciler = Reconciler(settings, kube, Keyring(settings, kube, private))
 
     async def watch() -> None:
         await reconciler.listed.wait()  # kopf looks for the CRDs only once
@@ -36,14 +39,13 @@ async def operate(settings: Settings) -> None:
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every URL
-    logging.getLogger("kopf").setLevel(logging.WARNING)  # it would log each event that it handles
+    log_as_json()
     try:
         settings = validate(Settings, read_yaml(Path(sys.argv[1]))[0], "settings")
     except InvalidInputError as error:
         sys.exit(str(error))
-    asyncio.run(operate(settings))
+    with tempfile.TemporaryDirectory() as private:
+        asyncio.run(operate(settings, Path(private)))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQ
 from gecko_core.api.base import Key
 from gecko_core.briefing import ConsoleReport
 from gecko_core.manifests import credentials_of
+from gecko_core.names import digest
 from gecko_core.nodes import node_of
 from gecko_core.planner import Snapshot
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
@@ -92,6 +93,7 @@ class Cache:
         listening_since_s: float,
         learning: LearningState | None,
         console: ConsoleReport | None,
+        grant_key: bytes,
     ) -> Snapshot:
         def by_key(kind: Watched) -> dict[Key, Any]:
             return {key: entry.value for key, entry in self._entries[kind].items()}
@@ -109,7 +111,8 @@ class Cache:
             pods=by_name(PODS) | {pod.name: pod for pod in refused},
             heartbeats=dict(heartbeats),
             device_classes=self._settings.device_classes,
-            pod_template=self._settings.pods.model_dump_json(),
+            # A new key voids the grants that pods hold, so it replaces them as a new image does.
+            pod_template=digest(self._settings.pods.model_dump_json(), grant_key),
             listening_since_s=listening_since_s,
             learning=learning,
             console=console,

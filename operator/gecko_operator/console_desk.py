@@ -7,17 +7,16 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from gecko_core.briefing import ConsoleReport
-from gecko_core.identity import PodIdentities
 from gecko_core.planner import Plan, Snapshot
 from gecko_core.planner.briefer import Briefer
-from gecko_operator.sync_server import caller
+from gecko_operator.callers import Callers
 
 _SILENCE_S = 30.0
 
 
 class ConsoleDesk:
-    def __init__(self, identities: PodIdentities) -> None:
-        self._identities, self._briefer = identities, Briefer()
+    def __init__(self, callers: Callers) -> None:
+        self._callers, self._briefer = callers, Briefer()
         self._snapshot: Snapshot | None = None
         self._report: ConsoleReport | None = None
         self._heard_s = 0.0
@@ -31,7 +30,7 @@ class ConsoleDesk:
         self._briefer.note(plan.notices, now_s)
 
     async def serve(self, request: web.Request) -> web.Response:
-        await caller(request, self._identities)
+        await self._callers.name(request)
         try:
             report = ConsoleReport.model_validate_json(await request.read())
         except ValidationError as error:

@@ -1,8 +1,6 @@
 """Finds the functions and calls them. Every call here blocks, and runs on a thread of the `Caller`."""
 
-import base64
-import secrets
-from http import HTTPStatus
+from collections.abc import Callable
 
 import httpx
 from pydantic import ValidationError
@@ -10,16 +8,19 @@ from pydantic import ValidationError
 from gecko_core import urls
 from gecko_core.calls import REFUSAL_HEADER, Function, Request
 from gecko_core.errors import GeckoError
-from gecko_core.kube import ApiRefusedError, Body, Kube
+from gecko_core.kube import Body, Kube
 from gecko_core.messages import Message
-from gecko_operator.kinds import KNATIVE_SERVICES, SECRETS
+from gecko_operator.kinds import KNATIVE_SERVICES
 from gecko_operator.settings import LearningSettings
 
 _CONNECT_S = 10
 
 
 class FunctionClient:
-    def __init__(self, settings: LearningSettings, namespace: str, kube: Kube) -> None:
+    def __init__(
+        self, settings: LearningSettings, namespace: str, kube: Kube, token: Callable[[], str]
+    ) -> None:
+        self._token = token
         self._settings, self._namespace, self._kube = settings, namespace, kube
 
     def call(self, request: Request) -> Message:
@@ -29,7 +30,7 @@ class FunctionClient:
                 url.rstrip("/") + request.path,
                 content=request.model_dump_json(),
                 headers={
-                    "Authorization": f"Bearer {self.token()}",
+                    "Authorization": f"Bearer {self._token()}",
                     "Content-Type": "application/json",
                 },
                 timeout=httpx.Timeout(self._settings.timeout_seconds, connect=_CONNECT_S),
@@ -47,18 +48,6 @@ class FunctionClient:
             return request.answer.model_validate_json(response.content, extra="ignore")
         except ValidationError:
             raise GeckoError(f"{urls.printable(url)} is not Gecko's function") from None
-
-    def token(self) -> str:
-        """The chart cannot make it: a random value would differ at each rendering."""
-        name = self._settings.token_secret
-        try:
-            secret = self._kube.call("GET", SECRETS.path_in(self._namespace, name))
-        except ApiRefusedError as error:
-            if error.status != HTTPStatus.NOT_FOUND:
-                raise
-            body = {"metadata": {"name": name}, "stringData": {"token": secrets.token_urlsafe(32)}}
-            secret = self._kube.call("POST", SECRETS.path_in(self._namespace), body)
-        return base64.b64decode(secret.get("data", {}).get("token", "")).decode().strip()
 
     def _url(self, function: Function) -> str:
         endpoint = self._settings.functions[function]

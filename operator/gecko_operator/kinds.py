@@ -28,6 +28,7 @@ SECRETS = Watched("v1", "secrets", f"{CREDENTIALS_LABEL}=true")
 OURS = {kind: Watched(API_VERSION, kind.plural) for kind in KINDS}
 WATCHED = (NODES, PODS, SECRETS, *OURS.values())
 DEPLOYMENTS = Watched("apps/v1", "deployments")  # only ever read by name
+CONFIG_MAPS = Watched("v1", "configmaps")  # likewise
 KNATIVE_SERVICES = Watched("serving.knative.dev/v1", "services")  # likewise
 
 

@@ -9,12 +9,15 @@ from aiohttp import web
 
 from gecko_core.briefing import BRIEFING_PATH
 from gecko_core.caller import Caller
-from gecko_core.identity import PodIdentities
+from gecko_core.identity import PLAIN_AUDIENCE, PodIdentities
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.planner import Memory, plan
+from gecko_core.tls import server_context
 from gecko_operator.cache import Cache
+from gecko_operator.callers import Callers
 from gecko_operator.console_desk import ConsoleDesk
 from gecko_operator.functions import FunctionClient
+from gecko_operator.keyring import Keyring
 from gecko_operator.kinds import WATCHED
 from gecko_operator.metrics import OperatorMetrics
 from gecko_operator.settings import Settings
@@ -31,27 +34,28 @@ log = logging.getLogger(__name__)
 
 
 class Reconciler:
-    def __init__(self, settings: Settings, kube: Kube) -> None:
-        self._settings, self._kube = settings, kube
+    def __init__(self, settings: Settings, kube: Kube, keyring: Keyring) -> None:
+        self._settings, self._kube, self._keyring = settings, kube, keyring
         self._changed = asyncio.Event()
         self.listed = asyncio.Event()
         self.cache = Cache(settings, self._changed.set)
         self._writer = Writer(kube, self.cache, settings)
-        self._sync = SyncServer(
-            PodIdentities(settings.pod_account, kube), self._changed.set, self._is_turning
+        pods = Callers(
+            PodIdentities(settings.pod_account, kube),
+            PodIdentities(settings.pod_account, kube, audience=PLAIN_AUDIENCE),
         )
-        self._metrics = OperatorMetrics()
+        self._sync = SyncServer(pods, keyring, self._changed.set, self._is_turning)
+        self._metrics = OperatorMetrics(lambda: keyring.expires_s)
         self._sync.app.router.add_get("/metrics", self._metrics.serve)
-        self._desk = ConsoleDesk(PodIdentities(settings.console_account, kube, bound=False))
+        self._desk = ConsoleDesk(
+            Callers(PodIdentities(settings.console_account, kube, bound=False))
+        )
         self._sync.app.router.add_post(BRIEFING_PATH, self._desk.serve)
-        self._functions = self._caller = None
+        self._caller = None
         if learning := settings.learning:
-            self._functions, loop = (
-                FunctionClient(learning, settings.namespace, kube),
-                asyncio.get_running_loop(),
-            )
+            loop = asyncio.get_running_loop()
             self._caller = Caller(
-                self._functions.call,
+                FunctionClient(learning, settings.namespace, kube, keyring.function_token).call,
                 lambda: loop.call_soon_threadsafe(self._changed.set),
                 max_retrainings=learning.max_retrainings,
                 shared=learning.share_across_namespaces,
@@ -66,9 +70,18 @@ class Reconciler:
         await server.setup()
         await web.TCPSite(server, self._settings.host, self._settings.port, backlog=1024).start()
         try:
-            await asyncio.gather(self._turn_forever(), self._notice_pauses())
+            await asyncio.gather(
+                self._turn_forever(), self._serve_tls(server), self._notice_pauses()
+            )
         finally:
             await server.cleanup()
+
+    async def _serve_tls(self, server: web.AppRunner) -> None:
+        await self.listed.wait()  # by then there is a certificate
+        settings, context = self._settings, server_context(self._keyring.key_pair_file)
+        await web.TCPSite(
+            server, settings.host, settings.tls_port, ssl_context=context, backlog=1024
+        ).start()
 
     async def _turn_forever(self) -> None:
         while True:
@@ -77,6 +90,7 @@ class Reconciler:
                 await self._turn()
             except (ApiAwayError, ApiRefusedError) as error:
                 log.warning("%s; trying again", error)
+                self._metrics.api_failures.inc()
                 # It may be this node that is cut off, and then pods' silence means nothing.
                 self._listening_since_s, self._relist_at_s = time.time(), 0.0
                 await asyncio.sleep(_TICK_S)
@@ -86,11 +100,12 @@ class Reconciler:
 
     async def _turn(self) -> None:
         if time.monotonic() >= self._relist_at_s:
+            await asyncio.to_thread(self._keyring.refresh)
             await self._writer.install_models()
-            if self._functions:
-                await asyncio.to_thread(self._functions.token)
             await self._relist()
-            self.listed.set()
+            if not self.listed.is_set():  # only now can pods be heard
+                self._listening_since_s = time.time()
+                self.listed.set()
         now_s = time.time()
         snapshot = self.cache.snapshot(
             self._sync.heartbeats,
@@ -98,6 +113,7 @@ class Reconciler:
             self._listening_since_s,
             self._caller.state() if self._caller else None,
             self._desk.report,
+            self._keyring.grant_key,
         )
         result, self._memory = await asyncio.to_thread(plan, snapshot, self._memory, now_s)
         planning_s = time.time() - now_s
@@ -106,7 +122,7 @@ class Reconciler:
         if self._caller:
             self._caller.start(result.calls)
         self._desk.note(snapshot, result, now_s)
-        self._metrics.note(snapshot, planning_s)
+        self._metrics.note(snapshot, result, planning_s)
         await self._writer.apply(result, snapshot, now_s)
         # Leaves at least half the time to pods and watches.
         await asyncio.sleep(min(planning_s, _TICK_S))

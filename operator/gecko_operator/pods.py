@@ -9,6 +9,7 @@ from gecko_core.identity import AUDIENCE
 from gecko_core.kube import Body
 from gecko_core.messages import Fault
 from gecko_core.names import GROUP, MODEL_LABEL, shorten
+from gecko_core.object_store import S3_KEYS
 from gecko_core.planner.snapshot import Pod
 from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_operator.settings import Settings
@@ -39,6 +40,10 @@ def pod_manifest(
     # Affinity, not nodeName: the scheduler then checks resources and taints, and says what is wrong.
     on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [pod.node]}]}
     token = {"serviceAccountToken": {"audience": AUDIENCE, "path": own.token_file.name}}
+    trust = {"configMap": {"name": settings.tls_secret}}
+    s3_keys = [{"secret": {"name": template.s3_secret, "optional": True}}] * bool(
+        template.s3_secret
+    )
     return {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -84,7 +89,8 @@ def pod_manifest(
             },
             "containers": [_container(own, model, device, settings)],
             "volumes": [
-                {"name": "token", "projected": {"sources": [token]}},
+                {"name": "token", "projected": {"sources": [token, trust]}},
+                {"name": "s3", "projected": {"sources": s3_keys}},
                 {"name": "data", "emptyDir": {}},
                 {"name": "tmp", "emptyDir": {}},
             ],
@@ -132,6 +138,7 @@ def _container(own: PodSettings, model: EdgeModel, device: DeviceClass, settings
         },
         "volumeMounts": [
             {"name": "token", "mountPath": str(own.token_file.parent), "readOnly": True},
+            {"name": "s3", "mountPath": str(S3_KEYS), "readOnly": True},
             {"name": "data", "mountPath": str(own.data_dir)},
             {"name": "tmp", "mountPath": "/tmp"},
         ],

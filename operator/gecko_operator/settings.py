@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from gecko_core import tls
 from gecko_core.api.base import ApiModel
 from gecko_core.api.model import EdgeModelSpec
 from gecko_core.calls import Function
@@ -22,6 +23,7 @@ class PodTemplate(ApiModel):
     image_pull_secrets: tuple[dict[str, str], ...] = ()
     tolerations: tuple[dict[str, Any], ...] = ()
     env: tuple[dict[str, Any], ...] = ()
+    s3_secret: str | None = None
     outbox_mib: int = 256
     zoo: str | None = None
     egress: Egress = Egress()
@@ -50,6 +52,10 @@ class Settings(ApiModel):
     """The operator's own Deployment. It owns the model pods, so that an uninstall leaves none."""
     console_account: str
     """The console's Kubernetes user name."""
+    tls_secret: str
+    """The Secret with the certificate, and the ConfigMap that says what to trust. The operator keeps both."""
+    s3_secret: str | None = None
+    """A Secret to fill with keys for the bundled object store."""
     pods: PodTemplate
     device_classes: dict[str, DeviceClass] = BUILT_IN_CLASSES
     models: dict[str, EdgeModelSpec] = {}
@@ -57,6 +63,7 @@ class Settings(ApiModel):
     learning: LearningSettings | None = None
     host: str = "0.0.0.0"
     port: int = 8080
+    tls_port: int = tls.PORT
 
     _merge = field_validator("device_classes", mode="before")(with_built_ins)
 

@@ -10,10 +10,11 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from gecko_core import sync
-from gecko_core.identity import PodIdentities
-from gecko_core.kube import ApiAwayError
+from gecko_core.grants import with_grants
 from gecko_core.planner.snapshot import Heartbeat
 from gecko_core.sync import Assignment, Receipt, Report
+from gecko_operator.callers import Callers
+from gecko_operator.keyring import Keyring
 
 _MAX_REPORT_BYTES = 16 * 2**20
 
@@ -21,12 +22,14 @@ _MAX_REPORT_BYTES = 16 * 2**20
 class SyncServer:
     def __init__(
         self,
-        identities: PodIdentities,
+        callers: Callers,
+        keyring: Keyring,
         on_change: Callable[[], None],
         is_healthy: Callable[[], bool],
     ) -> None:
         self.heartbeats: dict[str, Heartbeat] = {}
-        self._identities, self._on_change, self._is_healthy = identities, on_change, is_healthy
+        self._callers, self._keyring = callers, keyring
+        self._on_change, self._is_healthy = on_change, is_healthy
         self._assignments: dict[tuple[str, str], Assignment] = {}
         self._news: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self.app = web.Application(client_max_size=_MAX_REPORT_BYTES)
@@ -51,7 +54,7 @@ class SyncServer:
             self._news.pop(name, None)
 
     async def _report(self, request: web.Request) -> web.Response:
-        pod = await caller(request, self._identities)
+        pod = await self._callers.name(request)
         try:
             report = Report.model_validate_json(await request.read())
         except ValidationError as error:
@@ -62,31 +65,19 @@ class SyncServer:
         return web.json_response(text=Receipt(time_s=time.time()).model_dump_json())
 
     async def _assignment(self, request: web.Request) -> web.Response:
-        pod = await caller(request, self._identities)
+        pod = await self._callers.name(request)
         with suppress(TimeoutError):
             async with asyncio.timeout(sync.LONG_POLL_S):
                 while True:
                     assignment = self._assignments.get((pod, request.query.get("boot", "")))
                     if assignment and assignment.revision != request.query.get("revision"):
-                        return web.json_response(text=assignment.model_dump_json())
+                        granted = with_grants(self._keyring.grant_key, pod, assignment)
+                        return web.json_response(text=granted.model_dump_json())
                     await self._news[pod].wait()
         return web.Response(status=204)
 
     async def _health(self, _: web.Request) -> web.Response:
         return web.Response(status=200 if self._is_healthy() else 503)
-
-
-async def caller(request: web.Request, identities: PodIdentities) -> str:
-    authorization = request.headers.get("Authorization", "")
-    try:
-        pod = identities.recent(authorization) or await asyncio.to_thread(
-            identities.pod_name, authorization
-        )
-    except ApiAwayError:
-        raise web.HTTPServiceUnavailable(text="the API server cannot review the token") from None
-    if not pod:
-        raise web.HTTPUnauthorized(text="this route is not for that token")
-    return pod
 
 
 def _without_figures(report: Report) -> object:

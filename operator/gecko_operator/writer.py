@@ -148,7 +148,8 @@ class Writer:
 
     async def _announce(self, notice: Notice, now_s: float) -> None:
         about = notice.about
-        log.info("%s %s: %s: %s", about.kind, about.name, notice.reason, notice.message)
+        fields = {"kind": about.kind, "object": str(about.key) if about.namespaced else about.name}
+        log.info(notice.message, extra=fields | {"reason": notice.reason})
         subject = {
             "apiVersion": API_VERSION,
             "kind": about.kind,

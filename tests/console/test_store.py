@@ -1,5 +1,6 @@
 import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
@@ -157,3 +158,14 @@ def test_a_database_of_the_first_format_opens_whole(tmp_path):
     store = Store(tmp_path)
     assert (found(store, zone="door", type="appeared"), store.events.last_seq) == ([old], 7)
     assert store.media.load(old.data.snapshot, ["default"]) == b"picture"
+
+
+def test_a_rotated_database_url_is_used_for_the_next_connection(postgres, tmp_path):
+    urls = [postgres.new_database()]
+    with closing(Store(tmp_path, lambda: urls[-1])) as store:
+        with store.database.write() as db:
+            db.exec_driver_sql("CREATE ROLE rotated LOGIN")
+        urls.append(urls[0].replace("gecko@", "rotated:new@") + "\n")
+        store.close()
+        with store.database.read() as db:
+            assert db.exec_driver_sql("SELECT current_user").scalar() == "rotated"

@@ -89,3 +89,19 @@ def test_allowed_hosts_are_patterns_or_networks(host, addresses, allowed):
     else:
         with pytest.raises(FaultError, match="egress"):
             egress.addresses(host, lambda _: addresses)
+
+
+def test_a_playlist_cannot_name_a_local_file_or_a_pseudo_protocol(detector, walk, tmp_path):
+    def playlist(segment):
+        head = "#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,"
+        (tmp_path / "a.m3u8").write_text(f"{head}\n{segment}\n#EXT-X-ENDLIST\n")
+        return outcome(detector, f"{url}/a.m3u8")
+
+    media.remux(walk, local := tmp_path / "walk.ts")
+    (tmp_path / "a.ffconcat").write_text(f"ffconcat version 1.0\nfile 'file:{local}'\n")
+    with folder_server(tmp_path) as url:
+        assert playlist("walk.ts") is True
+        prefixes = "file:", "file://", "concat:", "crypto+file:", "subfile,,start,0,end,0,,:"
+        outcomes = {playlist(f"{prefix}{local}") for prefix in prefixes}
+        outcomes.add(outcome(detector, f"{url}/a.ffconcat"))
+    assert outcomes <= {"NotVideo", "Unreadable", "Disconnected"}

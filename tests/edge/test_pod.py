@@ -155,6 +155,12 @@ def test_an_older_jetson_and_a_working_nvml_are_read(nvml, tmp_path, monkeypatch
     assert next(readings(tmp_path, on_gpu=False)).source == "busy"
 
 
+@pytest.mark.gpu
+def test_a_real_driver_gives_load_and_memory(tmp_path):
+    reading = next(readings(tmp_path))
+    assert reading.source == "nvml" and 0 <= reading.load <= 1 and reading.free_memory_mib > 0
+
+
 def test_busy_time_is_measured_against_a_cpu_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(time, "process_time", iter([0, 0.2]).__next__)
     assert next(readings(tmp_path, on_gpu=False, cpu_limit=0.25)).load == pytest.approx(0.8)

@@ -223,3 +223,11 @@ def test_retention_drops_far_ancestors_and_old_frames_but_nothing_in_use(zoo, pe
     for days, left in (29, 12), (31, 0):
         retention.prune_frames(zoo, record.created_s + days * 86400)
         assert len(zoo.store.keys(layout.CAMERAS)) == left
+
+
+def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, people, timid):
+    ours = zoos.mined(zoo, people, timid)
+    before = zoo.store.keys("")
+    theirs = ours.model_copy(update={"camera": Key("rival", ours.camera.name), "realm": "rival"})
+    finish(functions_for(zoo), theirs)
+    assert zoo.models() == [] and set(before) <= set(zoo.store.keys(""))

@@ -14,6 +14,7 @@ import time
 from gecko_core.identity import AUDIENCE
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.names import MODEL_LABEL
+from gecko_core.tls import TRUSTED
 from tests.harness.data import ROOT
 from tests.harness.processes import Process, free_port
 
@@ -32,8 +33,8 @@ def admit(kube, pod):
     return _token(kube, pod)
 
 
-def pod_token(kube):
-    """Of a pod under the model pods' account, which nothing runs."""
+def idle_pod(kube, audience=AUDIENCE):
+    """The name and the token of a pod under the model pods' account, which nothing runs."""
     security = {
         "runAsNonRoot": True,
         "allowPrivilegeEscalation": False,
@@ -44,16 +45,15 @@ def pod_token(kube):
         "serviceAccountName": "gecko-model",
         "containers": [{"name": "a", "image": "a", "securityContext": security}],
     }
-    return _token(
-        kube, kube.call("POST", PODS, {"metadata": {"generateName": "shipper-"}, "spec": spec})
-    )
+    pod = kube.call("POST", PODS, {"metadata": {"generateName": "idle-"}, "spec": spec})
+    return pod["metadata"]["name"], _token(kube, pod, audience)
 
 
-def _token(kube, pod):
+def _token(kube, pod, audience=AUDIENCE):
     metadata = pod["metadata"]
     bound = {"kind": "Pod", "apiVersion": "v1", "name": metadata["name"], "uid": metadata["uid"]}
     path = f"/api/v1/namespaces/gecko/serviceaccounts/{pod['spec']['serviceAccountName']}/token"
-    return kube.call("POST", path, {"spec": {"audiences": [AUDIENCE], "boundObjectRef": bound}})[
+    return kube.call("POST", path, {"spec": {"audiences": [audience], "boundObjectRef": bound}})[
         "status"
     ]["token"]
 
@@ -101,6 +101,8 @@ class Kubelet:
     def _start(self, pod, name):
         (home := self._folder / name).mkdir(exist_ok=True)
         (home / "token").write_text(admit(self._kube, pod))
+        trust = self._kube.call("GET", "/api/v1/namespaces/gecko/configmaps/gecko-tls")["data"]
+        (home / TRUSTED).write_text(trust[TRUSTED])
         env = {each["name"]: each["value"] for each in pod["spec"]["containers"][0]["env"]}
         self.ports[name] = free_port()
         local = {

@@ -1,13 +1,17 @@
 """The chart on a bare API server, with its parts as local processes under its RBAC."""
 
+import base64
 import json
 import os
+import ssl
 import sys
 
 import httpx
 from ruamel.yaml import YAML
 
+from gecko_core import tls
 from gecko_core.events import Event
+from gecko_core.identity import AUDIENCE
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.weights import sha256_of
 from tests.harness import data
@@ -30,6 +34,8 @@ class Site(ControlPlane):
         )
         self.operator = self.console = self.kubelet = None
         self.sync_port, self.ingest_port, self.read_port = free_port(), free_port(), free_port()
+        self.operator_url, self.console_url = (f"https://localhost:{free_port()}" for _ in range(2))
+        self.keys = folder / "keys"
 
     def __enter__(self):
         try:
@@ -62,6 +68,19 @@ class Site(ControlPlane):
             timeout=30,
         )
 
+    def trust(self):
+        return ssl.create_default_context(cafile=self.keys / tls.TRUSTED)
+
+    def client(self, url, token):
+        headers = {"Authorization": f"Bearer {token}".strip()}
+        return httpx.Client(base_url=url, headers=headers, verify=self.trust(), timeout=30)
+
+    def mount_keys(self):
+        """As a kubelet does for the console."""
+        self.keys.mkdir(exist_ok=True)
+        for name, content in self.get("secret", "gecko-tls", "-n", "gecko")["data"].items():
+            (self.keys / name).write_bytes(base64.b64decode(content))
+
     def token_for(self, account, namespace, *options):
         return self.kubectl(
             "create", "token", account, "-n", namespace, "--duration=2h", *options
@@ -85,7 +104,8 @@ class Site(ControlPlane):
 
     def _install(self):
         values = {
-            "genericModel": {"uri": self._model_uri, "sha256": sha256_of(data.model())}
+            "genericModel": {"uri": self._model_uri, "sha256": sha256_of(data.model())},
+            "zoo": {"enabled": False},
         } | self._values
         for crd in self._crds:
             self.apply(crd)
@@ -95,23 +115,24 @@ class Site(ControlPlane):
         settings = YAML(typ="safe").load(
             self.get("configmap", "gecko-operator", "-n", "gecko")["data"]["settings.yaml"]
         )
-        settings |= {"host": "127.0.0.1", "port": self.sync_port}
-        settings["pods"] |= {
-            "operatorUrl": f"http://127.0.0.1:{self.sync_port}",
-            "consoleUrl": f"http://127.0.0.1:{self.ingest_port}",
-        }
+        tls_port = httpx.URL(self.operator_url).port
+        settings |= {"host": "127.0.0.1", "port": self.sync_port, "tlsPort": tls_port}
+        settings["pods"] |= {"operatorUrl": self.operator_url, "consoleUrl": self.console_url}
         (self.folder / "settings.yaml").write_text(json.dumps(settings))
         self.operator = self._start("operator", self.folder / "settings.yaml")
+        self.operator.wait_for_port(tls_port)
+        self.mount_keys()
         (container,) = self.get("deployment", "gecko-console", "-n", "gecko")["spec"]["template"][
             "spec"
         ]["containers"]
-        (token := self.folder / "console.token").write_text(
-            self.token_for("gecko-console", "gecko", "--audience=gecko.video")
+        (token := self.keys / "token").write_text(
+            self.token_for("gecko-console", "gecko", f"--audience={AUDIENCE}")
         )
         local = {
             "data-dir": self.folder / "data",
             "token-file": token,
-            "operator-url": settings["pods"]["operatorUrl"],
+            "operator-url": self.operator_url,
+            "tls-port": httpx.URL(self.console_url).port,
             "url": self.url,
             "host": "127.0.0.1",
             "ingest-port": self.ingest_port,
@@ -120,8 +141,8 @@ class Site(ControlPlane):
         self.console = self._start(
             "console", *container["args"], *(f"--{k}={v}" for k, v in local.items())
         )
-        self.operator.wait_for_port(self.sync_port)
-        self.console.wait_for_port(self.read_port)
+        for port in self.read_port, self.ingest_port, local["tls-port"]:
+            self.console.wait_for_port(port)
         if self._with_kubelet:
             self.kubelet = Kubelet(self.kubeconfig, self.folder, self._pod_env)
 

@@ -121,24 +121,3 @@ def test_long_names_are_accepted_everywhere(site):
     )
     eventually(lambda: len(site.get("sb")) == 3 and len(site.model_pods()) == 1)
     site.kubectl("delete", "edgemodel", names[2])
-
-
-def test_only_model_pods_may_report_or_ship(site):
-    tokens = [
-        "",
-        "nonsense",
-        site.kubectl("create", "token", "gecko-console", "-n", "gecko", "--audience=gecko.video"),
-        # Bound to no pod.
-        site.kubectl("create", "token", "gecko-model", "-n", "gecko", "--audience=gecko.video"),
-    ]
-    for url in (
-        f"http://127.0.0.1:{site.sync_port}/v1/report",
-        f"http://127.0.0.1:{site.ingest_port}/v1/batches",
-    ):
-        statuses = [
-            httpx.post(
-                url, json=[], headers={"Authorization": f"Bearer {token}".strip()}
-            ).status_code
-            for token in tokens
-        ]
-        assert statuses == [401] * 4

@@ -3,11 +3,10 @@ import time
 import httpx
 import pytest
 
-from gecko_core.kube import Kube
 from tests.harness.builders import query
-from tests.harness.events import batch, event, shipment
-from tests.harness.kubelet import pod_token
+from tests.harness.events import batch, event
 from tests.harness.processes import eventually
+from tests.harness.shipper import Shipper
 
 pytestmark = pytest.mark.soak
 
@@ -15,15 +14,15 @@ pytestmark = pytest.mark.soak
 def test_10000_events_outlast_five_minutes_of_a_dead_sink_and_a_killed_console(site, receiver):
     site.apply(query("people", sinks=[{"name": "hook", "webhook": {"url": receiver.url}}]))
     receiver.status, began_s = 503, time.monotonic()
-    headers = {"Authorization": f"Bearer {pod_token(Kube(str(site.kubeconfig)))}"}
+    shipper = Shipper(site)
 
     def ship(first):
         """As a pod does: until it is acknowledged."""
-        body = shipment(batch(*(event(n, camera=f"c{n % 4}") for n in range(first, first + 100))))
+        body = shipper.pack(
+            batch(*(event(n, camera=f"c{first // 100 % 4}") for n in range(first, first + 100)))
+        )
         try:
-            return httpx.post(
-                f"http://127.0.0.1:{site.ingest_port}/v1/batches", content=body, headers=headers
-            ).is_success
+            return shipper.post(body).is_success
         except httpx.HTTPError:
             return False
 

@@ -25,3 +25,8 @@ groups:
         expr: increase(gecko_outbox_lost_events_total[15m]) > 0
         labels: {severity: critical}
         annotations: {summary: "Pod {{ $labels.pod }} has lost events from a full outbox."}
+      - alert: GeckoCertificateExpiring
+        expr: gecko_certificate_expiry_timestamp_seconds - time() < 30 * 86400
+        for: 2d
+        labels: {severity: warning}
+        annotations: {summary: "The operator has not renewed its certificate. Run gecko doctor."}

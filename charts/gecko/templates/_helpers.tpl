@@ -24,15 +24,77 @@ readOnlyRootFilesystem: true
 capabilities: {drop: [ALL]}
 {{- end -}}
 
-{{- define "gecko.s3Env" -}}
+{{/* Takes (list $ IMAGE). */}}
+{{- define "gecko.image" -}}
+{{- $registry := (first .).Values.images.registry | trimSuffix "/" -}}
+{{- ternary (last .) (printf "%s/%s" $registry (base (last .))) (empty $registry) | quote -}}
+{{- end -}}
+
+{{/* Takes (list $ TOLERATIONS), for a pod that may leave a lost node. */}}
+{{- define "gecko.mobileTolerations" -}}
+{{- $seconds := int (first .).Values.operator.nodeLossSeconds -}}
+{{- $all := last . -}}
+{{- range list "not-ready" "unreachable" -}}
+{{- $all = append $all (dict "key" (print "node.kubernetes.io/" .) "operator" "Exists" "effect" "NoExecute" "tolerationSeconds" $seconds) -}}
+{{- end -}}
+{{- toJson $all -}}
+{{- end -}}
+
+{{/* Takes (list $ COMPONENT STORAGE). */}}
+{{- define "gecko.volumeClaim" -}}
+{{- $component := index . 1 -}}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ include "gecko.name" (first .) }}-{{ $component }}
+  labels: {{- include "gecko.labels" (list (first .) $component) | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with (last .).className }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ (last .).size }}}
+{{- end -}}
+
+{{/* Every part has one S3, so any sign of the user's own turns the bundled one off. */}}
+{{- define "gecko.bundlesS3" -}}
+{{- with .Values -}}
+{{- $own := or .zoo.uri .s3.endpoint .s3.credentialsSecret .console.mediaUri (hasPrefix "s3://" .genericModel.uri) (contains "AWS_" (toJson .modelPods.env)) -}}
+{{- if and .zoo.enabled (not $own) }}true{{ end -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "gecko.zoo" -}}
+{{- if include "gecko.bundlesS3" . }}s3://gecko/zoo{{ else if .Values.zoo.enabled }}{{ .Values.zoo.uri }}{{ end -}}
+{{- end -}}
+
+{{- define "gecko.s3Secret" -}}
+{{- .Values.s3.credentialsSecret | default (printf "%s-%s" (include "gecko.name" .) (ternary "s3" "seaweedfs" (empty (include "gecko.bundlesS3" .)))) -}}
+{{- end -}}
+
+{{- define "gecko.s3Volume" -}}
+{{- $optional := not (or .Values.s3.credentialsSecret (include "gecko.bundlesS3" .)) -}}
+{name: s3, secret: {secretName: {{ include "gecko.s3Secret" . | quote }}, optional: {{ $optional }}}}
+{{- end -}}
+
+{{/* For every pod of Gecko's own images. */}}
+{{- define "gecko.env" -}}
 - {name: AWS_EC2_METADATA_DISABLED, value: "true"}
 - {name: AWS_DEFAULT_REGION, value: {{ .Values.s3.region | quote }}}
-{{- with .Values.s3.endpoint }}
-- {name: AWS_ENDPOINT_URL_S3, value: {{ quote . }}}
+{{- if include "gecko.bundlesS3" . }}
+- {name: AWS_ENDPOINT_URL_S3, value: "http://{{ include "gecko.name" . }}-seaweedfs.{{ .Release.Namespace }}.svc:8333"}
+{{- else if .Values.s3.endpoint }}
+- {name: AWS_ENDPOINT_URL_S3, value: {{ quote .Values.s3.endpoint }}}
 {{- end }}
-{{- with $secret := .Values.s3.credentialsSecret }}
-{{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
-- {name: {{ . }}, valueFrom: {secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}}}}
+{{- with .Values.proxy }}
+{{- if .url }}
+- {name: HTTP_PROXY, value: {{ quote .url }}}
+- {name: HTTPS_PROXY, value: {{ quote .url }}}
+- {name: NO_PROXY, value: {{ concat (list "$(KUBERNETES_SERVICE_HOST)" "localhost" "127.0.0.1" ".svc" ".cluster.local") .noProxy | join "," | quote }}}
 {{- end }}
 {{- end }}
 {{- end -}}
@@ -40,55 +102,4 @@ capabilities: {drop: [ALL]}
 {{- define "gecko.usesKnative" -}}
 {{- $choice := toString .Values.functions.knative -}}
 {{- if or (eq $choice "true") (and (eq $choice "auto") (.Capabilities.APIVersions.Has "serving.knative.dev/v1")) }}true{{ end -}}
-{{- end -}}
-
-{{- define "gecko.settings" -}}
-{{- $name := include "gecko.name" . -}}
-namespace: {{ .Release.Namespace | quote }}
-deployment: {{ $name }}-operator
-consoleAccount: system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}-console
-deviceClasses: {{ toJson .Values.deviceClasses }}
-{{- with .Values.genericModel }}
-{{- if .enabled }}
-models:
-  {{ .name | quote }}:
-    weights: {uri: {{ .uri | quote }}, sha256: {{ .sha256 | quote }}}
-{{- end }}
-{{- end }}
-{{- if .Values.zoo.uri }}
-learning:
-  tokenSecret: {{ $name }}-functions
-  maxRetrainings: {{ int .Values.functions.retrain.maxConcurrent }}
-  shareAcrossNamespaces: {{ .Values.zoo.shareAcrossNamespaces }}
-  functions:
-    {{- range list "select" "retrain" }}
-    {{- $url := (index $.Values.functions .).url }}
-    {{- if $url }}
-    {{- if not (hasPrefix "https://" $url) }}{{ fail (printf "functions.%s.url must start with https://" .) }}{{ end }}
-    {{ . }}: {url: {{ quote $url }}}
-    {{- else if include "gecko.usesKnative" $ }}
-    {{ . }}: {knativeService: {{ $name }}-{{ . }}}
-    {{- else }}
-    {{ . }}: {url: "http://{{ $name }}-{{ . }}.{{ $.Release.Namespace }}.svc:8080"}
-    {{- end }}
-    {{- end }}
-{{- end }}
-pods:
-  {{- with .Values.zoo.uri }}
-  zoo: {{ quote . }}
-  {{- end }}
-  egress: {{ toJson .Values.egress }}
-  serviceAccount: {{ $name }}-model
-  operatorUrl: http://{{ $name }}-operator.{{ .Release.Namespace }}.svc:8080
-  consoleUrl: http://{{ $name }}-console.{{ .Release.Namespace }}.svc:8080
-  images: {{ toJson .Values.images.edge }}
-  imagePullPolicy: {{ .Values.images.pullPolicy }}
-  imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
-  tolerations: {{ toJson .Values.modelPods.tolerations }}
-  outboxMib: {{ int .Values.modelPods.outboxMib }}
-  env:
-    {{- include "gecko.s3Env" . | nindent 4 }}
-    {{- range .Values.modelPods.env }}
-    - {{ toJson . }}
-    {{- end }}
 {{- end -}}

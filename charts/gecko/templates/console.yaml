@@ -4,19 +4,10 @@
 {{- with .Values.ingress }}
 {{- if .host }}{{ $url = printf "%s://%s" (ternary "http" "https" (empty .tlsSecret)) .host }}{{ end }}
 {{- end }}
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: {{ $name }}
-  labels: {{- $labels | nindent 4 }}
-  annotations: {helm.sh/resource-policy: keep}
-spec:
-  accessModes: [ReadWriteOnce]
-  {{- with .Values.console.storage.className }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests: {storage: {{ .Values.console.storage.size }}}
+{{- $stateless := and .Values.console.databaseSecret .Values.console.mediaUri }}
+{{- if not $stateless }}
+{{ include "gecko.volumeClaim" (list . "console" .Values.console.storage) }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -35,16 +26,20 @@ spec:
       serviceAccountName: {{ $name }}
       imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
       nodeSelector: {{ toJson .Values.console.nodeSelector }}
+      {{- if $stateless }}
+      tolerations: {{ include "gecko.mobileTolerations" (list . .Values.console.tolerations) }}
+      {{- else }}
       tolerations: {{ toJson .Values.console.tolerations }}
+      {{- end }}
       securityContext: {{- include "gecko.podSecurity" . | nindent 8 }}
       containers:
         - name: console
-          image: {{ .Values.images.console | quote }}
+          image: {{ include "gecko.image" (list . .Values.images.console) }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           args:
             - --data-dir=/data
             - --pod-account=system:serviceaccount:{{ .Release.Namespace }}:{{ include "gecko.name" . }}-model
-            - --operator-url=http://{{ include "gecko.name" . }}-operator.{{ .Release.Namespace }}.svc:8080
+            - --operator-url=https://{{ include "gecko.name" . }}-operator.{{ .Release.Namespace }}.svc:8443
             - {{ printf "--url=%s" (.Values.console.url | default $url) | quote }}
             - {{ printf "--egress=%s" (toJson .Values.egress) | quote }}
             - --keep-days={{ .Values.console.retention.days }}
@@ -54,24 +49,38 @@ spec:
             {{- with .Values.console.mediaUri }}
             - {{ printf "--media=%s" . | quote }}
             {{- end }}
-          env:
-            {{- include "gecko.s3Env" . | nindent 12 }}
-            {{- with .Values.console.databaseSecret }}
-            - {name: GECKO_DATABASE_URL, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: uri}}}
+            {{- if .Values.console.databaseSecret }}
+            - --database-file=/var/run/secrets/gecko/database
             {{- end }}
-          ports: [{name: ingest, containerPort: 8080}, {name: web, containerPort: 8081}]
-          readinessProbe: {httpGet: {path: /healthz, port: ingest}, periodSeconds: 2, timeoutSeconds: 5}
-          livenessProbe: {httpGet: {path: /healthz, port: ingest}, initialDelaySeconds: 60, timeoutSeconds: 10}
+          env: {{- include "gecko.env" . | nindent 12 }}
+          ports: [{name: ingest, containerPort: 8080}, {name: web, containerPort: 8081}, {name: tls, containerPort: 8443}]
+          # A migration of millions of events takes minutes.
+          startupProbe: {httpGet: {path: /healthz, port: tls, scheme: HTTPS}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 1800}
+          readinessProbe: {httpGet: {path: /healthz, port: tls, scheme: HTTPS}, periodSeconds: 2, timeoutSeconds: 5}
+          livenessProbe: {httpGet: {path: /healthz, port: tls, scheme: HTTPS}, timeoutSeconds: 10}
           resources: {{ toJson .Values.console.resources }}
           securityContext: {{- include "gecko.containerSecurity" . | nindent 12 }}
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
             - {name: token, mountPath: /var/run/secrets/gecko, readOnly: true}
+            - {name: s3, mountPath: /var/run/secrets/s3, readOnly: true}
       volumes:
+        {{- if $stateless }}
+        - {name: data, emptyDir: {}}
+        {{- else }}
         - {name: data, persistentVolumeClaim: {claimName: {{ $name }}}}
+        {{- end }}
         - {name: tmp, emptyDir: {}}
-        - {name: token, projected: {sources: [{serviceAccountToken: {audience: gecko.video, path: token}}]}}
+        - {{ include "gecko.s3Volume" . }}
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken: {audience: tls.gecko.video, path: token}
+              - secret: {name: {{ include "gecko.name" . }}-tls}
+              {{- with .Values.console.databaseSecret }}
+              - secret: {name: {{ quote . }}, items: [{key: uri, path: database}]}
+              {{- end }}
 ---
 apiVersion: v1
 kind: Service
@@ -80,4 +89,4 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 spec:
   selector: {{- $labels | nindent 4 }}
-  ports: [{name: ingest, port: 8080}, {name: web, port: 8081}]
+  ports: [{name: ingest, port: 8080}, {name: web, port: 8081}, {name: tls, port: 8443}]

@@ -16,11 +16,11 @@ tolerations: {{ toJson . }}
 {{- end }}
 containers:
   - name: function
-    image: {{ $root.Values.images.functions | quote }}
+    image: {{ include "gecko.image" (list $root $root.Values.images.functions) }}
     imagePullPolicy: {{ $root.Values.images.pullPolicy }}
     args:
       - {{ $function }}
-      - {{ printf "--zoo=%s" $root.Values.zoo.uri | quote }}
+      - {{ printf "--zoo=%s" (include "gecko.zoo" $root) | quote }}
       - --token-file=/var/run/secrets/gecko/token
       {{- if eq $function "retrain" }}
       - {{ printf "--golden-model=%s" $root.Values.zoo.goldenModel | quote }}
@@ -29,7 +29,7 @@ containers:
       {{- end }}
     env:
       - {name: OMP_NUM_THREADS, value: {{ $own.threads | default 1 | quote }}}
-      {{- include "gecko.s3Env" $root | nindent 6 }}
+      {{- include "gecko.env" $root | nindent 6 }}
       {{- range $root.Values.functions.env }}
       - {{ toJson . }}
       {{- end }}
@@ -44,9 +44,11 @@ containers:
       {{- include "gecko.containerSecurity" $root | nindent 6 }}
     volumeMounts:
       - {name: token, mountPath: /var/run/secrets/gecko, readOnly: true}
+      - {name: s3, mountPath: /var/run/secrets/s3, readOnly: true}
       - {name: tmp, mountPath: /tmp}
 volumes:
   - {name: token, secret: {secretName: {{ include "gecko.name" $root }}-functions}}
+  - {{ include "gecko.s3Volume" $root }}
   - {name: tmp, emptyDir: {}}
 {{- end }}
 
@@ -55,7 +57,7 @@ volumes:
 {{- $name := printf "%s-%s" (include "gecko.name" $) $function }}
 {{- $labels := include "gecko.labels" (list $ $function) }}
 {{- $replicas := int ($own.maxConcurrent | default 1) }}
-{{- if or (not $.Values.zoo.uri) $own.url }}
+{{- if or (not (include "gecko.zoo" $)) $own.url }}
 {{- else if include "gecko.usesKnative" $ }}
 ---
 apiVersion: serving.knative.dev/v1

@@ -29,3 +29,13 @@ metadata:
   labels: {{ toJson .Values.monitoring.labels }}
 spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 {{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}-dashboard
+  labels: {grafana_dashboard: "1"}
+data:
+  gecko.json: {{ .Files.Get "files/dashboard.yaml" | fromYaml | toJson | quote }}
+{{- end }}

@@ -28,33 +28,26 @@ spec:
       serviceAccountName: {{ $name }}
       imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
       nodeSelector: {{ toJson .Values.operator.nodeSelector }}
-      tolerations:
-        {{- range list "not-ready" "unreachable" }}
-        - key: node.kubernetes.io/{{ . }}
-          operator: Exists
-          effect: NoExecute
-          tolerationSeconds: {{ int $.Values.operator.nodeLossSeconds }}
-        {{- end }}
-        {{- range .Values.operator.tolerations }}
-        - {{ toJson . }}
-        {{- end }}
+      tolerations: {{ include "gecko.mobileTolerations" (list . .Values.operator.tolerations) }}
       securityContext: {{- include "gecko.podSecurity" . | nindent 8 }}
       containers:
         - name: operator
-          image: {{ .Values.images.operator | quote }}
+          image: {{ include "gecko.image" (list . .Values.images.operator) }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           args: [/etc/gecko/settings.yaml]
           env:
             # Without it, kopf looks its user up in /etc/passwd.
             - {name: POD_ID, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-          ports: [{name: sync, containerPort: 8080}]
-          readinessProbe: {httpGet: {path: /healthz, port: sync}, periodSeconds: 2, timeoutSeconds: 5}
+            {{- include "gecko.env" . | nindent 12 }}
+          ports: [{name: sync, containerPort: 8080}, {name: tls, containerPort: 8443}]
+          readinessProbe: {httpGet: {path: /healthz, port: tls, scheme: HTTPS}, periodSeconds: 2, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: sync}, initialDelaySeconds: 30, timeoutSeconds: 10}
           resources: {{ toJson .Values.operator.resources }}
           securityContext: {{- include "gecko.containerSecurity" . | nindent 12 }}
-          volumeMounts: [{name: settings, mountPath: /etc/gecko}]
+          volumeMounts: [{name: settings, mountPath: /etc/gecko}, {name: tmp, mountPath: /tmp}]
       volumes:
         - {name: settings, configMap: {name: {{ $name }}}}
+        - {name: tmp, emptyDir: {medium: Memory}}
 ---
 apiVersion: v1
 kind: Service
@@ -63,4 +56,4 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 spec:
   selector: {{- $labels | nindent 4 }}
-  ports: [{name: sync, port: 8080}]
+  ports: [{name: sync, port: 8080}, {name: tls, port: 8443}]

@@ -53,9 +53,14 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
   - {apiGroups: [apps], resources: [deployments], resourceNames: [{{ $name }}-operator], verbs: [get]}
-  {{- if .Values.zoo.uri }}
+  # RBAC cannot limit a POST by name.
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
-  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}-functions], verbs: [get]}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $name }}-tls, {{ $name }}-functions, {{ $name }}-seaweedfs]
+    verbs: [get, update]
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}-tls], verbs: [create, patch]}
+  {{- if include "gecko.zoo" . }}
   - {apiGroups: [serving.knative.dev], resources: [services], resourceNames: [{{ $name }}-select, {{ $name }}-retrain], verbs: [get]}
   {{- end }}
 ---

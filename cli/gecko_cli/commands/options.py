@@ -79,11 +79,9 @@ class Moment(click.ParamType[datetime]):
             self.fail("give a time such as 2026-01-31 08:00, or an age such as 2h", param, ctx)
 
 
-def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command gets `place`, `namespace` and `all_namespaces`."""
+def release_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets `place`."""
 
-    @click.option("-n", "--namespace", help="By default, the kubeconfig's.")
-    @click.option("-A", "--all-namespaces", is_flag=True, help="All that you may see.")
     @click.option("--kubeconfig", type=FILE, help="By default, $KUBECONFIG or ~/.kube/config.")
     @click.option("--context", help="By default, the kubeconfig's current one.")
     @click.option(
@@ -94,17 +92,13 @@ def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
         show_default=True,
         help="The console's namespace and Service.",
     )
-    @click.option(
-        "--url",
-        help="The console's own address, with a token in $GECKO_TOKEN, in place of a kubeconfig.",
-    )
     @wraps(command)
     def placed(
         *,
         kubeconfig: Path | None,
         context: str | None,
         service: str,
-        url: str | None,
+        url: str | None = None,
         **options: Any,
     ) -> Any:
         from gecko_cli.remote import Place
@@ -114,3 +108,18 @@ def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
         )
 
     return placed
+
+
+def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets `place`, `namespace` and `all_namespaces`."""
+    command = release_options(command)
+    for option in (
+        click.option(
+            "--url",
+            help="The console's own address, with a token in $GECKO_TOKEN, in place of a kubeconfig.",
+        ),
+        click.option("-A", "--all-namespaces", is_flag=True, help="All that you may see."),
+        click.option("-n", "--namespace", help="By default, the kubeconfig's."),
+    ):
+        command = option(command)
+    return command

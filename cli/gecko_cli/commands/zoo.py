@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gecko_cli.commands.options import FILE, FOLDER, cluster_options
+from gecko_cli.commands.options import FILE, FOLDER, cluster_options, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -22,14 +22,14 @@ _zoo_option = click.option(
     "--zoo",
     "uri",
     metavar="s3://BUCKET/PREFIX",
-    help="A cluster's zoo, reached by the AWS_* variables.",
+    help="A zoo in an S3 of your own, reached by the AWS_* variables.",
 )
 
 
 def _open(data_dir: Path | None, uri: str | None) -> "Zoo":
     from gecko_core.zoo import Zoo
 
-    if bool(data_dir) == bool(uri):
+    if data_dir and uri:
         raise InvalidInputError("give either --data-dir or --zoo")
     found = Zoo.under(data_dir) if data_dir else Zoo.at(str(uri))
     found.header()
@@ -37,11 +37,21 @@ def _open(data_dir: Path | None, uri: str | None) -> "Zoo":
 
 
 def _with_zoo(command: Callable[..., None]) -> Callable[..., None]:
+    """With neither option, it is the one that the chart bundles."""
+
     @_data_dir_option
     @_zoo_option
+    @release_options
     @wraps(command)
-    def opened(*, data_dir: Path | None, uri: str | None, **options: Any) -> None:
-        command(_open(data_dir, uri), **options)
+    def opened(*, data_dir: Path | None, uri: str | None, place: "Place", **options: Any) -> None:
+        from gecko_cli.release import Release
+
+        if data_dir or uri:
+            command(_open(data_dir, uri), **options)
+        else:
+            with Release(place).bundled_zoo() as bundled:
+                bundled.header()
+                command(bundled, **options)
 
     return opened
 

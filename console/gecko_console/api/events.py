@@ -29,7 +29,7 @@ class PageQuery(EventFilter):
     limit: int = Field(default=100, ge=1, le=10_000)
     cursor: str | None = Field(
         default=None,
-        pattern=r"^-?[0-9]{1,12}\.[0-9]{1,20}_[0-9]{1,18}$",
+        pattern=r"^-?[0-9]{1,12}\.[0-9]{1,20}_-?[0-9]{1,18}$",
         description=f"The {CURSOR_HEADER} of the page before.",
     )
 

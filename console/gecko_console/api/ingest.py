@@ -1,5 +1,7 @@
 """The routes that model pods ship to."""
 
+import logging
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
@@ -8,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gecko_console.api.guards import BodyLimit
 from gecko_console.service import Console
+from gecko_core import grants
 from gecko_core.errors import StoreError
 from gecko_core.events import BATCH_PATH, CLAIM_PATH, Batch, Takeover
 from gecko_core.identity import PodIdentities
@@ -17,13 +20,18 @@ from gecko_core.sync import Checkpoint
 MAX_BODY_BYTES = 16 * 2**20
 _BATCHES = TypeAdapter(list[Batch])
 
+log = logging.getLogger(__name__)
 
-def ingest_app(console: Console, identities: PodIdentities) -> FastAPI:
+
+def ingest_app(
+    console: Console, identities: PodIdentities, grant_key: Callable[[], bytes] | None
+) -> FastAPI:
+    """With no `grant_key` it takes pods at their word, as the release without TLS did."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(BodyLimit, max_bytes=MAX_BODY_BYTES)
 
-    async def pods_body(request: Request) -> bytes:
-        """Nothing is read from a caller that is not a model pod."""
+    async def from_a_pod(request: Request) -> tuple[str, bytes]:
+        """Its name, and the body. Nothing is read from a caller that is not a model pod."""
         try:
             pod = await run_in_threadpool(
                 identities.pod_name, request.headers.get("Authorization", "")
@@ -32,7 +40,7 @@ def ingest_app(console: Console, identities: PodIdentities) -> FastAPI:
             raise HTTPException(503, "the API server cannot review the token") from None
         if not pod:
             raise HTTPException(401, "a model pod's token is needed")
-        return await request.body()
+        return pod, await request.body()
 
     @app.exception_handler(ValidationError)
     def refuse(_: Request, error: ValidationError) -> Response:
@@ -47,12 +55,24 @@ def ingest_app(console: Console, identities: PodIdentities) -> FastAPI:
         return "ok"
 
     @app.post(BATCH_PATH, status_code=204)
-    def ingest(body: Annotated[bytes, Depends(pods_body)]) -> None:
-        console.ingest(_BATCHES.validate_json(body))
+    def ingest(sent: Annotated[tuple[str, bytes], Depends(from_a_pod)]) -> None:
+        pod, batches = sent[0], _BATCHES.validate_json(sent[1])
+        if grant_key:
+            key = grant_key()
+            _require(all(grants.covers(key, pod, each) for each in batches), pod)
+        console.ingest(batches)
 
     @app.post(CLAIM_PATH)
-    def claim(body: Annotated[bytes, Depends(pods_body)]) -> Checkpoint | None:
-        takeover = Takeover.model_validate_json(body)
+    def claim(sent: Annotated[tuple[str, bytes], Depends(from_a_pod)]) -> Checkpoint | None:
+        pod, takeover = sent[0], Takeover.model_validate_json(sent[1])
+        if grant_key:
+            _require(grants.granted_camera(grant_key(), pod, takeover.claim), pod)
         return console.store.events.claim(takeover.claim, takeover.checkpoint)
 
     return app
+
+
+def _require(granted: object, pod: str) -> None:
+    if not granted:
+        log.warning("a pod speaks for a camera that it was not given", extra={"pod": pod})
+        raise HTTPException(403, "the operator has not granted this camera to this pod")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gecko_console.store.database import DATABASE_NAME, Database
+from gecko_console.store.database import DATABASE_NAME, Database, Url
 from gecko_console.store.events import EventStore
 from gecko_console.store.journal import Journal
 from gecko_console.store.media import MediaStore
@@ -13,7 +13,7 @@ __all__ = ["DATABASE_NAME", "Store"]
 
 class Store:
     def __init__(
-        self, data_dir: Path, database_url: str | None = None, media_uri: str | None = None
+        self, data_dir: Path, database_url: Url | None = None, media_uri: str | None = None
     ) -> None:
         self.database = Database(database_url or data_dir / DATABASE_NAME)
         self.media = MediaStore(self.database, open_store(media_uri or str(data_dir)))

@@ -1,7 +1,7 @@
 """The connection, its transactions and its migrations. Drivers' errors are translated here."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,13 @@ from gecko_core.errors import GeckoError, InvalidInputError, StoreError
 
 DATABASE_NAME = "events.db"
 
+Url = str | Callable[[], str]
+"""A postgresql:// URL, or what gives the latest, whose password may have been rotated."""
+
 
 class Database:
-    def __init__(self, place: Path | str) -> None:
-        """`place` is a SQLite file, or a postgresql:// URL."""
+    def __init__(self, place: Path | Url) -> None:
+        """A path is a SQLite file."""
         # One writer at a time makes the order of `seq` the order of commits, which cursors rely on.
         self._writing = threading.Lock()
         self._name = str(place) if isinstance(place, Path) else "PostgreSQL"
@@ -79,20 +82,30 @@ def set_state(db: sa.Connection, key: str, value: object) -> None:
         db.execute(state.insert().values(key=key, value=str(value)))
 
 
-def _postgresql(text: str) -> sa.Engine:
+def _parsed(place: Url) -> sa.URL:
     try:
-        url = sa.make_url(text.strip())
+        url = sa.make_url((place if isinstance(place, str) else place()).strip())
     except (sa.exc.ArgumentError, ValueError):
         url = None
     if not url or url.get_backend_name() not in ("postgres", "postgresql"):
         raise InvalidInputError("the database's URL must be postgresql://USER:PASSWORD@HOST/NAME")
-    return sa.create_engine(
-        url.set(drivername="postgresql+psycopg"),
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _postgresql(place: Url) -> sa.Engine:
+    engine = sa.create_engine(
+        _parsed(place),
         pool_pre_ping=True,
         hide_parameters=True,
         # A prepared statement's one plan cannot suit both a rare label and a common one.
         connect_args={"connect_timeout": 10, "prepare_threshold": None},
     )
+
+    @sa.event.listens_for(engine, "do_connect")
+    def use_latest(_dialect: object, _record: object, _args: object, named: dict[str, Any]) -> None:
+        named.update(_parsed(place).translate_connect_args(username="user", database="dbname"))
+
+    return engine
 
 
 def _sqlite(path: Path) -> sa.Engine:
@@ -104,9 +117,8 @@ def _sqlite(path: Path) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def set_up(connection: Any, _: object) -> None:
-        connection.isolation_level = (
-            None  # the driver would leave reads and DDL outside transactions
-        )
+        # The driver would leave reads and DDL outside transactions.
+        connection.isolation_level = None
         connection.execute("PRAGMA journal_mode = WAL")
 
     @sa.event.listens_for(engine, "begin")

@@ -123,6 +123,21 @@ class EventStore:
             )
             return {number: count for number, count in db.execute(query)}  # noqa: C416
 
+    def backwards(self, seq: int) -> Iterator[list[Row]]:
+        """Pages of all events up to `seq`, the last stored first."""
+        query = _rows().order_by(events.c.seq.desc()).limit(1000)
+        while rows := self._fetch(query.where(events.c.seq <= seq)):
+            yield rows
+            seq = rows[-1].seq - 1
+
+    def restore(self, earlier: Sequence[Event]) -> None:
+        """Stores each before all others, and below `seq` 1, where no sink or feed looks."""
+        with self._database.write() as db:
+            lowest = min(db.scalar(sa.select(sa.func.min(events.c.seq))) or 0, 0)
+            if new := _unknown(db, earlier):
+                rows = [row_of(event, lowest - place) for place, event in enumerate(new, 1)]
+                db.execute(events.insert(), rows)
+
     def refresh(self) -> int:
         """Catches up with another process that writes to the same database."""
         with self._database.read() as db:
@@ -142,28 +157,20 @@ class EventStore:
 
     def _insert(self, owners: Iterable[Sequence[Batch]]) -> None:
         with self._database.write() as db:
-            admitted = {event.id: event for own in owners for event in fencing.admit(db, own)}
-            ids = list(admitted)
-            for start in range(0, len(ids), _IDS_AT_ONCE):
-                for known in db.scalars(
-                    sa.select(events.c.id).where(events.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
-                ):
-                    del admitted[known]
+            admitted = _unknown(db, [each for own in owners for each in fencing.admit(db, own)])
             if not admitted:
                 return
             # Kept apart from the rows, so that it does not start again once retention has deleted them.
             first = int(get_state(db, _LAST_SEQ) or 0) + 1
             db.execute(
                 events.insert(),
-                [row_of(event, seq) for seq, event in enumerate(admitted.values(), first)],
+                [row_of(event, seq) for seq, event in enumerate(admitted, first)],
             )
             set_state(db, _LAST_SEQ, last := first + len(admitted) - 1)
         with self._news:
-            self.namespaces = self.namespaces | {
-                event.data.namespace for event in admitted.values()
-            }
+            self.namespaces = self.namespaces | {event.data.namespace for event in admitted}
             self._latest_seqs |= {
-                Key(each.data.namespace, each.data.query): last for each in admitted.values()
+                Key(each.data.namespace, each.data.query): last for each in admitted
             }
             self.last_seq = last
             self._news.notify_all()
@@ -187,6 +194,16 @@ def row_of(event: Event, seq: int) -> dict[str, object]:
         "type": event.transition,
         "body": event.to_line(),
     }
+
+
+def _unknown(db: sa.Connection, offered: Iterable[Event]) -> list[Event]:
+    by_id = {event.id: event for event in offered}
+    ids = list(by_id)
+    for start in range(0, len(ids), _IDS_AT_ONCE):
+        some = events.c.id.in_(ids[start : start + _IDS_AT_ONCE])
+        for known in db.scalars(sa.select(events.c.id).where(some)):
+            del by_id[known]
+    return list(by_id.values())
 
 
 def _rows() -> sa.Select[Any, Any, Any]:

@@ -36,7 +36,8 @@ def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) ->
     ):
         db.execute(
             claims.insert().values(
-                **claim.model_dump(), inherited_tracks=list(latest.tracks) if latest else []
+                **claim.model_dump(exclude={"grant"}),
+                inherited_tracks=list(latest.tracks) if latest else [],
             )
         )
     return latest

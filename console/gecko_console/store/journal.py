@@ -1,8 +1,9 @@
 """What the cluster has done, and how accurate each query has been, over time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from gecko_console.store.database import Database
 from gecko_console.store.tables import accuracy, happenings
@@ -12,6 +13,8 @@ from gecko_core.briefing import Briefing, Happening
 from gecko_core.messages import Public
 
 _MAX_POINTS = 5000
+_TABLES = {table.name: table for table in (happenings, accuracy)}
+_ROWS = TypeAdapter(list[dict[str, str | int | float | None]])
 
 
 class AccuracyPoint(Public):
@@ -73,3 +76,19 @@ class Journal:
                 query if visible is None else query.where(accuracy.c.namespace.in_(visible))
             ).mappings()
             return [AccuracyPoint(**row) for row in rows][::-1]
+
+    def pages(self) -> Iterator[tuple[str, bytes]]:
+        """All rows as JSON, some at a time, with their table's name."""
+        for name, table in _TABLES.items():
+            with self._database.read() as db:
+                rows = db.execute(sa.select(table).order_by(table.c.time_s)).mappings()
+                for page in rows.partitions(_MAX_POINTS):
+                    yield name, _ROWS.dump_json([dict(row) for row in page])
+
+    def restore(self, name: str, page: bytes) -> None:
+        table, rows = _TABLES[name], _ROWS.validate_json(page)
+        span = table.c.time_s.between(rows[0]["time_s"], rows[-1]["time_s"])
+        with self._database.write() as db:
+            known = {tuple(row) for row in db.execute(sa.select(table).where(span))}
+            if new := [row for row in rows if tuple(map(row.get, table.c.keys())) not in known]:
+                db.execute(table.insert(), new)

@@ -1,7 +1,7 @@
 """Snapshots and clips, with a ledger of whose they are and how much room they take."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import sqlalchemy as sa
 
@@ -16,7 +16,6 @@ class MediaStore:
         self._database, self._objects = database, objects
 
     def save(self, batches: Sequence[Batch]) -> None:
-        """The ledger is written first, so that retention knows of whatever a crash leaves."""
         files = {
             (event.data.snapshot, event.data.namespace): batch.snapshots[event.data.snapshot]
             for batch in batches
@@ -28,10 +27,13 @@ class MediaStore:
             if batch.camera
             for name, mp4 in batch.clips.items()
         }
-        if not files:
-            return
+        if files:
+            self.add(files, time.time())
+
+    def add(self, files: Mapping[tuple[str, str], bytes], time_s: float) -> None:
+        """By name and namespace. The ledger comes first, so that retention knows what a crash leaves."""
         rows = [
-            {"name": name, "namespace": namespace, "time_s": time.time(), "bytes": len(content)}
+            {"name": name, "namespace": namespace, "time_s": time_s, "bytes": len(content)}
             for (name, namespace), content in files.items()
         ]
         with self._database.write() as db:
@@ -39,7 +41,8 @@ class MediaStore:
             db.execute(
                 sa.text(
                     "INSERT INTO media VALUES (:name, :namespace, :time_s, :bytes) "
-                    "ON CONFLICT (name, namespace) DO UPDATE SET time_s = excluded.time_s"
+                    "ON CONFLICT (name, namespace) DO UPDATE SET time_s = excluded.time_s "
+                    "WHERE excluded.time_s > media.time_s"
                 ),
                 rows,
             )
@@ -54,6 +57,14 @@ class MediaStore:
             )
         stored = self._objects.get(_key(name)) if allowed else None
         return stored.content if stored else None
+
+    def every(self) -> Iterator[tuple[str, str, float, bytes]]:
+        """Each file's namespace, name, time and content."""
+        with self._database.read() as db:
+            ledger = db.execute(sa.select(media)).all()
+        for row in ledger:
+            if stored := self._objects.get(_key(row.name)):
+                yield row.namespace, row.name, row.time_s, stored.content
 
     def total_bytes(self) -> int:
         with self._database.read() as db:

@@ -25,7 +25,10 @@ def generated_files() -> dict[Path, str]:
         crd = definition(kind)
         files[Path("crds", f"{kind.plural}.yaml")] = _to_yaml(crd)
         # Helm never upgrades a chart's crds/ folder, so these are templates that outlive it.
-        crd["metadata"]["annotations"] = {"helm.sh/resource-policy": "keep"}
+        crd["metadata"]["annotations"] = {
+            "helm.sh/resource-policy": "keep",
+            "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+        }
         files[Path("charts/gecko/templates/crds", f"{kind.plural}.yaml")] = _to_yaml(crd)
     return files
 

@@ -62,6 +62,26 @@ class Briefer:
         )
 
 
+def node_views(snapshot: Snapshot) -> tuple[NodeView, ...]:
+    owners = (each.status.owner for each in snapshot.bindings.values())
+    counts, reports = Counter(owner.node for owner in owners if owner), defaultdict(list)
+    for name, heartbeat in snapshot.heartbeats.items():
+        if name in snapshot.pods and not snapshot.pods[name].terminating:
+            reports[snapshot.pods[name].node].append(heartbeat.report)
+    return tuple(
+        NodeView(
+            name=name,
+            device_class=node.device_class or "",
+            max_streams=device.max_streams,
+            streams=counts[name],
+            load=device_load(reports[name]),
+            closed=node.closed,
+        )
+        for name, node in sorted(snapshot.nodes.items())
+        if (device := snapshot.device_of(name))
+    )
+
+
 def _orders(snapshot: Snapshot) -> Iterator[SinkOrder]:
     index = None
     for key, query in snapshot.queries.items():
@@ -83,11 +103,6 @@ def _orders(snapshot: Snapshot) -> Iterator[SinkOrder]:
 
 
 def _site(snapshot: Snapshot) -> Site:
-    streams = tuple(_stream(each, snapshot) for _, each in sorted(snapshot.bindings.items()))
-    counts, reports = Counter(each.node for each in streams), defaultdict(list)
-    for name, heartbeat in snapshot.heartbeats.items():
-        if name in snapshot.pods and not snapshot.pods[name].terminating:
-            reports[snapshot.pods[name].node].append(heartbeat.report)
     return Site(
         cameras=tuple(_camera(each) for _, each in sorted(snapshot.cameras.items())),
         queries=tuple(
@@ -104,19 +119,8 @@ def _site(snapshot: Snapshot) -> Site:
             )
             for key, query in sorted(snapshot.queries.items())
         ),
-        streams=streams,
-        nodes=tuple(
-            NodeView(
-                name=name,
-                device_class=node.device_class or "",
-                max_streams=device.max_streams,
-                streams=counts[name],
-                load=device_load(reports[name]),
-                closed=node.closed,
-            )
-            for name, node in sorted(snapshot.nodes.items())
-            if (device := snapshot.device_of(name))
-        ),
+        streams=tuple(_stream(each, snapshot) for _, each in sorted(snapshot.bindings.items())),
+        nodes=node_views(snapshot),
         models=tuple(
             ModelView(
                 name=name,

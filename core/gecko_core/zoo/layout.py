@@ -9,6 +9,7 @@ HEADER = "zoo.json"
 MODELS = "models"
 WEIGHTS = "weights"
 CAMERAS = "cameras"
+REALMS = "realms"
 SHARED = "_shared"
 """The realm of all namespaces, where the chart lets them share what they learn."""
 
@@ -58,7 +59,7 @@ def audit_log(camera: Key) -> str:
 
 
 def scenes(realm: str) -> str:
-    return f"realms/{realm}/scenes"
+    return f"{REALMS}/{realm}/scenes"
 
 
 def scene(realm: str, id_: str) -> str:
@@ -66,11 +67,11 @@ def scene(realm: str, id_: str) -> str:
 
 
 def scores(realm: str) -> str:
-    return f"realms/{realm}/scores.json"
+    return f"{REALMS}/{realm}/scores.json"
 
 
 def predictor(realm: str) -> str:
-    return f"realms/{realm}/predictor.safetensors"
+    return f"{REALMS}/{realm}/predictor.safetensors"
 
 
 def example_name(time_s: float, digest: str) -> str:

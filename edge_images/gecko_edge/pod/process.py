@@ -53,6 +53,7 @@ class ModelPod:
         self._monitor: Monitor | None = None
         self._fault: Fault | None = None
         self._leave_by_s: float | None = None
+        self._unheard = False
         self._turned_s = time.monotonic()
 
     @property
@@ -117,8 +118,12 @@ class ModelPod:
                 sync.REPORT_PATH, content=report.model_dump_json(), timeout=2
             )
             receipt = Receipt.model_validate_json(response.raise_for_status().content)
-        except httpx.HTTPError:
-            return  # with the operator away, the pod carries on
+        except httpx.HTTPError as error:
+            if not self._unheard:
+                log.warning("the operator takes no report, so the pod carries on: %s", error)
+            self._unheard = True
+            return
+        self._unheard = False
         self._clock.adjust(sent_s, receipt.time_s, time.monotonic())
         self._heard.set()
 

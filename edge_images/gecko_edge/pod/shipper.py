@@ -45,7 +45,7 @@ class Shipper:
                 shipped = self.ship_once()
             except httpx.HTTPError as error:
                 if not away:
-                    log.warning("the console is away (%s); keeping events", type(error).__name__)
+                    log.warning("the console takes no events, so they are kept: %s", error)
                 away = True
                 time.sleep(_RETRY_S)
                 continue

@@ -2,7 +2,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {argocd.argoproj.io/sync-options: 'Prune=false,Delete=false', helm.sh/resource-policy:
+      keep}
   name: edgemodels.gecko.video
 spec:
   group: gecko.video

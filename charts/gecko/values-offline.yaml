@@ -1,0 +1,7 @@
+# A site with no internet: images are imported, and models are pushed to the zoo. See docs/install.md.
+images:
+  pullPolicy: Never
+genericModel:
+  uri: ""
+functions:
+  env: [{name: HF_HUB_OFFLINE, value: "1"}]

@@ -1,0 +1,29 @@
+"""`gecko doctor`: whether an installation has all that it needs."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gecko_cli.commands.options import release_options
+from gecko_core.errors import GeckoError
+
+if TYPE_CHECKING:
+    from gecko_cli.remote import Place
+
+
+@click.command()
+@release_options
+def doctor(*, place: "Place") -> int:
+    """Check CRDs, pods, nodes, the GPU runtime, buckets, functions and clocks. Exits with 1 on a fault."""
+    from gecko_cli.checkup import CHECKS
+    from gecko_cli.release import Release
+
+    release, status = Release(place), 0
+    release.kubectl("version", "--request-timeout=10s")  # or every check would say the same
+    for name, check in CHECKS.items():
+        try:
+            mark, finding = click.style("ok  ", fg="green"), check(release)
+        except GeckoError as error:
+            mark, finding, status = click.style("FAIL", fg="red"), str(error), 1
+        click.echo(f"{mark}  {name:<13}{finding}")
+    return status
