@@ -1,18 +1,16 @@
 import os
-import subprocess
 import sys
 from contextlib import ExitStack
 
 from gecko_core.events import Event
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.weights import sha256_of
+from tests.e2e import images
 from tests.e2e.servers import RTSP_PORT, S3_PORT
 from tests.harness import data, parade, s3
-from tests.harness.kubectl import Kubectl
+from tests.harness.kubectl import CHART, Kubectl
 from tests.harness.processes import Process, eventually
 
-LAB = data.ROOT / "tests/lab/lab"
-IMAGES = {"operator": "operator", "console": "console", "edge": "edge_images"}
 DEVICE_CLASSES = {
     "small": {"maxStreams": 4, "cpuLimit": 0.25},
     "medium": {"maxStreams": 4, "cpuLimit": 0.5},
@@ -37,13 +35,21 @@ class Cluster(Kubectl):
             undo.pop_all()
         return self
 
-    def __exit__(self, *_):
-        self._cleanup.close()
+    def __exit__(self, failure, *_):
+        with self._cleanup:
+            if failure:
+                self.describe()
+
+    def describe(self):
+        """For a failure, as the cluster is about to go."""
+        logs = "logs", "-ngecko", "-lapp.kubernetes.io/name=gecko", "--prefix", "--tail=15"
+        for question in ("get", "pods,gecko,events", "-A"), logs:
+            print(self.kubectl(*question, check=False))
 
     def url(self, clip):
         return f"rtsp://{self.address}:{RTSP_PORT}/{clip}"
 
-    def install(self):
+    def install(self, chart=CHART, more=None):
         if self._installed:
             return
         self.add_restricted_namespace()
@@ -65,7 +71,7 @@ class Cluster(Kubectl):
             "deviceClasses": DEVICE_CLASSES,
         }
         own = ["-f", os.environ["GECKO_E2E_VALUES"]] if "GECKO_E2E_VALUES" in os.environ else []
-        self.helm("install", values | self.values, "--wait", *own)
+        self.helm("install", values | self.values | (more or {}), "--wait", *own, chart=chart)
         self._installed = True
 
     def uninstall(self):
@@ -96,7 +102,7 @@ class Cluster(Kubectl):
         return [Event.model_validate_json(line) for line in listed.splitlines()]
 
     def upgrade(self, values):
-        self.helm("upgrade", values, "--reuse-values", "--wait")
+        self.helm("upgrade", values, "--reset-then-reuse-values", "--wait")
 
     def _start_servers(self):
         clips = (
@@ -148,23 +154,14 @@ class Lab(Cluster):
     NODES = "n1", "n2", "n3"
 
     def __init__(self, folder):
-        super().__init__(folder, "10.77.0.1", prefix=[LAB, "on", "cp"])
+        super().__init__(folder, "10.77.0.1", prefix=[images.LAB, "on", "cp"])
         self.values = {"console": {"nodeSelector": {"kubernetes.io/hostname": "n1"}}}
 
-    def lab(self, *arguments):
-        subprocess.run([LAB, *arguments], cwd=data.ROOT, check=True, stdout=subprocess.DEVNULL)
+    lab = staticmethod(images.lab)
 
-    def build(self, tag, folder):
-        self.lab(
-            "build",
-            tag,
-            ".",
-            "--file",
-            f"{folder}/Dockerfile",
-            "--build-arg",
-            "BASE=localhost/base:1",
-        )
-        return tag
+    def load(self, *tags):
+        for tag in tags:
+            self.lab("load", tag)
 
     def label(self, **classes):
         for node in self.NODES:
@@ -182,11 +179,7 @@ class Lab(Cluster):
         self.label(**dict.fromkeys(self.NODES, "cpu"))
 
     def _prepare(self):
-        self.lab("install")
-        self.lab("base")
-        tags = [
-            self.build(f"localhost/gecko-{part}:0.1.0", folder) for part, folder in IMAGES.items()
-        ]
+        tags = images.small().values()
         assert self.run("true", check=False).returncode != 0, (
             "a lab is running: `tests/lab/lab down`"
         )

@@ -7,7 +7,7 @@ import pytest
 from tests.e2e.cluster import Lab, NamedCluster
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder, context = tmp_path_factory.mktemp("e2e"), os.environ.get("GECKO_E2E_CONTEXT")
     with NamedCluster(folder, context) if context else Lab(folder) as cluster:

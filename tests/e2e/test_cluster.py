@@ -11,6 +11,7 @@ import pytest
 from gecko_core.detectors import GOLDEN_MODEL
 from gecko_functions.embedding import STAND_IN
 from gecko_functions.hub import model_files, model_folder
+from tests.e2e import images
 from tests.e2e.servers import S3_PORT
 from tests.harness import parade, s3
 from tests.harness.builders import camera, query
@@ -251,7 +252,7 @@ def test_a_query_learns_its_scene_unattended(lab):
     def accuracy():
         return lab.get("vq", "traffic")["status"].get("accuracy")
 
-    lab.lab("load", lab.build("dev.local/gecko-functions:0.1.0", "functions"), "n3")
+    lab.lab("load", images.functions(), "n3")
     model_files(GOLDEN_MODEL), model_folder(STAND_IN)  # the lab has no route out
     aws = s3.KEYS | {
         "AWS_ENDPOINT_URL_S3": f"http://{lab.address}:{S3_PORT}",

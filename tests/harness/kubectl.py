@@ -5,6 +5,8 @@ import subprocess
 
 from tests.harness.data import ROOT, tool
 
+CHART = ROOT / "charts/gecko"
+
 
 class Kubectl:
     def __init__(self, prefix=(), env=None):
@@ -39,12 +41,12 @@ class Kubectl:
             }
         )
 
-    def helm(self, verb, values, *options):
+    def helm(self, verb, values, *options, chart=CHART):
         self.run(
             "helm",
             verb,
             "gecko",
-            ROOT / "charts/gecko",
+            chart,
             "-n",
             "gecko",
             "-f",

@@ -3,21 +3,23 @@
 import json
 import os
 import re
-import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import httpx
+import pytest
 from ruamel.yaml import YAML
 
 from tests.harness.builders import camera, query
 from tests.harness.data import ROOT, tool
+from tests.harness.processes import Process, eventually, free_port
 
 FILES = ROOT / "charts/gecko/files"
 
 
 def doctor(site):
-    path = f"{os.path.dirname(tool('kubectl'))}:{os.environ['PATH']}"  # noqa: PTH120
+    path = f"{Path(tool('kubectl')).parent}:{os.environ['PATH']}"
     said = site.run("env", f"PATH={path}", sys.executable, "-m", "gecko_cli", "doctor", check=False)
     assert said.returncode == 1 and not said.stderr  # no pod of the chart's runs here
     return {line[6:19].strip(): (line[:4].strip(), line[19:]) for line in said.stdout.splitlines()}
@@ -46,23 +48,33 @@ def test_the_doctor_names_each_fault_and_passes_what_is_sound(site):
     assert re.fullmatch(r"a is 6\d\d s behind the API server", found["Clocks"][1])
 
 
-def test_alerts_and_the_dashboard_are_promql_on_metrics_that_exist(site, cameras, walk, tmp_path):
+@pytest.fixture
+def prometheus(tmp_path):
+    """With the chart's alert rules. It starts only if they are valid."""
+    (tmp_path / "prometheus.yml").write_text(
+        json.dumps({"rule_files": [str(FILES / "alerts.yaml")]})
+    )
+    port = free_port()
+    command = [tool("prometheus"), f"--web.listen-address=127.0.0.1:{port}"]
+    process = Process(command, tmp_path / "log", cwd=tmp_path)
+    yield lambda expr: httpx.get(f"http://127.0.0.1:{port}/api/v1/query", params={"query": expr})
+    process.kill()
+
+
+def test_alerts_and_the_dashboard_are_promql_on_metrics_that_exist(site, cameras, walk, prometheus):
     (group,) = YAML(typ="safe").load(FILES / "alerts.yaml")["groups"]
     panels = YAML(typ="safe").load(FILES / "dashboard.yaml")["panels"]
-    group["rules"] += [
-        {"record": f"panel{number}", "expr": target["expr"]}
-        for number, panel in enumerate(panels)
-        for target in panel["targets"]
-    ]
-    (tmp_path / "rules.yaml").write_text(json.dumps({"groups": [group]}))
-    subprocess.run([tool("promtool"), "check", "rules", tmp_path / "rules.yaml"], check=True)
-
+    queries = [each["expr"] for panel in panels for each in panel["targets"]]
+    queries += [rule["expr"] for rule in group["rules"]]
     site.add_node("a")
     site.apply(camera("gate", cameras.play(walk)), query("people"))
     site.reaches("Streaming", "people")
+    eventually(lambda: prometheus("1").is_success)
+    assert [each for each in [*queries, "rate(a)"] if prometheus(each).is_error] == ["rate(a)"]
+
     ports = site.sync_port, site.kubelet.ports[site.binding("gate")["owner"]["pod"]]
     served = "".join(httpx.get(f"http://127.0.0.1:{port}/metrics").text for port in ports)
-    used = set(re.findall(r"gecko_\w+", " ".join(rule["expr"] for rule in group["rules"])))
+    used = set(re.findall(r"gecko_\w+", " ".join(queries)))
     assert len(used) > 15 and used <= set(re.findall(r"gecko_\w+", served))
 
     manual = (ROOT / "docs/operations.md").read_text()

@@ -1,0 +1,156 @@
+"""One site's life, from docs/install.md's own commands to a backup in a new cluster."""
+
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from gecko_core.weights import sha256_of
+from gecko_functions.embedding import STAND_IN
+from tests.e2e import images
+from tests.e2e.cluster import Lab
+from tests.harness import data, parade
+from tests.harness.builders import camera
+from tests.harness.processes import eventually
+
+pytestmark = [
+    pytest.mark.e2e,
+    pytest.mark.skipif("GECKO_E2E_CONTEXT" in os.environ, reason="it makes clusters of its own"),
+]
+
+RELEASED = "0980827e920f20aad4296ba3930e5160988711b6"
+PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+
+
+def guide():
+    """The commands for where there is internet, and those for the site."""
+    text = (data.ROOT / "docs/install.md").read_text()
+    section = text.partition("## A site with no internet")[2].partition("\n## ")[0]
+    return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+
+
+def shell(commands, folder, prefix=(), **env):
+    subprocess.run(
+        [*prefix, "bash", "-euxo", "pipefail", "-c", commands],
+        cwd=folder,
+        env=os.environ | {"PATH": PATH} | env,
+        check=True,
+    )
+
+
+def start_parade(lab):
+    body = camera("parade", lab.url("parade"), {"id": "parade"}, lines=[parade.LINE])
+    lab.apply(body, *parade.queries({"id": "parade"}))
+    lab.kubectl("wait", "--for=condition=Ready", "videoquery", "--all", "--timeout=180s")
+    time.sleep(14)
+
+
+@contextmanager
+def moving_to(lab, tags):
+    """Every stream must reach the new image by handover, and every visit be told once."""
+
+    def running():
+        return {pod["spec"]["containers"][0]["image"] for pod in lab.model_pods()}
+
+    yield
+    eventually(lambda: running() == {tags["edge"]}, 240, 1)
+    time.sleep(20)
+    events = lab.events("--camera=parade")
+    visits = parade.require_every_visit_once(events, time.time() - 15)
+    assert time.time() - visits[-1][0].time.timestamp() < 30 and not lab.notices("OwnerLost")
+    print(f"\non {tags['edge']}: {len(visits)} visits, each told once")
+
+
+def members(backup, part):
+    with tarfile.open(backup) as tar:
+        found = (each for each in tar if each.name.startswith(part))
+        return {each.name: hash(tar.extractfile(each).read()) for each in found}
+
+
+def ids(lab):
+    return {each.id for each in lab.events()}
+
+
+@pytest.mark.timeout(3600)
+def test_a_site_with_no_internet_is_installed_upgraded_reinstalled_and_restored(tmp_path_factory):
+    clone, (online, at_site) = tmp_path_factory.mktemp("clone"), guide()
+    for name in "charts", "examples":
+        (clone / name).symlink_to(data.ROOT / name)
+    online = re.sub("curl .*", f"cp {data.model()} .", online)
+    shell(re.sub(r"timm/\S+", STAND_IN, online), clone)
+    own_export = f"--set=genericModel.sha256={sha256_of(data.model())}"
+    at_site = at_site.replace("helm install", f"helm install {own_export}")
+    first, second = images.small(), images.small("0.1.1")
+    chart = data.ROOT / "charts/gecko"
+
+    with Lab(tmp_path_factory.mktemp("first")) as lab:
+        lab.load(first["console"], images.seaweedfs(), *second.values())
+        lab.lab("load", images.functions(), "n3")
+        lab.label()  # the guide does that
+        began_s = time.monotonic()
+        shell(at_site, clone, lab.prefix, LEARNER="n3", CAMERA=lab.url("pets09-campus"))
+        assert eventually(lab.events, 30, 1)[0].data.label == "person"
+        print(f"\nfrom the first command to an event: {time.monotonic() - began_s:.0f} s")
+        lab.kubectl("delete", "camera", "gate-3")
+        lab.kubectl("delete", "videoquery", "people")
+        lab.gecko("zoo", "push", data.model(), "--name=mine")
+
+        start_parade(lab)
+        with moving_to(lab, second):
+            lab.upgrade(images.as_values(second))
+        with moving_to(lab, first):
+            lab.run("helm", "rollback", "gecko", "-n", "gecko", "--wait")
+
+        events, values = (
+            ids(lab),
+            lab.run("helm", "get", "values", "gecko", "-n", "gecko", "-oyaml"),
+        )
+        lab.gecko("backup", backup := clone / "backup.tgz")
+        lab.run("helm", "uninstall", "gecko", "-n", "gecko")
+        eventually(lambda: not lab.get("pods", "-n", "gecko"), 120, 1)
+        lab.run("helm", "install", "gecko", chart, "-ngecko", "--wait", "-f-", stdin=values.stdout)
+        eventually(lambda: ids(lab) > events and lab.model_pods(), 120, 2)
+        lab.gecko("backup", again := clone / "again.tgz")
+        assert members(again, "zoo/weights").items() >= members(backup, "zoo/weights").items()
+
+    with Lab(tmp_path_factory.mktemp("second")) as lab:
+        lab.load(first["console"], images.seaweedfs())
+        lab.add_restricted_namespace()
+        lab.run(
+            "helm",
+            "install",
+            "gecko",
+            chart,
+            "-ngecko",
+            own_export,
+            f"-f{chart}/values-offline.yaml",
+        )
+        for part in "operator", "console", "seaweedfs":
+            lab.kubectl("rollout", "status", "-ngecko", f"deploy/gecko-{part}", "--timeout=5m")
+        said = lab.gecko("doctor", check=False)  # the functions' image was left out
+        assert re.findall(r"FAIL +(\w+) .*ErrImageNeverPull", said) == ["Functions"]
+        print(lab.gecko("restore", backup))
+        assert ids(lab) >= events
+        lab.gecko("backup", again)
+        for part in "zoo/", "media/", "events/":
+            assert members(again, part) == members(backup, part) != {}
+        start_parade(lab)  # on the restored zoo's weights
+
+
+def test_the_last_release_is_upgraded_under_a_live_camera(tmp_path):
+    (source := tmp_path / "source").mkdir()
+    shell(f"git archive {RELEASED} | tar -xC {source}", data.ROOT)
+    old, new = images.small("released", source), images.small()
+    with Lab(tmp_path) as lab:
+        lab.load(*old.values())
+        lab.install(source / "charts/gecko", images.as_values(old))
+        start_parade(lab)
+        with moving_to(lab, new):
+            lab.upgrade(images.as_values(new))
+        lab.run("helm", "test", "gecko", "-n", "gecko")
