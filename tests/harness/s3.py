@@ -20,7 +20,9 @@ def weed_command(folder, host, port):
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     flags = {
         "dir": folder, "ip": host, "ip.bind": host, "master.telemetry": "false",
-        "master.port": free_port(), "volume.port": free_port(), "filer.port": free_port(),
+        "master.peers": "none", "master.electionTimeout": "1s",
+        "master.port": (master := free_port()), "master.port.grpc": master + 10000,  # as in the chart
+        "volume.port": free_port(), "filer.port": free_port(),
         "master.volumeSizeLimitMB": 64, "volume.max": 100, "volume.preStopSeconds": 0,
         "filer.localSocket": folder / "f.sock", "s3.localSocket": folder / "s.sock",
         "s3": "true", "s3.ip.bind": host, "s3.port": port, "s3.port.iceberg": 0,

@@ -34,7 +34,10 @@ spec:
             - -ip=127.0.0.1
             - -ip.bind=127.0.0.1
             - -master.telemetry=false
+            - -master.peers=none
             - -master.electionTimeout=1s
+            # Left out, the filer connects twice, and a race in that leaves the master spinning on a core.
+            - -master.port.grpc=19333
             - -master.volumeSizeLimitMB=256
             - -volume.max=0
             - -volume.minFreeSpace=200MiB
