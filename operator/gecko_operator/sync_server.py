@@ -72,7 +72,9 @@ class SyncServer:
                     assignment = self._assignments.get((pod, request.query.get("boot", "")))
                     if assignment and assignment.revision != request.query.get("revision"):
                         granted = with_grants(self._keyring.grant_key, pod, assignment)
-                        return web.json_response(text=granted.model_dump_json())
+                        # Pods of the release without TLS refuse a spec with fields that are new.
+                        body = granted.model_dump_json(exclude_defaults=not request.secure)
+                        return web.json_response(text=body)
                     await self._news[pod].wait()
         return web.Response(status=204)
 
