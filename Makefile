@@ -3,7 +3,7 @@ BIN := .venv/bin
 export GECKO_TEST_DATA ?= $(abspath ../shared)
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: install demo test test-py310 lint format generate e2e bench soak tools
+.PHONY: install demo test test-py310 lint format generate e2e bench evaluate soak tools
 
 install: .venv/installed
 
@@ -50,3 +50,6 @@ soak: install tools
 
 bench: install tools
 	$(BIN)/python -m benchmarks $(ARGS)
+
+evaluate: install tools
+	$(BIN)/python -m benchmarks.evaluation $(ARGS)

@@ -9,11 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from gecko_core.geometry import Box, iou
+from gecko_core.geometry import Box
+from gecko_core.scores import count_matches
 
-MATCH_IOU = 0.5
 Tracks = Mapping[str, Mapping[int, Box]]
 """By track: its box in each frame."""
 
@@ -88,7 +87,4 @@ def crossings(tracks: Tracks, start: complex, end: complex) -> int:
 
 
 def _matches(ours: Iterable[Box], theirs: Iterable[Box]) -> int:
-    close = (
-        iou(*(np.array(list(each), float).reshape(-1, 4) for each in (ours, theirs))) >= MATCH_IOU
-    )
-    return int(close[linear_sum_assignment(close, maximize=True)].sum())
+    return count_matches(*(np.array(list(each), float).reshape(-1, 4) for each in (ours, theirs)))

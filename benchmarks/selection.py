@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks.evaluation import gate
 from benchmarks.halves import Halves
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table
@@ -30,6 +31,7 @@ from gecko_core.zoo import Zoo, layout
 from gecko_core.zoo.records import Scores
 from gecko_edge.learning.learner import Learner
 from gecko_edge.scene import Observation
+from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg
 from gecko_functions.selection import Selector
 from gecko_functions.training.sizes import scaled
 from tests.harness import builders, data, media
@@ -84,6 +86,7 @@ def selection(_: Path) -> str:
     )
     extractor = Extractor(Path(zoo.weights(embedding.sha256).uri), embedding.sha256)
     regrets: dict[str, list[float]] = {}
+    uploads: list[tuple[int, int]] = []
     for halves in clips.values():
         golden, candidates = halves.golden, (GENERIC, *_offered(halves.golden.find))
         frames = _frames(halves.second, golden.frames)
@@ -115,7 +118,10 @@ def selection(_: Path) -> str:
                 ),
                 "The generic model": GENERIC,
                 "`select`": selector.select(request).model,
+                "RECL's gate": gate.fitted().pick(first, candidates),
             }
+            jpeg = encode_jpeg(scaled(first, min(SNAPSHOT_PX, max(size))))
+            uploads.append((len(request.model_dump_json()), len(jpeg)))
             for method, pick in picks.items():
                 regrets.setdefault(method, []).append(max(f1.values()) - f1[pick])
     rows = [
@@ -131,7 +137,9 @@ def selection(_: Path) -> str:
         "Within 0.02 of the best",
         "Mean F1 lost",
     ]
-    return table(header, rows)
+    ours_kb, gates_kb = np.mean(uploads, axis=0) / 1000
+    sizes = f"A selection uploads {ours_kb:.0f} kB of features, and the gate's {gates_kb:.0f} kB of JPEG."
+    return f"{table(header, rows)}\n\n{sizes}"
 
 
 def _boxes(name: str, image: np.ndarray, find: list[str]) -> list:

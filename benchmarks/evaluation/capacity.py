@@ -1,0 +1,25 @@
+"""How many streams one pod keeps up with on each node (Fig. 4), by `gecko profile`."""
+
+import re
+from contextlib import ExitStack, closing
+
+from benchmarks.evaluation import HOME
+from benchmarks.evaluation.footage import Footage
+from benchmarks.evaluation.nodes import CORES, Node
+from benchmarks.report import table
+from tests.harness import data
+
+_PAPERS = "4 on a TX2", "9 on a Xavier", "12 on an Orin"
+
+
+def measure() -> str:
+    outputs = {name: HOME / f"profile-{name}.txt" for name in CORES}
+    if not all(each.exists() and each.stat().st_size for each in outputs.values()):
+        command = "gecko_cli", "profile", Footage("pets09-campus").path, "--model", data.model()
+        with ExitStack() as stack:
+            nodes = {name: stack.enter_context(closing(Node(name))) for name in CORES}
+            for process in [node.start(outputs[name], *command) for name, node in nodes.items()]:
+                process.wait()
+    streams = [re.search(r"with ([\d.]+) such", each.read_text())[1] for each in outputs.values()]
+    rows = list(zip(map(str, CORES.values()), streams, _PAPERS, strict=True))
+    return table(["Cores", "Streams for one pod", "The paper"], rows)

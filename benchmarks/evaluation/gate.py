@@ -1,0 +1,76 @@
+"""RECL's gate, re-implemented: ResNet18 sees a frame, and a fitted head scores each of the zoo's models."""
+
+import http.server
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+
+import cv2
+import httpx
+import numpy as np
+
+from benchmarks.evaluation import HOME, training
+from benchmarks.evaluation.timed import Run
+from gecko_core.detectors import Image
+from gecko_core.detectors.session import cpu_session
+from gecko_core.extraction import EMBEDDING_PX
+from gecko_core.zoo import layout
+from gecko_core.zoo.records import Scores
+from gecko_functions.embedding import STAND_IN, export
+from gecko_functions.workshop import picture
+from tests.harness.processes import http_server
+
+_RIDGE = 0.01
+
+
+class Gate:
+    def __init__(self) -> None:
+        if not (trunk := HOME / "resnet18.onnx").exists():
+            trunk.write_bytes(export(STAND_IN))
+        self._trunk = cpu_session(trunk)
+        f1 = training.zoo().read(layout.scores("default"), Scores).f1
+        self._models = sorted({name for row in f1.values() for name in row})
+        pairs = [
+            (self._embed(picture(example)), [f1[scene.id][name] for name in self._models])
+            for scene, examples in training.labelled_scenes()
+            for example in examples
+        ]
+        inputs, targets = map(np.array, zip(*pairs, strict=True))
+        penalty = _RIDGE * np.eye(inputs.shape[1])
+        self._head = np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ targets)
+
+    def pick(self, image: Image, candidates: Sequence[str]) -> str:
+        scores = dict(zip(self._models, self._embed(image) @ self._head, strict=True))
+        return max(candidates, key=scores.__getitem__)
+
+    def _embed(self, image: Image) -> np.ndarray:
+        small = cv2.resize(image, (EMBEDDING_PX, EMBEDDING_PX), interpolation=cv2.INTER_AREA)
+        rgb = small[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 255
+        (embedding,) = self._trunk.run(None, {"rgb": rgb})[0]
+        return np.append(embedding / np.linalg.norm(embedding), 1)
+
+
+fitted = cache(Gate)
+
+
+def served(run: Run) -> AbstractContextManager[str]:
+    """Takes a JPEG and gives a model's path. What it receives and spends is charged to the run."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            jpeg, began_s = self.rfile.read(int(self.headers["Content-Length"])), time.thread_time()
+            offered = training.offered(*httpx.URL(self.path).params.get_list("find"))
+            image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+            path = offered[fitted().pick(image, list(offered))]
+            if run.covers(time.time()):
+                run.uplink_bytes += len(jpeg)
+                run.cloud_s += time.thread_time() - began_s
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(bytes(path))
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    return http_server(Handler)

@@ -1,0 +1,50 @@
+"""The golden model's answers, each worked out once, and how long one takes."""
+
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import av
+
+from benchmarks.evaluation import HOME
+from gecko_core.detections import Detections
+from gecko_core.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.detectors.loading import load_golden
+from gecko_core.zoo.records import Boxes
+from tests.harness import media
+
+_TIMED_FRAMES = 4
+
+
+def answer(video: Path, number: int, find: Sequence[str]) -> Detections:
+    path = HOME / "golden" / video.parent.name / video.stem / f"{number}.json"
+    if not path.exists():
+        (found,) = _model().detect([frame(video, number)], find)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(Boxes.of(found).model_dump_json())
+    return Boxes.model_validate_json(path.read_bytes()).detections
+
+
+def latency_s() -> float:
+    if not (path := HOME / "golden-latency").exists():
+        first, *images = media.read("pets09-campus", _TIMED_FRAMES + 1)
+        _model().detect([first], ["person"])
+        began_s = time.monotonic()
+        _model().detect(images, ["person"])
+        path.write_text(str((time.monotonic() - began_s) / _TIMED_FRAMES))
+    return float(path.read_text())
+
+
+def frame(video: Path, number: int) -> Image:
+    with av.open(video) as container:
+        stream = container.streams.video[0]
+        stamp = round(number / stream.average_rate / stream.time_base)
+        container.seek(stamp, stream=stream)
+        found = next(each for each in container.decode(stream) if each.pts >= stamp)
+        return found.to_ndarray(format="bgr24")
+
+
+@cache
+def _model() -> Detector:
+    return load_golden(GOLDEN_MODEL)

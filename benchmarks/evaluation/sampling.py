@@ -1,0 +1,78 @@
+"""Which frames are worth uploading to learn from (Table IV): a fixed rate, an adaptive one, or hard examples.
+
+Each strategy trains a model on as many frames, for as many steps. All are scored on single frames.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+
+import av
+import numpy as np
+
+from benchmarks import learning
+from benchmarks.evaluation import golden, training
+from benchmarks.halves import Halves
+from benchmarks.report import table
+from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.scores import REPORTED_SCORE
+from gecko_functions.training.recipe import Recipe
+from gecko_functions.training.sizes import scaled
+from tests.harness import data
+
+CLIPS = "pets09-campus", "pets01-carpark", "cdnet-highway", "overhead-road"
+"""The two longest of each class, of those with movement throughout."""
+_FRAMES = int(Recipe().labelled_frames * (1 - Recipe().held_out_share))
+
+
+def compare() -> str:
+    columns = {
+        "Stock model": lambda _: data.model(),
+        "Fixed rate": lambda halves: _model(halves, adaptive=False),
+        "Adaptive rate": lambda halves: _model(halves, adaptive=True),
+        "Hard examples": lambda halves: training.for_scene(halves.clip.stem),
+    }
+    rows = [
+        [name, *(_f1(model(halves), halves) for model in columns.values())]
+        for name, halves in learning.learned().items()
+        if name in CLIPS
+    ]
+    means = [mean(column) for column in list(zip(*rows, strict=True))[1:]]
+    return table(["F1", *columns], [*rows, ["**mean**", *means]])
+
+
+def _model(halves: Halves, *, adaptive: bool) -> Path:
+    video, find = halves.first, halves.golden.find
+    return training.trained(
+        f"{video.stem}-{'adaptive' if adaptive else 'fixed'}",
+        lambda: (
+            (golden.frame(video, number), golden.answer(video, number, find))
+            for number in _picks(video, adaptive=adaptive)
+        ),
+        find,
+        Recipe(),
+    )
+
+
+def _picks(video: Path, *, adaptive: bool) -> Sequence[int]:
+    """Evenly spaced in time, or in how much the picture has changed."""
+    with av.open(video) as container:
+        small = [
+            each.to_ndarray(width=64, height=48, format="gray")
+            for each in container.decode(video=0)
+        ]
+    changes = (np.abs(np.diff(np.array(small, float), axis=0)) > 8).mean(axis=(1, 2))
+    progress = np.cumsum(changes if adaptive else np.ones_like(changes))
+    return np.unique(np.searchsorted(progress, np.linspace(0, progress[-1], _FRAMES))).tolist()
+
+
+def _f1(model: Path, halves: Halves) -> float:
+    detector, labels, reported = YoloxDetector(model, COCO_CLASSES, "cpu"), halves.golden, {}
+    for number in labels.frames:
+        image = golden.frame(halves.second, number)
+        (found,) = detector.detect([scaled(image, detector.input_px)], labels.find)
+        reported[number] = (
+            found.boxes[found.scores >= REPORTED_SCORE] * (image.shape[1::-1] * 2)
+        ).tolist()
+    return labels.f1(reported)

@@ -1,0 +1,91 @@
+"""One timed run: cameras play over RTSP, a system warms up, and one lap is measured."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from benchmarks.evaluation.footage import LAP_S
+from benchmarks.evaluation.nodes import CORES, Node
+from benchmarks.evaluation.workloads import Workload
+from tests.harness.cameras import CameraServer, Feed
+
+_LEAD_S, _LAST_ANSWERS_S = 1.5, 1.5
+
+
+class Run(BaseModel):
+    """What is known of a run beside its journals. Times are Unix times."""
+
+    began_s: float
+    """When every camera sent frame 0."""
+    asked_s: float
+    from_s: float
+    cores: dict[str, float] = {}
+    processes: int = 0
+    uplink_bytes: int = 0
+    cloud_s: float = 0
+    counts: dict[str, float] = {}
+    """Gecko's own: its moves, and CPU seconds by component."""
+
+    @property
+    def until_s(self) -> float:
+        return self.from_s + LAP_S
+
+    def covers(self, time_s: float) -> bool:
+        return self.from_s <= time_s < self.until_s
+
+
+@dataclass(frozen=True)
+class Stage:
+    workload: Workload
+    folder: Path
+    run: Run
+    urls: dict[str, str] = field(default_factory=dict)
+    nodes: dict[str, Node] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class System:
+    start: Callable[[Stage], AbstractContextManager[object]]
+    warm_up_s: float
+
+
+def timed(prepare: Callable[[], System], workload: Workload, folder: Path) -> None:
+    """Does nothing if the folder holds a finished run."""
+    if (folder / "run.json").exists():
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    system = prepare()
+    with _staged(workload, folder, system.warm_up_s) as stage, system.start(stage):
+        _sleep_until(stage.run.from_s)
+        before_s = {name: node.used_s for name, node in stage.nodes.items()}
+        _sleep_until(stage.run.until_s)
+        for name, node in stage.nodes.items():
+            stage.run.cores[name] = (node.used_s - before_s[name]) / LAP_S
+        time.sleep(_LAST_ANSWERS_S)
+    (folder / "run.json").write_text(stage.run.model_dump_json())
+
+
+@contextmanager
+def _staged(workload: Workload, folder: Path, warm_up_s: float) -> Iterator[Stage]:
+    paths = {camera.name: camera.path for camera in workload.cameras}
+    with CameraServer(folder) as server, ExitStack() as stack:
+        asked_s = time.time() + _LEAD_S
+        run = Run(began_s=asked_s - _LEAD_S, asked_s=asked_s, from_s=asked_s + warm_up_s)
+        stage = Stage(workload, folder, run)
+        for name, path in paths.items():
+            stage.urls[name] = server.url()
+            stack.callback(Feed(path, stage.urls[name], run.began_s).stop)
+        for name in CORES:
+            stage.nodes[name] = stack.enter_context(closing(Node(name)))
+        _sleep_until(asked_s)
+        yield stage
+
+
+def _sleep_until(unix_s: float) -> None:
+    time.sleep(max(0, unix_s - time.time()))
