@@ -46,6 +46,7 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
                     _spread(beaten, 0),
                     *_cores(runs),
                     _spread(ratios, 2),
+                    _fps(runs),
                 ]
             )
             second.append(
@@ -58,7 +59,14 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
                     _of(runs, lambda each: each.cloud_s / LAP_S, 2),
                 ]
             )
-    accuracy = ["F1, %", "The paper's", "Segments above one-to-one, %", *_CORES, "Gecko ÷ this"]
+    accuracy = [
+        "F1, %",
+        "The paper's",
+        "Segments above one-to-one, %",
+        *_CORES,
+        "Gecko ÷ this",
+        _FPS,
+    ]
     speed = ["Response, s", "The paper's", *_LATENCIES, "Uplink, kbit/s", "Cloud, busy share"]
     return "\n\n".join(
         table(["Workload", "System", *header], rows)
@@ -77,6 +85,7 @@ def ablations(results: Results, names: Sequence[str]) -> str:
                 1,
             ),
             _cores(runs)[0],
+            _fps(runs),
             _latencies(runs)[1],
             _of(runs, lambda each: each.processes, 0),
             ", ".join(str(_count(runs, kind)) for kind in ("Fork", "Join", "Transfer", "Reused")),
@@ -89,6 +98,7 @@ def ablations(results: Results, names: Sequence[str]) -> str:
         "F1, %",
         "Where the scene changes",
         "Cores",
+        _FPS,
         _LATENCIES[1],
         "Pods",
         moves,
@@ -112,6 +122,7 @@ def components(results: Results) -> str:
 
 REST = "Reading cameras, reports, starting pods"
 _CORES = "Cores", f"On the nodes of {', '.join(map(str, CORES.values()))}"
+_FPS = "Frames analysed a second"
 _LATENCIES = "Median latency, ms", "p95 latency, ms"
 
 
@@ -128,6 +139,10 @@ def _f1(runs: Sequence[Result]) -> str:
 def _cores(runs: Sequence[Result]) -> list[str]:
     nodes = (f"{mean(each.cores[node] for each in runs):.2f}" for node in CORES)
     return [_of(runs, lambda each: each.all_cores, 2), ", ".join(nodes)]
+
+
+def _fps(runs: Sequence[Result]) -> str:
+    return _of(runs, lambda each: len(each.latencies_s) / LAP_S / len(each.f1), 1)
 
 
 def _latencies(runs: Sequence[Result]) -> list[str]:

@@ -208,6 +208,15 @@ def test_a_selected_model_with_no_room_costs_the_stream_nothing():
     ) == ("generic", 1, 1)
 
 
+def test_a_stream_on_a_full_device_still_gets_its_selected_model():
+    school = with_expert()
+    school.appetite[key("gate")] = school.appetite[key("yard")] = 17  # 68% of it each
+    school.watch("yard")
+    school.run(30)
+    assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
+    assert school.told("TransferPostponed") == []
+
+
 def test_a_corrupt_model_costs_the_stream_nothing():
     school = with_expert()
     for _ in range(100):

@@ -5,6 +5,7 @@ JOIN must leave its target far below the load that would FORK. And after a FORK,
 JOIN for minutes unless it has lost streams.
 """
 
+import math
 from collections import Counter, defaultdict
 
 from gecko_core.api.binding import MoveReason
@@ -35,7 +36,11 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
         if node is not None:
             fleet.remove(stream, node)
         among = fleet.eligible(stream)
-        target = find_any_node(fleet, stream, among & ~fleet.avoided[model])
+        trusted = among & ~fleet.avoided[model]
+        target = find_any_node(fleet, stream, trusted)
+        if target is None and reason == "Transfer" and node is not None:
+            # A change of model adds no stream to a device, however busy that is.
+            target = find_node(fleet, stream, trusted & fleet.only(node), math.inf)
         # A working pod is better than none, while it is leaving anyway or its successor is broken.
         keep = allowed and (view.pod.terminating or fleet.avoided[model].any() or not among.any())
         if target is not None:
