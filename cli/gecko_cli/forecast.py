@@ -129,9 +129,6 @@ def render(answer: Forecast) -> str:
         lines += [f"  {model}: {', '.join(cameras)}" for model, cameras in node.cameras.items()]
     lines += [f"{each.what} would wait: {each.reason}: {each.message}" for each in answer.waiting]
     used = sum(bool(node.cameras) for node in answer.nodes)
-    return "\n".join(
-        [
-            *lines,
-            f"{total} streams fit on {used} of {len(answer.nodes)} nodes; {len(answer.waiting)} would wait.",
-        ]
-    )
+    fit = "1 stream fits" if total == 1 else f"{total} streams fit"
+    lines.append(f"{fit} on {used} of {len(answer.nodes)} nodes; {len(answer.waiting)} would wait.")
+    return "\n".join(lines)
