@@ -12,7 +12,7 @@ from benchmarks.evaluation.worker import Orders
 from benchmarks.evaluation.workloads import RECHECK_S
 from tests.harness import data
 
-_WARM_UP_S = 18.0
+_WARM_UP_S = 28.0
 
 
 def one_to_one() -> System:

@@ -12,7 +12,18 @@ from tests.harness import data
 _PAPERS = "4 on a TX2", "9 on a Xavier", "12 on an Orin"
 
 
+def streams() -> dict[str, float]:
+    return {
+        name: float(re.search(r"with ([\d.]+) such", text)[1]) for name, text in _profiles().items()
+    }
+
+
 def measure() -> str:
+    rows = zip(map(str, CORES.values()), map(str, streams().values()), _PAPERS, strict=True)
+    return table(["Cores", "Streams for one pod", "The paper"], list(rows))
+
+
+def _profiles() -> dict[str, str]:
     outputs = {name: HOME / f"profile-{name}.txt" for name in CORES}
     if not all(each.exists() and each.stat().st_size for each in outputs.values()):
         command = "gecko_cli", "profile", Footage("pets09-campus").path, "--model", data.model()
@@ -20,6 +31,4 @@ def measure() -> str:
             nodes = {name: stack.enter_context(closing(Node(name))) for name in CORES}
             for process in [node.start(outputs[name], *command) for name, node in nodes.items()]:
                 process.wait()
-    streams = [re.search(r"with ([\d.]+) such", each.read_text())[1] for each in outputs.values()]
-    rows = list(zip(map(str, CORES.values()), streams, _PAPERS, strict=True))
-    return table(["Cores", "Streams for one pod", "The paper"], rows)
+    return {name: each.read_text() for name, each in outputs.items()}

@@ -24,7 +24,7 @@ from unittest import mock
 from aiohttp import web
 
 from benchmarks import learning
-from benchmarks.evaluation import training
+from benchmarks.evaluation import capacity, training
 from benchmarks.evaluation.nodes import CORES
 from benchmarks.evaluation.timed import Stage, System
 from benchmarks.evaluation.workloads import RECHECK_S
@@ -32,7 +32,7 @@ from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL, ModelChoice
 from gecko_core.caller import Caller
 from gecko_core.calls import Request
-from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass
+from gecko_core.devices import DeviceClass
 from gecko_core.events import BATCH_PATH, CLAIM_PATH
 from gecko_core.local_state import LocalState
 from gecko_core.manifests import Manifests, load_manifests
@@ -46,8 +46,7 @@ from gecko_operator.sync_server import SyncServer
 from tests.harness import builders, data
 from tests.harness.processes import free_port
 
-WARM_UP_S = 50.0
-_STANDS_FOR = {"small": "tx2", "medium": "xavier", "large": "orin"}
+WARM_UP_S = 60.0
 _DRIFT = {"periodSeconds": RECHECK_S, "checksInARow": 1}
 
 
@@ -62,6 +61,7 @@ class Variant:
 
     def __call__(self) -> System:
         training.zoo()
+        capacity.streams()
         return System(partial(_running, self), WARM_UP_S)
 
 
@@ -102,10 +102,8 @@ class _Driver:
         shutil.copytree(learning.HOME / "zoo", stage.folder / "zoo", copy_function=os.link)
         self._zoo = LocalZoo(stage.folder, ModelChoice(data.model()))
         classes = {
-            name: DeviceClass(
-                max_streams=BUILT_IN_CLASSES[board].max_streams, cpu_limit=CORES[name]
-            )
-            for name, board in _STANDS_FOR.items()
+            name: DeviceClass(max_streams=int(streams), cpu_limit=CORES[name])
+            for name, streams in capacity.streams().items()
         }
         nodes = {name: Node(name, {DEVICE_CLASS_LABEL: name}) for name in CORES}
         self._state = LocalState(manifests, nodes, classes)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import av
@@ -15,7 +16,8 @@ from gecko_core.detectors import Image
 from tests.harness import data, media
 
 LAP_S = 30
-"""A run is scored over one lap, and so on each frame once, wherever in the lap it begins."""
+"""A run is scored over one lap. With two clips, the scene changes half-way."""
+_TAIL_S = 4
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,27 @@ class Footage:
         path = HOME / "footage" / f"{self.name}.mp4"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            plain, marked = path.with_name("plain.mp4"), path.with_name("marked.mp4")
-            media.write(plain, self._images(), self.fps, gop=int(2 * self.fps))
-            media.remux(plain, marked, journal.numbered).replace(path)
-            plain.unlink()
+            partial = path.with_name("partial.mp4")
+            media.write(partial, self._images(), self.fps, gop=int(2 * self.fps)).replace(path)
+        return path
+
+    def write_run(self, path: Path, lead_frames: int) -> Path:
+        """The lap, after a lead-in that repeats its first scene. Its own first frame is numbered 0."""
+        with av.open(self.path) as lap, av.open(path, "w") as out:
+            video = lap.streams.video[0]
+            stream, packets = (
+                out.add_stream_from_template(video),
+                [each for each in lap.demux(video) if each.size],
+            )
+            first_scene = packets[: len(packets) // len(self.scenes)]
+            played = chain(
+                islice(cycle(first_scene), lead_frames), packets, packets[: int(_TAIL_S * self.fps)]
+            )
+            for index, packet in enumerate(played):
+                marked = journal.numbered((index - lead_frames) % len(packets), packet)
+                marked.pts = marked.dts = round(index / self.fps / video.time_base)
+                marked.stream = stream
+                out.mux(marked)
         return path
 
     @cached_property

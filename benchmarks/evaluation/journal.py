@@ -38,8 +38,7 @@ def numbered(number: int, packet: av.Packet) -> av.Packet:
     payload = b"%s%06d" % (_SEI_UUID, number)
     unit = bytes([6, 5, len(payload), *payload, 0x80])
     marked = av.Packet(len(unit).to_bytes(4, "big") + unit + bytes(packet))
-    marked.pts, marked.dts, marked.time_base = packet.pts, packet.dts, packet.time_base
-    marked.is_keyframe = packet.is_keyframe
+    marked.time_base, marked.is_keyframe = packet.time_base, packet.is_keyframe
     return marked
 
 

@@ -89,7 +89,7 @@ def _read(folder: Path, run: Run, cameras: dict[str, Footage]) -> dict[str, list
     entries = defaultdict(list)
     for path in folder.glob("*.jsonl"):
         for entry in journal.read(path):
-            first_s = run.began_s + entry.frame / cameras[entry.camera].fps
+            first_s = run.from_s + entry.frame / cameras[entry.camera].fps
             laps = (entry.at_s - first_s) // LAP_S
             entries[entry.camera].append(_Sent(first_s + laps * LAP_S, path.stem, entry))
     return entries
@@ -107,8 +107,7 @@ def _reported(run: Run, camera: Footage, entries: list[_Sent]) -> dict[int, list
     }
     times_s, reported = np.array([each.time_s for each in analyses]), {}
     for number in camera.golden.frames if analyses else ():
-        first_s = run.began_s + number / camera.fps
-        sent_s = first_s - (first_s - run.from_s) // LAP_S * LAP_S
+        sent_s = run.from_s + number / camera.fps
         if filled:
             owner = analyses[max(0, np.searchsorted(times_s, sent_s + 1e-3) - 1)].writer
             entry = filled.get((owner, round(sent_s, 3)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
@@ -20,10 +21,9 @@ _LEAD_S, _LAST_ANSWERS_S = 1.5, 1.5
 class Run(BaseModel):
     """What is known of a run beside its journals. Times are Unix times."""
 
-    began_s: float
-    """When every camera sent frame 0."""
     asked_s: float
     from_s: float
+    """When every camera sent the lap's first frame."""
     cores: dict[str, float] = {}
     processes: int = 0
     uplink_bytes: int = 0
@@ -73,14 +73,17 @@ def timed(prepare: Callable[[], System], workload: Workload, folder: Path) -> No
 
 @contextmanager
 def _staged(workload: Workload, folder: Path, warm_up_s: float) -> Iterator[Stage]:
-    paths = {camera.name: camera.path for camera in workload.cameras}
+    leads = {each: round((_LEAD_S + warm_up_s) * each.fps) for each in workload.cameras}
     with CameraServer(folder) as server, ExitStack() as stack:
+        played = Path(stack.enter_context(TemporaryDirectory()))
+        paths = {
+            each: each.write_run(played / each.path.name, lead) for each, lead in leads.items()
+        }
         asked_s = time.time() + _LEAD_S
-        run = Run(began_s=asked_s - _LEAD_S, asked_s=asked_s, from_s=asked_s + warm_up_s)
-        stage = Stage(workload, folder, run)
-        for name, path in paths.items():
-            stage.urls[name] = server.url()
-            stack.callback(Feed(path, stage.urls[name], run.began_s).stop)
+        stage = Stage(workload, folder, Run(asked_s=asked_s, from_s=asked_s + warm_up_s))
+        for camera, path in paths.items():
+            url = stage.urls[camera.name] = server.url()
+            stack.callback(Feed(path, url, stage.run.from_s - leads[camera] / camera.fps).stop)
         for name in CORES:
             stage.nodes[name] = stack.enter_context(closing(Node(name)))
         _sleep_until(asked_s)

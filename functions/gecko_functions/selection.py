@@ -16,12 +16,15 @@ if TYPE_CHECKING:
 NEAR_TIE = 0.01
 KNOWN_SCENE_DISTANCE = 0.45
 """Of a scene that is further from all known ones, the predictor can only guess."""
+FEW_OBJECTS = 10
+"""Held-out frames with fewer cannot tell models apart, so the one that was trained there is trusted."""
 
 
 class Selector:
     def __init__(self, zoo: Zoo) -> None:
         self._zoo = zoo
         self._frames = lru_cache(maxsize=1024)(self._read_frames)
+        self._shows_little = lru_cache(maxsize=1024)(self._has_few_objects)
         self._predictor = lru_cache(maxsize=8)(self._read_predictor)
 
     def select(self, request: SelectRequest) -> Selection:
@@ -44,6 +47,11 @@ class Selector:
             return "Generic", {}
         scores = self._zoo.read(layout.scores(realm), Scores) or Scores()
         measured, predictor = scores.f1.get(scene, {}), self.predictor(realm, scores)
+        own = {
+            name: f1 for name, f1 in measured.items() if name in candidates and name.endswith(scene)
+        }
+        if own and self._shows_little(realm, scene):
+            return "NearestScene", own
         # While a retraining is still teaching it a new scene or model, the measurements know more.
         if (
             predictor
@@ -71,6 +79,13 @@ class Selector:
     def _read_frames(self, key: str) -> tuple[str, tuple[Features, ...]]:
         scene = self._zoo.read(key, Scene)
         return (scene.id, scene.features) if scene else ("", ())
+
+    def _has_few_objects(self, realm: str, scene_id: str) -> bool:
+        scene = self._zoo.read(layout.scene(realm, scene_id), Scene)
+        counts = (
+            [len(each.golden.detections) for each in scene.held_out if each.golden] if scene else []
+        )
+        return bool(counts) and sum(counts) < FEW_OBJECTS
 
     def _read_predictor(self, realm: str) -> "Predictor | None":
         if not (stored := self._zoo.store.get(layout.predictor(realm))):

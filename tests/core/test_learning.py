@@ -91,9 +91,10 @@ class School(World):
         if self.down:
             raise GeckoError("HTTP 503")
         if isinstance(request, SelectRequest):
+            best = self.best.format(camera=request.binding.name.removesuffix("-0"))
             return Selection(
                 id=request.id,
-                model=self.best if self.best in request.candidates else request.generic,
+                model=best if best in request.candidates else request.generic,
                 basis="Predictor",
             )
         if isinstance(request, CatalogRequest):
@@ -215,6 +216,49 @@ def test_a_stream_on_a_full_device_still_gets_its_selected_model():
     school.run(30)
     assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
     assert school.told("TransferPostponed") == []
+
+
+def with_an_expert_each(*cameras, **nodes):
+    """The experts take a minute to start."""
+    school = School(**nodes)
+    for name in cameras:
+        school.teach(f"of-{name}", camera=name)
+    school.watch(*cameras)
+    school.step()
+    school.step()
+    school.warm_up_s, school.best = 60, "of-{camera}"
+    return school
+
+
+def starting(school):
+    return sum(pod.warm_at_s > school.now_s for pod in school.pods.values())
+
+
+def test_selected_models_start_one_at_a_time_on_a_node():
+    school = with_an_expert_each(*"xyz")
+    school.run(5)
+    most = max(starting(school) for _ in range(220) if school.step())
+    assert (most, [school.model(name) for name in "xyz"]) == (1, ["of-x", "of-y", "of-z"])
+    assert school.told("TransferPostponed") == []
+
+
+def test_streams_do_not_wait_their_turn_on_a_pod_that_must_go():
+    school = with_an_expert_each(*"xyz")
+    school.run(10)
+    (name,) = (name for name, pod in school.state.pods.items() if pod.model == "generic")
+    school.state.pods[name] = replace(school.state.pods[name], terminating=True)
+    school.run(3)
+    assert starting(school) == 3
+
+
+def test_an_overloaded_node_forks_while_a_transfer_is_warming():
+    school = with_an_expert_each("x")
+    school.watch("busy", "busier", objects=["car"])
+    school.run(12)
+    school.add_node("b", "big")
+    school.appetite = {key("busy"): 16, key("busier"): 17}
+    school.run(20)
+    assert (school.binding("x").handover.reason, len(school.told("Fork"))) == ("Transfer", 1)
 
 
 def test_a_corrupt_model_costs_the_stream_nothing():

@@ -65,6 +65,35 @@ def test_bursts_do_not_fork_and_a_swinging_load_does_not_flap():
         assert (len(world.told("Fork")), world.told("Join")) == (forks, [])
 
 
+def test_a_pods_first_seconds_are_not_taken_for_its_demand():
+    world = World(a="orin")
+    world.watch("w")
+    world.appetite = {key("w"): 10}
+    world.run(8)
+    world.appetite = {}
+    world.run(8)
+    assert world.state.memory.costs[key("w-0")].share == pytest.approx(0.8 / 12)
+
+
+def test_a_swamped_pod_is_taken_to_need_two_devices_at_most():
+    world = steady(a="orin")
+    world.appetite = {key(name): 50 for name in "wxyz"}
+    world.run(10)
+    assert sum(each.share for each in world.state.memory.costs.values()) == pytest.approx(2)
+
+
+def test_a_badly_overloaded_node_fills_another_past_comfort_and_then_rests():
+    world = World(a="orin", b="orin")
+    world.watch("v", nodeSelector={"name": "b"})
+    world.watch(*"wxyz", nodeSelector={"name": "a"})
+    world.run(15)
+    for name in "wxyz":
+        world.apply(camera(name, labels={"id": name}))
+    world.appetite = {key("v"): 7.5} | {key(name): 6 for name in "wxyz"}  # 50%, and 40% each
+    assert world.settle()
+    assert (world.spread(), len(world.told("Fork"))) == ({"a": 3, "b": 2}, 1)
+
+
 def test_short_memory_forks():
     world = steady()
     (name,) = world.pods

@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 import torch
 
 from gecko_core.api.base import Key
 from gecko_core.calls import SelectRequest
+from gecko_core.detections import Detections
 from gecko_core.zoo import layout
+from gecko_core.zoo.records import Boxes, Scene
 from gecko_functions import scoring
 from gecko_functions.predictor import Predictor
 from tests.harness import data, zoos
@@ -45,6 +48,17 @@ def test_with_little_data_the_nearest_scene_decides_and_then_the_generic_model(z
 @pytest.mark.parametrize(("f1", "chosen"), [(0.895, "towncentre"), (0.85, "mall")])
 def test_a_running_model_wins_a_near_tie(zoo, functions_for, f1, chosen):
     zoos.add_expert(zoo, "mall", {"mall": 0.9, "towncentre": f1})
+    assert ask(functions_for(zoo), "mall", running=("towncentre",))[0] == chosen
+
+
+@pytest.mark.parametrize(("frames", "chosen"), [(3, "mall"), (12, "towncentre")])
+def test_a_tie_on_few_objects_goes_to_the_scenes_own_model(zoo, functions_for, frames, chosen):
+    zoos.add_expert(zoo, "mall", {"mall": 1.0, "towncentre": 1.0})
+    one = Detections(np.array([[0.1, 0.1, 0.2, 0.4]]), np.ones(1), np.array(["person"]))
+    frame = zoos.example(np.zeros((8, 8, 3), np.uint8), 0)
+    held_out = (frame.model_copy(update={"golden": Boxes.of(one)}),) * frames
+    scene = zoo.read(place := layout.scene("default", "mall"), Scene)
+    zoo.write(place, scene.model_copy(update={"held_out": held_out}))
     assert ask(functions_for(zoo), "mall", running=("towncentre",))[0] == chosen
 
 

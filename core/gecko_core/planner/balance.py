@@ -7,6 +7,7 @@ JOIN for minutes unless it has lost streams.
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from gecko_core.api.binding import MoveReason
 from gecko_core.planner import handover
@@ -35,19 +36,15 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
             continue
         if node is not None:
             fleet.remove(stream, node)
+            if reason == "Transfer" and view.pod.model in stream.need.candidates:
+                _transfer(draft, fleet, stream, node, urgent=bool(view.must_empty))
+                continue
         among = fleet.eligible(stream)
-        trusted = among & ~fleet.avoided[model]
-        target = find_any_node(fleet, stream, trusted)
-        if target is None and reason == "Transfer" and node is not None:
-            # A change of model adds no stream to a device, however busy that is.
-            target = find_node(fleet, stream, trusted & fleet.only(node), math.inf)
+        target = find_any_node(fleet, stream, among & ~fleet.avoided[model])
         # A working pod is better than none, while it is leaving anyway or its successor is broken.
         keep = allowed and (view.pod.terminating or fleet.avoided[model].any() or not among.any())
         if target is not None:
             _move(draft, fleet, stream, target, reason)
-        elif reason == "Transfer" and view.pod.model in stream.need.candidates and node is not None:
-            draft.shelve(stream, model, "no node has room for it")
-            fleet.add(stream, node)
         elif keep and node is not None:
             fleet.add(stream, node)
         else:
@@ -55,19 +52,23 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
 
 
 def fork(draft: Draft, fleet: Fleet) -> None:
-    unsettled, counts = (
-        _unsettled_nodes(draft),
-        Counter(stream.need.model for stream in draft.streams.values()),
+    streams = draft.streams.values()
+    unsettled = _unsettled_nodes(draft, streams)
+    counts = Counter(each.need.model for each in streams)
+    # Transfers can follow each other without end, so an overloaded node does not wait for them.
+    shifting = _unsettled_nodes(
+        draft, (each for each in streams if not each.handover or each.handover.reason != "Transfer")
     )
     serving: defaultdict[str, list[PodView]] = defaultdict(list)
     for view in draft.pods.values():
         if view.state == "Serving":
             serving[view.pod.node].append(view)
     for node, name in enumerate(fleet.names):
-        if name in unsettled or not fleet.residents[node]:
+        limit = fleet.exceeded(node)
+        if name in (unsettled if limit else shifting) or not fleet.residents[node]:
             continue
         cause: str | None
-        if limit := fleet.exceeded(node):
+        if limit:
             cause = (
                 f"{name} is past its limit of {limit} ({len(fleet.residents[node])} "
                 f"of {fleet.max_streams(node)} streams)"
@@ -85,7 +86,7 @@ def fork(draft: Draft, fleet: Fleet) -> None:
 
 
 def join(draft: Draft, fleet: Fleet) -> None:
-    unsettled, by_pod = _unsettled_nodes(draft), draft.streams_by_pod()
+    unsettled, by_pod = _unsettled_nodes(draft, draft.streams.values()), draft.streams_by_pod()
     counts = Counter(stream.need.model for stream in draft.streams.values())
     draft.memory.forks = {
         model: (forked_s, streams)
@@ -127,13 +128,31 @@ def join(draft: Draft, fleet: Fleet) -> None:
             draft.tell_of_model(pod.model, "Join", f"{cause}; {_moving(draft, streams)}")
 
 
-def _unsettled_nodes(draft: Draft) -> set[str]:
+def _transfer(draft: Draft, fleet: Fleet, stream: StreamDraft, node: int, *, urgent: bool) -> None:
+    """To a model that is only better. It waits its turn, as pods that start together starve a node."""
+    model = stream.need.model
+    among = fleet.eligible(stream) & ~fleet.avoided[model]
+    free = among if urgent else among & (fleet.hosts[model] | ~fleet.starting)
+    target = find_any_node(fleet, stream, free)
+    if target is None and find_any_node(fleet, stream, among) is None:
+        # A change of model adds no stream to its own device, however busy that is.
+        if find_node(fleet, stream, among & fleet.only(node), math.inf) is None:
+            draft.shelve(stream, model, "no node has room for it")
+        elif free[node]:
+            target = node
+    if target is None:
+        fleet.add(stream, node)
+    else:
+        _move(draft, fleet, stream, target, "Transfer")
+
+
+def _unsettled_nodes(draft: Draft, streams: Iterable[StreamDraft]) -> set[str]:
     """Nodes whose figures say little, as streams are starting, coming or going."""
     return {
         draft.pods[pod].pod.node
-        for stream in draft.streams.values()
+        for stream in streams
         if stream.owner and (stream.handover or not stream.owner.boot_id)
-        for pod in (stream.owner.pod, stream.pod or stream.owner.pod)
+        for pod in stream.pods
     }
 
 
@@ -152,18 +171,20 @@ def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
     """Moves at least one stream, and then more until the node is comfortable."""
     moved: list[StreamDraft] = []
     for stream in sorted(
-        fleet.residents[node], key=lambda each: (each.priority, -fleet.share(each, node), each.key)
+        (each for each in fleet.residents[node] if not each.handover),
+        key=lambda each: (each.priority, -fleet.share(each, node), each.key),
     ):
         past_limit = fleet.exceeded(node)
         if moved and not past_limit and fleet.load[node] <= LOAD_AFTER_FORK:
             break
         among = fleet.eligible(stream) & ~fleet.avoided[stream.need.model]
         among[node] = False
-        target = (
-            find_any_node(fleet, stream, among)
-            if past_limit
-            else find_node(fleet, stream, among, COMFORTABLE_LOAD)
-        )
+        if past_limit:
+            target = find_any_node(fleet, stream, among)
+        else:
+            target = find_node(fleet, stream, among, COMFORTABLE_LOAD)
+        if target is None and fleet.load[node] - fleet.share(stream, node) > 1:
+            target = find_node(fleet, stream, among, 1.0)  # a full device is better than this one
         if target is not None:
             fleet.remove(stream, node)
             _move(draft, fleet, stream, target, "Fork")

@@ -15,8 +15,12 @@ from gecko_core.sync import Report
 FULL_DEVICE = 0.8
 """With nothing known, a device at its stream limit is taken to be this busy."""
 PEAK_HALF_LIFE_S = 30.0
+WARMING_S = 8.0
+"""A pod's first seconds of work cost several times the usual, and would stand as peaks for a minute."""
 SETTLED_S = 30.0
 DROPPING = 0.1
+MOST_DROPPED = 0.5
+"""Dropping is believed up to this share. Past it, decoding crowds out the model, and frames look dear."""
 _RELEARN_CHANGE = 0.3
 _LEARNING_WEIGHT = 0.01
 
@@ -52,11 +56,12 @@ def measure(draft: Draft) -> None:
     for name, report, share_per_frame in _frame_costs(draft):
         pod = draft.pods[name].pod
         device_class, total = draft.snapshot.nodes[pod.node].device_class or "", 0.0
+        believed = min(1, (1 - dropped_share(report)) / (1 - MOST_DROPPED))
         for stream in by_pod[name]:
             seen = report.streams.get(stream.uid)
             if not seen or seen.state != "Streaming" or stream.handover:
                 continue
-            share = share_per_frame * (seen.analysed_fps + seen.dropped_fps)
+            share = share_per_frame * (seen.analysed_fps + seen.dropped_fps) * believed
             total += share
             # Peaks fade slowly, so that a lull between two cars does not look like room to spare.
             if (before := memory.costs.get(stream.key)) and before.device_class == device_class:
@@ -111,7 +116,8 @@ def _frame_costs(draft: Draft) -> Iterator[tuple[str, Report, float]]:
     for name, report in reports.items():
         node_fps[draft.pods[name].pod.node] += _analysed_fps(report)
     for name, report in reports.items():
-        if report.telemetry and (own_fps := _analysed_fps(report)):
+        warm = draft.memory.held_s(("serving", name), draft.now_s) >= WARMING_S
+        if warm and report.telemetry and (own_fps := _analysed_fps(report)):
             fps = (
                 own_fps
                 if report.telemetry.source == "busy"

@@ -53,6 +53,11 @@ class StreamDraft:
         """Where it is, or will be once its handover is done."""
         return self.handover.to if self.handover else self.owner.pod if self.owner else None
 
+    @property
+    def pods(self) -> set[str]:
+        """Its owner, and the destination of its handover."""
+        return {name for name in (self.owner and self.owner.pod, self.pod) if name}
+
     def give_to(self, pod: Pod) -> None:
         self.owner, self.handover = Owner(pod=pod.name, node=pod.node, model=pod.model), None
 

@@ -63,6 +63,8 @@ class Fleet:
         self.warm: defaultdict[str, Nodes] = defaultdict(self.none)
         self.failing: defaultdict[str, Nodes] = defaultdict(self.none)
         self.avoided: defaultdict[str, Nodes] = defaultdict(self.none)
+        self.starting = self.none()
+        """The nodes where a pod is starting."""
         self.residents: list[list[StreamDraft]] = [[] for _ in nodes]
         self._pods: dict[tuple[str, int], Pod] = {}
         self._matching, self._model_demand, self._speeds = (
@@ -172,6 +174,7 @@ class Fleet:
             self.failing[model][node] = True
         if view.alive and model in self._draft.snapshot.models:
             self.used[:, node] += self._model_demand(model)[0][:, node]
+        self.starting[node] |= view.state == "Starting"
         if view.takes_streams:
             self._pods[model, node] = view.pod
             self.hosts[model][node], self.warm[model][node] = True, view.state == "Serving"

@@ -69,11 +69,7 @@ def place_waiting(draft: Draft, fleet: Fleet) -> None:
 
 
 def retire_pods(draft: Draft) -> Iterator[str]:
-    busy = {
-        name
-        for stream in draft.streams.values()
-        for name in (stream.pod, stream.owner and stream.owner.pod)
-    }
+    busy = {name for stream in draft.streams.values() for name in stream.pods}
     wanting = {
         stream.need.model
         for stream in draft.streams.values()
