@@ -28,8 +28,8 @@ SYSTEMS = BASELINES | {"Gecko": Variant()} | ABLATIONS
 RUNS = [
     (1, "Gecko"),  # the baselines go by cameras and classes, which workloads 1 and 2 have in common
     *((workload, name) for workload in (2, 3) for name in (*BASELINES, "Gecko")),
-    *((2, name) for name in ABLATIONS),
 ]
+IN_THE_FIRST_PASS = [*RUNS, *((2, name) for name in ABLATIONS)]
 
 
 def train() -> None:
@@ -40,7 +40,7 @@ def train() -> None:
 def measure(passes: int) -> Results:
     results: Results = defaultdict(list)
     for number in range(1, passes + 1):
-        for workload, name in RUNS:
+        for workload, name in IN_THE_FIRST_PASS if number == 1 else RUNS:
             folder = HOME / f"pass-{number}" / f"{workload}-{name.lower().replace(' ', '-')}"
             timed(SYSTEMS[name], WORKLOADS[workload], folder)
             results[workload, name].append(result := score(WORKLOADS[workload], folder))

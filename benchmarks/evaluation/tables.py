@@ -88,11 +88,11 @@ def ablations(results: Results, names: Sequence[str]) -> str:
             _fps(runs),
             _latencies(runs)[1],
             _of(runs, lambda each: each.processes, 0),
-            ", ".join(str(_count(runs, kind)) for kind in ("Fork", "Join", "Transfer", "Reused")),
+            ", ".join(_count(runs, kind) for kind in ("Fork", "Join", "Transfer", "Reused")),
         ]
         for name in ("Gecko", *names)
     ]
-    moves = "Streams forked, joined, transferred, and of those to a running pod, in all passes"
+    moves = "Streams forked, joined, transferred, and of those to a running pod"
     header = [
         "Workload 2",
         "F1, %",
@@ -151,8 +151,8 @@ def _latencies(runs: Sequence[Result]) -> list[str]:
     ]
 
 
-def _count(runs: Sequence[Result], kind: str) -> int:
-    return int(sum(each.counts.get(kind, 0) for each in runs))
+def _count(runs: Sequence[Result], kind: str) -> str:
+    return f"{round(mean(each.counts.get(kind, 0) for each in runs), 1):g}"
 
 
 def _of(runs: Sequence[Result], figure: Callable[[Result], float], digits: int) -> str:
