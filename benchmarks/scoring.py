@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gecko_core.detections import Detections
 from gecko_core.geometry import Box
-from gecko_core.scores import count_matches
+from gecko_core.scores import REPORTED_SCORE, count_matches
 
 Tracks = Mapping[str, Mapping[int, Box]]
 """By track: its box in each frame."""
@@ -84,6 +85,11 @@ def crossings(tracks: Tracks, start: complex, end: complex) -> int:
             if (a.imag > 0) != (b.imag > 0):
                 count += 0 <= a.real + (b.real - a.real) * a.imag / (a.imag - b.imag) <= 1
     return count
+
+
+def reported_boxes(found: Detections, size: tuple[int, int]) -> list[Box]:
+    """Those that score enough to count, in the pixels of a frame of this width and height."""
+    return (found.boxes[found.scores >= REPORTED_SCORE] * (size * 2)).tolist()
 
 
 def _matches(ours: Iterable[Box], theirs: Iterable[Box]) -> int:

@@ -9,11 +9,11 @@ import av
 import cv2
 import numpy as np
 
-from benchmarks.evaluation import gate
+from benchmarks.evaluation import gate, training
 from benchmarks.halves import Halves
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table
-from benchmarks.scoring import Golden
+from benchmarks.scoring import Golden, reported_boxes
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL, ModelChoice
 from gecko_cli.recorder import Recorder
@@ -25,7 +25,6 @@ from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.extraction import Extractor
 from gecko_core.labels import COCO_CLASSES
 from gecko_core.manifests import load_manifests
-from gecko_core.scores import REPORTED_SCORE
 from gecko_core.sync import AssignedLearning
 from gecko_core.zoo import Zoo, layout
 from gecko_core.zoo.records import Scores
@@ -50,14 +49,6 @@ def _detector(name: str) -> YoloxDetector:
 
 def _detect(name: str, image: np.ndarray, find: list[str]):
     return _detector(name).detect([scaled(image, _detector(name).input_px)], find)[0]
-
-
-def _offered(find: list[str]) -> list[str]:
-    return [
-        each.name
-        for each in Zoo.under(HOME).models()
-        if tuple(sorted(find)) in each.learned.checked
-    ]
 
 
 def _frames(path: Path, numbers) -> dict[int, np.ndarray]:
@@ -88,7 +79,7 @@ def selection(_: Path) -> str:
     regrets: dict[str, list[float]] = {}
     uploads: list[tuple[int, int]] = []
     for halves in clips.values():
-        golden, candidates = halves.golden, (GENERIC, *_offered(halves.golden.find))
+        golden, candidates = halves.golden, tuple(training.offered(*halves.golden.find))
         frames = _frames(halves.second, golden.frames)
         for numbers in np.array_split(sorted(frames), SEGMENTS):
             segment, first = (
@@ -97,7 +88,12 @@ def selection(_: Path) -> str:
             )
             size = first.shape[1::-1]
             f1 = {
-                name: segment.f1({n: _boxes(name, frames[n], golden.find) for n in numbers})
+                name: segment.f1(
+                    {
+                        n: reported_boxes(_detect(name, frames[n], golden.find), size)
+                        for n in numbers
+                    }
+                )
                 for name in candidates
             }
             features = extractor.extract(first, size, _detect(GENERIC, first, golden.find))
@@ -140,11 +136,6 @@ def selection(_: Path) -> str:
     ours_kb, gates_kb = np.mean(uploads, axis=0) / 1000
     sizes = f"A selection uploads {ours_kb:.0f} kB of features, and the gate's {gates_kb:.0f} kB of JPEG."
     return f"{table(header, rows)}\n\n{sizes}"
-
-
-def _boxes(name: str, image: np.ndarray, find: list[str]) -> list:
-    found = _detect(name, image, find)
-    return (found.boxes[found.scores >= REPORTED_SCORE] * np.tile(image.shape[1::-1], 2)).tolist()
 
 
 def drift(folder: Path) -> str:
@@ -199,7 +190,11 @@ class _Models(Recorder):
 
 def _cuts(clips: dict[str, Halves], zoo: LocalZoo, folder: Path) -> int:
     """One file of people's scenes, stretched to one size, as `gecko run -f` plays it."""
-    own = {zoo.zoo.model(name).learned.camera: name for name in _offered(["person"])}
+    own = {
+        zoo.zoo.model(name).learned.camera: name
+        for name in training.offered("person")
+        if name != GENERIC
+    }
     order = list(itertools.islice(itertools.cycle(own), CUTS + 1))
     images = (
         cv2.resize(image, (768, 512))

@@ -14,9 +14,9 @@ from benchmarks import learning
 from benchmarks.evaluation import golden, training
 from benchmarks.halves import Halves
 from benchmarks.report import table
+from benchmarks.scoring import reported_boxes
 from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.labels import COCO_CLASSES
-from gecko_core.scores import REPORTED_SCORE
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import scaled
 from tests.harness import data
@@ -72,7 +72,5 @@ def _f1(model: Path, halves: Halves) -> float:
     for number in labels.frames:
         image = golden.frame(halves.second, number)
         (found,) = detector.detect([scaled(image, detector.input_px)], labels.find)
-        reported[number] = (
-            found.boxes[found.scores >= REPORTED_SCORE] * (image.shape[1::-1] * 2)
-        ).tolist()
+        reported[number] = reported_boxes(found, image.shape[1::-1])
     return labels.f1(reported)

@@ -18,10 +18,10 @@ from pydantic import BaseModel
 
 from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
+from benchmarks.scoring import reported_boxes
 from gecko_core.api.camera import CameraSpec
 from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.labels import COCO_CLASSES
-from gecko_core.scores import REPORTED_SCORE
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import open_source
 from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg
@@ -61,8 +61,8 @@ class Worker:
                 number, frame = self._waiting.pop(camera)
             image = self._scalers[camera].image(frame, detector.input_px)
             (found,) = detector.detect([image], self._orders.find)
-            boxes = found.boxes[found.scores >= REPORTED_SCORE] * (frame.size * 2)
-            entry = Entry(camera=camera, frame=number, at_s=time.time(), boxes=boxes.tolist())
+            boxes = reported_boxes(found, frame.size)
+            entry = Entry(camera=camera, frame=number, at_s=time.time(), boxes=boxes)
             if self._orders.gate_url and entry.at_s >= self._gate_due_s:
                 self._gate_due_s = entry.at_s + self._orders.gate_period_s
                 threading.Thread(target=self._ask_gate, args=(self._jpeg(camera, frame),)).start()
