@@ -186,7 +186,8 @@ spec:
                     pod: {description: "The pod's name, in the operator's namespace.", type: string}
                     provider: {description: 'The ONNX Runtime provider in use, once the model is warm.',
                       type: string}
-                    streams: {description: How many streams it serves., type: integer}
+                    streams: {description: How many streams it serves with this model., type:
+                        integer}
                   required: [pod, node, streams]
                   type: object
                 type: array

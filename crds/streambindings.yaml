@@ -104,7 +104,7 @@ spec:
                 properties:
                   bootId: {description: The start of the pod's process that the epoch was granted
                       to; absent until it reports., type: string}
-                  model: {description: The EdgeModel that it runs., type: string}
+                  model: {description: The EdgeModel that it runs for this stream., type: string}
                   node: {description: The node that it runs on., type: string}
                   pod: {description: "The model pod's name, in the operator's namespace.", type:
                       string}
@@ -118,8 +118,8 @@ spec:
                     enum: [Predictor, NearestScene, Generic]
                     type: string
                   id: {description: The pod's request that this answers., type: string}
-                  model: {description: The EdgeModel that suits the scene best. The stream moves to
-                      it when there is room., type: string}
+                  model: {description: The EdgeModel that suits the scene best. The stream's pod
+                      loads it when there is memory., type: string}
                 required: [id, model, basis]
                 type: object
               takeoverGapSeconds: {description: The time between the last frame that the previous

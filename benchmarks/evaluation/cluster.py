@@ -30,6 +30,7 @@ from benchmarks.evaluation.timed import Stage, System
 from benchmarks.evaluation.workloads import RECHECK_S
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL, ModelChoice
+from gecko_core.api.binding import Owner
 from gecko_core.caller import Caller
 from gecko_core.calls import Request
 from gecko_core.devices import DeviceClass
@@ -110,6 +111,7 @@ class _Driver:
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._counts: Counter[str] = Counter()
         self._handovers: set[str] = set()
+        self._owners: dict[str, Owner] = {}
 
     async def run(self) -> None:
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -163,14 +165,17 @@ class _Driver:
             for each in plan.notices:
                 since_s = time.time() - self._stage.run.asked_s
                 print(f"{since_s:5.1f} {each.about.name} {each.reason}: {each.message}", file=log)
-        new_pods = {pod.name for pod in plan.create_pods}
+        running = {(each.node, each.model) for each in self._owners.values()}
         for binding in plan.write_bindings:
             if (move := binding.status.handover) and move.id not in self._handovers:
                 self._handovers.add(move.id)
-                if move.reason != "Transfer":
-                    self._counts[move.reason] += 1
-                elif self._stage.run.covers(time.time()):
-                    self._counts.update(Transfer=1, Reused=int(move.to not in new_pods))
+                self._counts[move.reason] += 1
+            if owner := binding.status.owner:
+                before, self._owners[binding.name] = self._owners.get(binding.name), owner
+                if before and before.pod == owner.pod and before.model != owner.model:
+                    self._counts.update(
+                        Transfer=1, Reused=int((owner.node, owner.model) in running)
+                    )
 
     def _tend_pods(self, plan: Plan) -> None:
         for pod in plan.create_pods:

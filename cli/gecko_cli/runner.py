@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,18 +10,17 @@ from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL
 from gecko_core import urls
 from gecko_core.api import EdgeModel
-from gecko_core.api.base import Key
-from gecko_core.api.model import EdgeModelStatus
+from gecko_core.api.base import Key, ObjectMeta
+from gecko_core.api.model import EdgeModelSpec, EdgeModelStatus
 from gecko_core.briefing import Briefing, ConsoleReport
 from gecko_core.caller import Caller
 from gecko_core.calls import CatalogRequest
 from gecko_core.detectors import Detector
 from gecko_core.devices import DeviceClass
-from gecko_core.errors import InvalidInputError, ModelError
+from gecko_core.errors import InvalidInputError
 from gecko_core.events import Batch, Claim
 from gecko_core.local_state import LocalState
 from gecko_core.manifests import Manifests
-from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner import sinks
 from gecko_core.planner.briefer import Briefer
@@ -30,7 +28,7 @@ from gecko_core.planner.catalog import edge_model
 from gecko_core.planner.needs import resolve
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Node, Pod
-from gecko_core.sync import Assignment, Checkpoint, Report, StreamReport
+from gecko_core.sync import Checkpoint, LearnedModel, Report, StreamReport
 from gecko_edge.engine import Engine
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer
@@ -76,7 +74,7 @@ class Runner:
             self.state.put(camera.model_copy(update={"spec": spec}))
         if not manifests.models:
             self.state.put(GENERIC_MODEL)
-        self.state.one_process, self._console, self._briefer = True, console, Briefer()
+        self._console, self._briefer = console, Briefer()
         self._changed = threading.Event()
         self._study = zoo.study if zoo else None
         self._caller = self._open_zoo(zoo) if zoo else None
@@ -92,7 +90,12 @@ class Runner:
         now_s = time.time()
         for name, engine in self.engines.items():
             # No load is reported: with one node there is nowhere to fork to.
-            report = Report(boot_id=_LOCAL, provider=engine.provider, streams=engine.report())
+            report = Report(
+                boot_id=_LOCAL,
+                provider=engine.provider,
+                streams=engine.report(),
+                learned_faults=engine.learned_faults,
+            )
             self.state.heartbeats[name] = Heartbeat(report, now_s)
         self.state.learning = self._caller.state() if self._caller else None
         result = self.state.reconcile(now_s)
@@ -102,7 +105,9 @@ class Runner:
             self._console.exchange(self._brief)
         for pod in result.create_pods:
             self._start(pod)
-        self._assign({name: each for (name, _), each in result.assignments.items()})
+        for (name, _), assignment in result.assignments.items():
+            if assignment.revision != self.engines[name].revision:
+                self.engines[name].apply(assignment)
         for name in result.delete_pods:
             del self.state.pods[name]
             self.state.heartbeats.pop(name, None)
@@ -137,35 +142,21 @@ class Runner:
         return self._briefer.brief(self.state.snapshot(), report)
 
     def _start(self, pod: Pod) -> None:
-        model = self.state.models[pod.model]
-        try:
-            name, detector = self._load(model)
-        except ModelError as error:
-            if not model.spec.learned:
-                raise
-            self.state.pods[pod.name] = replace(
-                pod, problem=Fault(reason="ModelInvalid", message=str(error))
-            )
-            return
+        name, detector = self._load(self.state.models[pod.model])
         self.engines[pod.name] = Engine(
             name,
             detector,
             self._publisher,
+            load_learned=self._load_learned,
             on_change=self._changed.set,
             observer=self._observer,
             study=self._study,
             keeps_clips=self._console is not None,
         )
 
-    def _assign(self, assignments: Mapping[str, Assignment]) -> None:
-        holders = {uid: engine for engine in self.engines.values() for uid in engine.streams}
-        for name, assignment in assignments.items():
-            for stream in assignment.streams:
-                if (holder := holders.get(stream.binding_uid)) and holder is not self.engines[name]:
-                    self.engines[name].adopt(holder, stream)
-        for name, assignment in assignments.items():
-            if assignment.revision != self.engines[name].revision:
-                self.engines[name].apply(assignment)
+    def _load_learned(self, model: LearnedModel) -> Detector:
+        spec = EdgeModelSpec(weights=model.weights, classes=model.classes)
+        return self._load(EdgeModel(metadata=ObjectMeta(name=model.name), spec=spec))[1]
 
     def _open_zoo(self, zoo: LocalZoo) -> Caller:
         """Its models are known before the first frame, as a file must wait for the right one."""

@@ -35,7 +35,6 @@ class LocalState:
         self.listening_since_s = float("-inf")
         self.learning: LearningState | None = None
         self.console: ConsoleReport | None = None
-        self.one_process = False
         for resources in (manifests.cameras, manifests.queries, manifests.models):
             for resource in resources.values():
                 self.put(resource)
@@ -56,7 +55,7 @@ class LocalState:
         return Snapshot(
             self.cameras, self.queries, self.models, self.bindings, self.secrets, self.nodes,
             self.pods, self.heartbeats, self.device_classes, listening_since_s=self.listening_since_s,
-            learning=self.learning, console=self.console, one_process=self.one_process,
+            learning=self.learning, console=self.console,
         )  # fmt: skip
 
     def reconcile(self, now_s: float) -> Plan:

@@ -133,6 +133,7 @@ def _stream_report(
         received_fps=_CAMERA_FPS,
         analysed_fps=wanted_fps * served,
         dropped_fps=wanted_fps * (1 - served),
+        learned=stream.learned.name if stream.learned else None,
         cut=stream.cut,
         checkpoint=Checkpoint(epoch=stream.epoch or 0, time_s=now_s, tracks=(), state={})
         if stream.cut

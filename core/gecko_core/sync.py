@@ -61,6 +61,12 @@ class AssignedLearning(Message):
     """The request that has been answered and acted on."""
 
 
+class LearnedModel(Message):
+    name: str
+    weights: Weights
+    classes: tuple[str, ...]
+
+
 class AssignedStream(Message):
     binding_uid: str
     camera: Key
@@ -78,6 +84,8 @@ class AssignedStream(Message):
     checkpoint: Checkpoint | None = None
     """The previous owner's, for the new owner to start from."""
     learning: AssignedLearning | None = None
+    learned: LearnedModel | None = None
+    """To run in place of the pod's own model, once it is loaded."""
 
 
 class Assignment(Message):
@@ -119,6 +127,8 @@ class StreamReport(Message):
     checkpoint: Checkpoint | None = None
     takeover_gap_s: float | None = None
     learning: LearningReport | None = None
+    learned: str | None = None
+    """The learned model that it is on."""
 
 
 class Telemetry(Message):
@@ -140,6 +150,8 @@ class Report(Message):
     telemetry: Telemetry | None = None
     streams: dict[str, StreamReport] = {}
     """By the binding's uid."""
+    learned_faults: dict[str, Fault] = {}
+    """By name, the learned models that are assigned but do not load."""
     outbox_events: int = 0
     lost_events: int = 0
 

@@ -1,4 +1,4 @@
-"""One warm model and the streams that are assigned to it."""
+"""One warm model, the streams that are assigned to it, and the models that were learned for them."""
 
 import threading
 import time
@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 
 from gecko_core.detectors import Detector
-from gecko_core.sync import AssignedStream, Assignment, StreamReport
+from gecko_core.messages import Fault
+from gecko_core.sync import Assignment, LearnedModel, StreamReport
 from gecko_edge.inference import Inference
 from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study
+from gecko_edge.models import LearnedModels, Model
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer, Stream, Surroundings
 
@@ -23,6 +25,7 @@ class Engine:
         detector: Detector,
         publisher: Publisher,
         *,
+        load_learned: Callable[[LearnedModel], Detector],
         clock: Callable[[], float] = time.time,
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,
@@ -35,8 +38,9 @@ class Engine:
         self.streams: dict[str, Stream] = {}
         self.revision = ""
         self._around = Surroundings(
-            model,
-            Inference(detector),
+            Model(model, detector),
+            LearnedModels(load_learned, self._on_model_loaded),
+            Inference(detector.workers),
             publisher,
             clock,
             on_change,
@@ -57,10 +61,9 @@ class Engine:
     def busy_s(self) -> float:
         return self._around.inference.busy_s
 
-    def adopt(self, source: "Engine", assigned: AssignedStream) -> None:
-        """Takes a running stream from another engine of this process."""
-        stream = self.streams[assigned.binding_uid] = source.streams.pop(assigned.binding_uid)
-        stream.move_to(self._around, assigned)
+    @property
+    def learned_faults(self) -> dict[str, Fault]:
+        return self._around.learned.faults
 
     def apply(self, assignment: Assignment) -> None:
         if self._around.study:
@@ -74,10 +77,11 @@ class Engine:
         changed = [
             uid for uid in wanted if uid not in self.streams or streams[uid].assigned != wanted[uid]
         ]
+        self._around.learned.keep_only({each.learned for each in wanted.values() if each.learned})
         with ThreadPoolExecutor(16) as pool:  # each takeover may wait for the console
             list(pool.map(lambda uid: streams[uid].configure(wanted[uid]), changed))
         self.streams, self.revision = streams, assignment.revision
-        self._around.on_change()
+        self._on_model_loaded()  # one may have come before its stream was listed
 
     def report(self) -> dict[str, StreamReport]:
         """Raises what stopped the model, if anything has."""
@@ -89,9 +93,15 @@ class Engine:
         for stream in self.streams.values():
             stream.stop()
         self.streams = {}
+        self._around.learned.close()
         self._around.inference.stop()
         for worker in self._workers:
             worker.join()
+
+    def _on_model_loaded(self) -> None:
+        for stream in self.streams.values():
+            stream.on_model_loaded()
+        self._around.on_change()
 
     def _serve(self) -> None:
         try:

@@ -1,7 +1,7 @@
-"""One model, shared by many streams.
+"""One device, shared by many streams and their models.
 
 Each stream has a seat for one frame, and a newer frame takes the place of one that still waits. So
-nothing queues: an overloaded model analyses fewer frames, never older ones. Turns go by start-time
+nothing queues: an overloaded device analyses fewer frames, never older ones. Turns go by start-time
 fair queuing, in proportion to priority.
 """
 
@@ -23,7 +23,10 @@ class Client(Protocol):
     @property
     def labels(self) -> Collection[str]: ...
 
-    def images(self, frame: Frame) -> list[Image]: ...
+    @property
+    def detector(self) -> Detector: ...
+
+    def images(self, frame: Frame, input_px: int) -> list[Image]: ...
 
     def accept(
         self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]
@@ -37,9 +40,15 @@ class _Seat:
     turn: float = 0.0
 
 
+@dataclass(frozen=True)
+class _Batch:
+    detector: Detector
+    frames: list[tuple[Client, Frame]]
+
+
 class Inference:
-    def __init__(self, detector: Detector) -> None:
-        self.detector = detector
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
         self.busy_s = 0.0
         self._seats: dict[Client, _Seat] = {}
         self._turn = 0.0
@@ -85,7 +94,7 @@ class Inference:
             return self._progress.wait_for(served, timeout_s)
 
     def serve(self) -> None:
-        """Runs until `stop`, on each of the detector's workers."""
+        """Runs until `stop`, on each worker's thread."""
         try:
             while batch := self._next_batch():
                 began_s = time.monotonic()
@@ -100,11 +109,16 @@ class Inference:
             self._work.notify_all()
             self._progress.notify_all()
 
-    def _next_batch(self) -> list[tuple[Client, Frame]]:
+    def _next_batch(self) -> _Batch | None:
         with self._work:
             self._work.wait_for(lambda: self._stopped or self._waiting())
-            batch = [] if self._stopped else self._waiting()[: self.detector.max_batch]
-            for client, _ in batch:
+            if self._stopped:
+                return None
+            waiting = [(client.detector, client, frame) for client, frame in self._waiting()]
+            detector = waiting[0][0]
+            frames = [(client, frame) for own, client, frame in waiting if own is detector]
+            batch = _Batch(detector, frames[: detector.max_batch])
+            for client, _ in batch.frames:
                 seat = self._seats[client]
                 self._turn = seat.turn
                 seat.frame, seat.in_service, seat.turn = None, True, seat.turn + 1 / client.priority
@@ -117,17 +131,17 @@ class Inference:
         ]
         return sorted(ready, key=lambda each: self._seats[each[0]].turn)
 
-    def _finish(self, batch: list[tuple[Client, Frame]], took_s: float) -> None:
+    def _finish(self, batch: _Batch, took_s: float) -> None:
         with self._work:
-            self.busy_s += took_s / self.detector.workers
-            for client, _ in batch:
+            self.busy_s += took_s / self._workers
+            for client, _ in batch.frames:
                 if seat := self._seats.get(client):
                     seat.in_service = False
             self._progress.notify_all()
 
-    def _analyse(self, batch: list[tuple[Client, Frame]]) -> None:
-        images = [client.images(frame) for client, frame in batch]
-        labels = {label for client, _ in batch for label in client.labels}
-        found = iter(self.detector.detect([image for own in images for image in own], labels))
-        for (client, frame), own in zip(batch, images, strict=True):
+    def _analyse(self, batch: _Batch) -> None:
+        images = [client.images(frame, batch.detector.input_px) for client, frame in batch.frames]
+        labels = {label for client, _ in batch.frames for label in client.labels}
+        found = iter(batch.detector.detect([image for own in images for image in own], labels))
+        for (client, frame), own in zip(batch.frames, images, strict=True):
             client.accept(frame, own, [next(found) for _ in own])

@@ -74,12 +74,11 @@ class Ownership:
             if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
                 self.observe(seen, lambda image=seen.image: image)  # type: ignore[misc]
 
-    def continue_as(self, model: str, epoch: int) -> None:
-        """The next epoch falls to this same process, so no checkpoint has to travel."""
+    def credit(self, model: str) -> None:
+        """Names the model in the events that follow."""
         self._model = model
-        if self.scene and self._claim:
-            self.scene.model, self.scene.epoch = model, epoch
-            self._claim = self._claim.model_copy(update={"epoch": epoch})
+        if self.scene:
+            self.scene.model = model
 
     def observe(self, seen: Observation, snapshot: Callable[[], Image]) -> None:
         if self.scene is None:

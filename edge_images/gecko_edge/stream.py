@@ -1,7 +1,7 @@
-"""One camera's attachment: its capture, its sampler and its scene, joined to the shared model.
+"""One camera's attachment: its capture, its sampler and its scene, joined to its model.
 
-Three threads meet here, under one lock: the capture's, the model's, and the one that brings
-assignments.
+Three threads meet here, under one lock: the capture's, the model's, and one that brings assignments
+or models.
 """
 
 import math
@@ -15,7 +15,7 @@ from typing import Protocol
 import numpy as np
 
 from gecko_core.detections import Detections
-from gecko_core.detectors import Image
+from gecko_core.detectors import Detector, Image
 from gecko_core.events import Claim
 from gecko_core.labels import PERSON, whole_families
 from gecko_core.sync import AssignedStream, StreamReport
@@ -30,6 +30,7 @@ from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.learning.learner import EXAMPLE_PX, Learner
 from gecko_edge.learning.study import Study
+from gecko_edge.models import LearnedModels, Model
 from gecko_edge.ownership import Ownership, Publisher
 from gecko_edge.sampling.motion import thumbnail
 from gecko_edge.sampling.sampler import Sampler, strictest
@@ -52,7 +53,8 @@ class Observer(Protocol):
 class Surroundings:
     """What the streams of one engine share."""
 
-    model: str
+    model: Model
+    learned: LearnedModels
     inference: Inference
     publisher: Publisher
     clock: Callable[[], float]
@@ -74,7 +76,8 @@ class Stream:
         self.priority = 1
         self.labels: frozenset[str] = frozenset()
         self._lock = threading.Lock()
-        self._ownership = Ownership(assigned, around.model, around.publisher)
+        self._model = around.model
+        self._ownership = Ownership(assigned, around.model.name, around.publisher)
         self._scalers: defaultdict[str, Scaler] = defaultdict(Scaler)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
@@ -107,7 +110,7 @@ class Stream:
             reconnects = _connection(assigned) != _connection(self.assigned)
             self.assigned = assigned
             self.priority = max(query.spec.priority for query in assigned.queries)
-            self.labels = _labels_to_track(assigned, self._around.inference.detector.classes)
+            self._take_model()
             self.sampler.rate = strictest([query.spec.rate for query in assigned.queries])
             self.sampler.masks = assigned.spec.masks
             if assigned.epoch is None or takes_over:
@@ -122,13 +125,9 @@ class Stream:
             if not self._capture or reconnects or (takes_over and self._capture.state == "Failed"):
                 self._connect()
 
-    def move_to(self, around: Surroundings, assigned: AssignedStream) -> None:
-        """Changes to another engine of this process, and keeps its connection and its scene."""
-        self._around.inference.leave(self)
+    def on_model_loaded(self) -> None:
         with self._lock:
-            self._around, self._scalers = around, defaultdict(Scaler)
-            self._ownership.continue_as(around.model, assigned.epoch or 0)
-        around.inference.join(self)
+            self._take_model()
 
     def stop(self) -> None:
         self._around.inference.leave(self)
@@ -169,6 +168,7 @@ class Stream:
                 cut=ownership.cut[0] if ownership.cut else None,
                 checkpoint=ownership.cut[1] if ownership.cut else None,
                 takeover_gap_s=ownership.takeover_gap_s,
+                learned=None if self._model is self._around.model else self._model.name,
                 learning=self._learner and self._learner.report(live=self._live),
             )
 
@@ -211,8 +211,12 @@ class Stream:
 
     # On the model's thread.
 
-    def images(self, frame: Frame) -> list[Image]:
-        input_px, spec = self._around.inference.detector.input_px, self.assigned.spec
+    @property
+    def detector(self) -> Detector:
+        return self._model.detector
+
+    def images(self, frame: Frame, input_px: int) -> list[Image]:
+        spec = self.assigned.spec
         whole = self._scalers["model"].image(frame, input_px)
         if spec.tiles == 1:
             return [whole]
@@ -270,6 +274,13 @@ class Stream:
     def _snapshot(self, frame: Frame, longer_px: int = SNAPSHOT_PX) -> Image:
         image = self._scalers[f"{longer_px} px"].image(frame, min(longer_px, max(frame.size)))
         return black_out(image, self.assigned.spec.masks)
+
+    def _take_model(self) -> None:
+        """Until the assigned model is loaded, the present one goes on."""
+        wanted, around = self.assigned.learned, self._around
+        self._model = (around.learned.get(wanted) or self._model) if wanted else around.model
+        self.labels = _labels_to_track(self.assigned, self.detector.classes)
+        self._ownership.credit(self._model.name)
 
     def _configure_learning(self, assigned: AssignedStream) -> None:
         if not (assigned.learning and self._around.study):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gecko_core.api.binding import Basis
 from gecko_core.calls import Selection, SelectRequest
@@ -20,11 +20,16 @@ FEW_OBJECTS = 10
 """Held-out frames with fewer cannot tell models apart, so the one that was trained there is trusted."""
 
 
+class _KnownScene(NamedTuple):
+    id: str = ""
+    frames: tuple[Features, ...] = ()
+    shows_little: bool = False
+
+
 class Selector:
     def __init__(self, zoo: Zoo) -> None:
         self._zoo = zoo
-        self._frames = lru_cache(maxsize=1024)(self._read_frames)
-        self._shows_little = lru_cache(maxsize=1024)(self._has_few_objects)
+        self._known = lru_cache(maxsize=1024)(self._read_scene)
         self._predictor = lru_cache(maxsize=8)(self._read_predictor)
 
     def select(self, request: SelectRequest) -> Selection:
@@ -50,7 +55,7 @@ class Selector:
         own = {
             name: f1 for name, f1 in measured.items() if name in candidates and name.endswith(scene)
         }
-        if own and self._shows_little(realm, scene):
+        if own and self._known(layout.scene(realm, scene)).shows_little:
             return "NearestScene", own
         # While a retraining is still teaching it a new scene or model, the measurements know more.
         if (
@@ -64,8 +69,8 @@ class Selector:
 
     def nearest(self, realm: str, features: Features) -> tuple[str, Features | None]:
         """The nearest known frame, and the id of its scene."""
-        known = (self._frames(key) for key in self._zoo.store.keys(layout.scenes(realm)))
-        pairs = [(scene, frame) for scene, frames in known for frame in frames]
+        known = (self._known(key) for key in self._zoo.store.keys(layout.scenes(realm)))
+        pairs = [(scene.id, frame) for scene in known for frame in scene.frames]
         return min(pairs, key=lambda pair: features.distance(pair[1])) if pairs else ("", None)
 
     def predictor(self, realm: str, scores: Scores) -> "Predictor | None":
@@ -76,16 +81,11 @@ class Selector:
             predictor = self._predictor(realm)
         return predictor
 
-    def _read_frames(self, key: str) -> tuple[str, tuple[Features, ...]]:
-        scene = self._zoo.read(key, Scene)
-        return (scene.id, scene.features) if scene else ("", ())
-
-    def _has_few_objects(self, realm: str, scene_id: str) -> bool:
-        scene = self._zoo.read(layout.scene(realm, scene_id), Scene)
-        counts = (
-            [len(each.golden.detections) for each in scene.held_out if each.golden] if scene else []
-        )
-        return bool(counts) and sum(counts) < FEW_OBJECTS
+    def _read_scene(self, key: str) -> _KnownScene:
+        if not (scene := self._zoo.read(key, Scene)):
+            return _KnownScene()
+        counts = [len(each.golden.detections) for each in scene.held_out if each.golden]
+        return _KnownScene(scene.id, scene.features, bool(counts) and sum(counts) < FEW_OBJECTS)
 
     def _read_predictor(self, realm: str) -> "Predictor | None":
         if not (stored := self._zoo.store.get(layout.predictor(realm))):

@@ -85,7 +85,15 @@ class SyncServer:
 def _without_figures(report: Report) -> object:
     """The part of a report that is worth planning for at once."""
     streams = {
-        uid: (each.state, each.fault, each.epoch, each.cut, each.queries, each.camera_generation)
+        uid: (
+            each.state,
+            each.fault,
+            each.epoch,
+            each.cut,
+            each.queries,
+            each.camera_generation,
+            each.learned,
+        )
         for uid, each in report.streams.items()
     }
     return report.boot_id, report.provider, report.fault, report.leaving, streams

@@ -36,7 +36,7 @@ class School(World):
         }
         super().__init__(classes, **nodes or {"a": "big"})
         self.records, self.examples, self.steps_left, self.called = {}, {}, {}, []
-        self.best, self.down = "generic", False
+        self.best, self.down, self.damaged = "generic", False, set()
         self.caller = Caller(
             self._answer, lambda: None, max_retrainings=cap, clock=lambda: self.now_s
         )
@@ -71,8 +71,10 @@ class School(World):
         super()._live(pod, simulated)
         if not (beat := self.state.heartbeats.get(pod.name)):
             return
-        streams = dict(beat.report.streams)
+        streams, faults = dict(beat.report.streams), {}
         for each in simulated.assignment.streams:
+            if each.learned and each.learned.name in self.damaged:
+                faults[each.learned.name] = Fault(reason="ModelInvalid", message="damaged")
             if each.learning and each.binding_uid in streams:
                 choices = each.learning.choices
                 ask = choices and Ask(
@@ -80,10 +82,11 @@ class School(World):
                 )
                 report = LearningReport(ask=ask, examples=self.examples.get(each.camera.name, 0))
                 streams[each.binding_uid] = streams[each.binding_uid].model_copy(
-                    update={"learning": report}
+                    update={"learning": report} | ({"learned": None} if faults else {})
                 )
         self.state.heartbeats[pod.name] = replace(
-            beat, report=beat.report.model_copy(update={"streams": streams})
+            beat,
+            report=beat.report.model_copy(update={"streams": streams, "learned_faults": faults}),
         )
 
     def _answer(self, request):
@@ -131,13 +134,16 @@ def with_expert(objects=("person",), **options):
     return school
 
 
-def test_a_stream_starts_on_the_generic_model_and_is_handed_to_the_selected_one():
+def test_a_stream_starts_on_the_generic_model_and_changes_to_the_selected_one_in_its_pod():
     school = with_expert()
     school.run(4)
     assert school.model() == "generic"
     assert school.settle()
-    assert (school.model(), school.told("HandedOver")[0][:8]) == ("expert", "Transfer")
-    assert [pod.model for pod in school.state.pods.values()] == ["expert"]
+    assert (school.model(), school.binding("gate").epoch) == ("expert", 1)
+    ((name, pod),) = school.state.pods.items()
+    (replica,) = school.state.models["expert"].status.replicas
+    assert (pod.model, replica.pod, replica.streams) == ("generic", name, 1)
+    assert school.state.models["generic"].status.streams == 0
     school.state.memory, calls = Memory(), len(school.called)
     assert (school.run(30), len(school.called)) == (0, calls)
 
@@ -199,14 +205,31 @@ def test_edgemodels_follow_the_zoo():
     assert (list(school.state.models), school.model()) == (["generic"], "generic")
 
 
-def test_a_selected_model_with_no_room_costs_the_stream_nothing():
-    school = with_expert(nodes={"a": "tight"})
+def with_an_expert_each(*cameras, **nodes):
+    school = School(**nodes)
+    for name in cameras:
+        school.teach(f"of-{name}", camera=name)
+    school.best = "of-{camera}"
+    school.watch(*cameras)
+    return school
+
+
+def test_learned_models_get_only_the_memory_that_streams_leave_over():
+    school = with_an_expert_each(*"xy", a="tight")  # 60 MiB are left
     school.run(100)
-    assert (
-        school.model(),
-        school.binding("gate").epoch,
-        len(school.told("TransferPostponed")),
-    ) == ("generic", 1, 1)
+    assert [school.model(name) for name in "xy"] == ["of-x", "generic"]
+    assert school.told("TransferPostponed") == ["model of-y: a has no memory for it"]
+    school.watch("z")
+    school.run(20)
+    assert [school.model(name) for name in "xyz"] == ["generic"] * 3
+    assert [school.binding(name).epoch for name in "xyz"] == [1] * 3
+
+
+def test_streams_of_one_learned_model_share_its_memory():
+    school = with_expert(nodes={"a": "tight"})
+    school.watch("yard")
+    school.run(20)
+    assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
 
 
 def test_a_stream_on_a_full_device_still_gets_its_selected_model():
@@ -218,64 +241,32 @@ def test_a_stream_on_a_full_device_still_gets_its_selected_model():
     assert school.told("TransferPostponed") == []
 
 
-def with_an_expert_each(*cameras, **nodes):
-    """The experts take a minute to start."""
-    school = School(**nodes)
-    for name in cameras:
-        school.teach(f"of-{name}", camera=name)
-    school.watch(*cameras)
-    school.step()
-    school.step()
-    school.warm_up_s, school.best = 60, "of-{camera}"
-    return school
-
-
-def starting(school):
-    return sum(pod.warm_at_s > school.now_s for pod in school.pods.values())
-
-
-def test_selected_models_start_one_at_a_time_on_a_node():
-    school = with_an_expert_each(*"xyz")
-    school.run(5)
-    most = max(starting(school) for _ in range(220) if school.step())
-    assert (most, [school.model(name) for name in "xyz"]) == (1, ["of-x", "of-y", "of-z"])
-    assert school.told("TransferPostponed") == []
-
-
-def test_streams_do_not_wait_their_turn_on_a_pod_that_must_go():
-    school = with_an_expert_each(*"xyz")
-    school.run(10)
-    (name,) = (name for name, pod in school.state.pods.items() if pod.model == "generic")
-    school.state.pods[name] = replace(school.state.pods[name], terminating=True)
-    school.run(3)
-    assert starting(school) == 3
-
-
-def test_an_overloaded_node_forks_while_a_transfer_is_warming():
-    school = with_an_expert_each("x")
-    school.watch("busy", "busier", objects=["car"])
-    school.run(12)
-    school.add_node("b", "big")
-    school.appetite = {key("busy"): 16, key("busier"): 17}
+def test_a_stream_that_is_forked_is_never_off_its_learned_model():
+    school = with_an_expert_each(*"xy")
     school.run(20)
-    assert (school.binding("x").handover.reason, len(school.told("Fork"))) == ("Transfer", 1)
+    school.add_node("b", "big")
+    school.appetite = {key("x"): 16, key("y"): 17}
+    seen = {(school.model("x"), school.model("y")) for _ in range(60) if school.step()}
+    assert (seen, school.spread()) == ({("of-x", "of-y")}, {"a": 1, "b": 1})
 
 
-def test_a_corrupt_model_costs_the_stream_nothing():
+def test_a_pinned_learned_model_has_a_pod_of_its_own():
     school = with_expert()
-    for _ in range(100):
-        school.step()
-        for name, pod in school.state.pods.items():
-            if pod.model == "expert":
-                school.state.pods[name] = replace(
-                    pod, problem=Fault(reason="ModelInvalid", message="damaged")
-                )
-    assert (school.model(), school.binding("gate").epoch, school.ready("gate").status) == (
-        "generic",
-        1,
-        "True",
-    )
+    school.apply(query("gate", model="expert"))
+    school.run(30)
+    assert [pod.model for pod in school.state.pods.values()] == [school.model()] == ["expert"]
+
+
+def test_a_corrupt_model_costs_the_stream_nothing_and_is_tried_again_later():
+    school = with_expert()
+    school.damaged = {"expert"}
+    school.run(100)
+    assert (school.model(), school.binding("gate").epoch) == ("generic", 1)
+    assert school.ready("gate").status == "True"
     assert school.told("TransferPostponed") == ["model expert: damaged"]
+    school.damaged = set()
+    school.run(220)
+    assert school.model() == "expert"
 
 
 def test_with_the_functions_down_queries_run_and_calls_back_off():

@@ -293,9 +293,10 @@ def test_a_query_learns_its_scene_unattended(lab):
     )
     took_s, learned = time.monotonic() - began_s, lab.get("em", owner["model"])["spec"]["learned"]
     after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
-    print(f"\nhanded over after {took_s:.0f} s: {learned}; in status, from {before} to {after}")
+    print(
+        f"\non its own model after {took_s:.0f} s: {learned}; in status, from {before} to {after}"
+    )
     assert learned["f1"] > learned["parentF1"] and not lab.notices("OwnerLost")
-    assert lab.notices("HandedOver")[0].startswith("Transfer")
     assert owner["model"] in {each.data.model for each in lab.events("--camera=road")}
 
 

@@ -1,5 +1,6 @@
 import threading
 from collections import Counter
+from itertools import cycle
 
 import pytest
 
@@ -9,12 +10,13 @@ from gecko_edge.inference import Inference
 class Hooked:
     """A model that is always too slow: new frames arrive during each call."""
 
-    workers = 1
+    input_px = 416
 
     def __init__(self, during_call, max_batch=1):
         self.during_call, self.max_batch = during_call, max_batch
 
     def detect(self, images, labels):
+        assert all(client.detector is self for client, _ in images)
         self.during_call(images)
         return images
 
@@ -22,10 +24,10 @@ class Hooked:
 class Client:
     labels = ()
 
-    def __init__(self, priority):
-        self.priority, self.seen = priority, []
+    def __init__(self, priority, detector):
+        self.priority, self.detector, self.seen = priority, detector, []
 
-    def images(self, frame):
+    def images(self, frame, input_px):
         return [(self, frame)]
 
     def accept(self, frame, images, found):
@@ -33,8 +35,8 @@ class Client:
         self.seen.append(frame)
 
 
-def overload(priorities, calls, max_batch=1):
-    clients, batches, tick = [Client(each) for each in priorities], [], Counter(now=1)
+def overload(priorities, calls, max_batch=1, models=1):
+    batches, tick = [], Counter(now=1)
 
     def during_call(images):
         batches.append([tick["now"] - frame for _, frame in images])
@@ -44,7 +46,8 @@ def overload(priorities, calls, max_batch=1):
         if len(batches) == calls:
             inference.stop()
 
-    inference = Inference(Hooked(during_call, max_batch))
+    detectors = cycle([Hooked(during_call, max_batch) for _ in range(models)])
+    inference, clients = Inference(1), list(map(Client, priorities, detectors))
     for client in clients:
         inference.join(client)
         inference.offer(client, 1)
@@ -63,8 +66,14 @@ def test_waiting_frames_of_several_streams_are_batched():
     assert [len(batch) for batch in batches] == [4] * 4
 
 
+def test_a_batch_is_of_one_model_and_models_take_turns():
+    clients, batches = overload([10] * 4, calls=20, max_batch=4, models=2)
+    assert {len(batch) for batch in batches} == {2}
+    assert [len(client.seen) for client in clients] == [10] * 4
+
+
 def test_a_file_that_waits_for_its_turn_is_released_when_the_model_fails():
-    inference, client = Inference(Hooked(lambda _: 1 / 0)), Client(1)
+    inference, client = Inference(1), Client(1, Hooked(lambda _: 1 / 0))
     inference.join(client)
     inference.offer(client, 1)
     waiter = threading.Thread(target=inference.wait_until_served, args=(client, None))

@@ -115,7 +115,7 @@ def test_a_query_learns_through_cold_starts_and_failures(site, cameras, s3, tmp_
 
         name = eventually(lambda: model() != "yolox-nano" and model(), 240, 0.5)
         assert troubles == {"select": [], "retrain": []}
-        assert (site.binding("gate")["epoch"], site.notices("HandedOver")[0][:8]) == (2, "Transfer")
+        assert (site.binding("gate")["epoch"], site.notices("HandedOver")) == (1, [])
         spec = site.get("em", name)["spec"]
         assert (
             spec["parent"] == "yolox-nano" and spec["learned"]["f1"] > spec["learned"]["parentF1"]

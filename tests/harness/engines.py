@@ -26,10 +26,12 @@ class Collector:
 
 
 class Rig(Collector):
-    def __init__(self, detector, *streams, **options):
+    def __init__(self, detector, *streams, load_learned=None, **options):
         super().__init__()
         self.recorder = Recorder(keep_tracks=True)
-        self.engine = Engine("test", detector, self, observer=self.recorder, **options)
+        self.engine = Engine(
+            "test", detector, self, load_learned=load_learned, observer=self.recorder, **options
+        )
         self.engine.apply(Assignment(streams=streams))
         self.streams = self.engine.streams
 

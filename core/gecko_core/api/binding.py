@@ -33,7 +33,7 @@ class Owner(ApiModel):
     node: str
     """The node that it runs on."""
     model: str
-    """The EdgeModel that it runs."""
+    """The EdgeModel that it runs for this stream."""
     boot_id: str | None = None
     """The start of the pod's process that the epoch was granted to; absent until it reports."""
 
@@ -53,7 +53,7 @@ class Selected(ApiModel):
     id: str
     """The pod's request that this answers."""
     model: str
-    """The EdgeModel that suits the scene best. The stream moves to it when there is room."""
+    """The EdgeModel that suits the scene best. The stream's pod loads it when there is memory."""
     basis: Basis
     """What the choice rests on."""
 

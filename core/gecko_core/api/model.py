@@ -95,7 +95,7 @@ class Replica(ApiModel):
     node: str
     """The node that it runs on."""
     streams: int
-    """How many streams it serves."""
+    """How many streams it serves with this model."""
     provider: str | None = None
     """The ONNX Runtime provider in use, once the model is warm."""
 

@@ -15,6 +15,7 @@ from gecko_core.planner import (
     retraining,
     selection,
     status,
+    switching,
 )
 from gecko_core.planner.draft import Draft
 from gecko_core.planner.fleet import Fleet
@@ -45,6 +46,7 @@ def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory
     balance.fork(draft, fleet)
     balance.join(draft, fleet)
     handover.grant_epochs(draft)
+    switching.switch_models(draft, fleet)
     steps = catalog.refresh, selection.select, retraining.audit, retraining.retrain
     calls = tuple(call for step in steps for call in step(draft)) if snapshot.learning else ()
 

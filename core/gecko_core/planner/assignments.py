@@ -2,10 +2,17 @@
 
 from collections import defaultdict
 
+from gecko_core.api import EdgeModel
 from gecko_core.names import digest
 from gecko_core.planner.draft import Draft, StreamDraft
 from gecko_core.planner.previews import is_preview
-from gecko_core.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
+from gecko_core.sync import (
+    AssignedLearning,
+    AssignedQuery,
+    AssignedStream,
+    Assignment,
+    LearnedModel,
+)
 
 
 def for_pods(draft: Draft) -> dict[tuple[str, str], Assignment]:
@@ -28,7 +35,7 @@ def for_pods(draft: Draft) -> dict[tuple[str, str], Assignment]:
             streams[owner.pod].append(
                 _assigned(draft, stream, stored.epoch).model_copy(update=role)
             )
-        if handover and not draft.snapshot.one_process:
+        if handover:
             streams[handover.to].append(_assigned(draft, stream, None))
     return {
         (pod, boot_id): Assignment(
@@ -63,7 +70,12 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
         queries=queries,
         epoch=epoch,
         learning=_learning(draft, stream),
+        learned=_learned(draft.snapshot.models[stream.learned]) if stream.learned else None,
     )
+
+
+def _learned(model: EdgeModel) -> LearnedModel:
+    return LearnedModel(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
 
 
 def _learning(draft: Draft, stream: StreamDraft) -> AssignedLearning | None:
@@ -95,4 +107,5 @@ def _version(stream: AssignedStream) -> tuple[object, ...]:
         queries,
         secret,
         learning,
+        stream.learned,
     )

@@ -5,9 +5,7 @@ JOIN must leave its target far below the load that would FORK. And after a FORK,
 JOIN for minutes unless it has lost streams.
 """
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from gecko_core.api.binding import MoveReason
 from gecko_core.planner import handover
@@ -29,16 +27,13 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
     for stream in sorted(draft.streams.values(), key=lambda each: -each.priority):
         if not stream.owner or stream.handover:
             continue
-        view, node, model = draft.pods[stream.owner.pod], fleet.node_of(stream), stream.need.model
+        view, node, model = draft.pods[stream.owner.pod], fleet.node_of(stream), stream.need.base
         allowed = node is not None and fleet.matching(stream.need.camera.spec.node_selector)[node]
         reason = "Transfer" if view.pod.model != model else view.must_empty if allowed else "Drain"
         if not reason:
             continue
         if node is not None:
             fleet.remove(stream, node)
-            if reason == "Transfer" and view.pod.model in stream.need.candidates:
-                _transfer(draft, fleet, stream, node, urgent=bool(view.must_empty))
-                continue
         among = fleet.eligible(stream)
         target = find_any_node(fleet, stream, among & ~fleet.avoided[model])
         # A working pod is better than none, while it is leaving anyway or its successor is broken.
@@ -52,23 +47,17 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
 
 
 def fork(draft: Draft, fleet: Fleet) -> None:
-    streams = draft.streams.values()
-    unsettled = _unsettled_nodes(draft, streams)
-    counts = Counter(each.need.model for each in streams)
-    # Transfers can follow each other without end, so an overloaded node does not wait for them.
-    shifting = _unsettled_nodes(
-        draft, (each for each in streams if not each.handover or each.handover.reason != "Transfer")
-    )
+    unsettled = _unsettled_nodes(draft)
+    counts = Counter(stream.need.base for stream in draft.streams.values())
     serving: defaultdict[str, list[PodView]] = defaultdict(list)
     for view in draft.pods.values():
         if view.state == "Serving":
             serving[view.pod.node].append(view)
     for node, name in enumerate(fleet.names):
-        limit = fleet.exceeded(node)
-        if name in (unsettled if limit else shifting) or not fleet.residents[node]:
+        if name in unsettled or not fleet.residents[node]:
             continue
         cause: str | None
-        if limit:
+        if limit := fleet.exceeded(node):
             cause = (
                 f"{name} is past its limit of {limit} ({len(fleet.residents[node])} "
                 f"of {fleet.max_streams(node)} streams)"
@@ -79,15 +68,15 @@ def fork(draft: Draft, fleet: Fleet) -> None:
         ):
             continue
         moved = _relieve(draft, fleet, node)
-        for model in sorted({stream.need.model for stream in moved}):
-            own = [stream for stream in moved if stream.need.model == model]
+        for model in sorted({stream.need.base for stream in moved}):
+            own = [stream for stream in moved if stream.need.base == model]
             draft.memory.forks[model] = draft.now_s, counts[model]
             draft.tell_of_model(model, "Fork", f"{cause}; {_moving(draft, own)}")
 
 
 def join(draft: Draft, fleet: Fleet) -> None:
-    unsettled, by_pod = _unsettled_nodes(draft, draft.streams.values()), draft.streams_by_pod()
-    counts = Counter(stream.need.model for stream in draft.streams.values())
+    unsettled, by_pod = _unsettled_nodes(draft), draft.streams_by_pod()
+    counts = Counter(stream.need.base for stream in draft.streams.values())
     draft.memory.forks = {
         model: (forked_s, streams)
         for model, (forked_s, streams) in draft.memory.forks.items()
@@ -128,29 +117,11 @@ def join(draft: Draft, fleet: Fleet) -> None:
             draft.tell_of_model(pod.model, "Join", f"{cause}; {_moving(draft, streams)}")
 
 
-def _transfer(draft: Draft, fleet: Fleet, stream: StreamDraft, node: int, *, urgent: bool) -> None:
-    """To a model that is only better. It waits its turn, as pods that start together starve a node."""
-    model = stream.need.model
-    among = fleet.eligible(stream) & ~fleet.avoided[model]
-    free = among if urgent else among & (fleet.hosts[model] | ~fleet.starting)
-    target = find_any_node(fleet, stream, free)
-    if target is None and find_any_node(fleet, stream, among) is None:
-        # A change of model adds no stream to its own device, however busy that is.
-        if find_node(fleet, stream, among & fleet.only(node), math.inf) is None:
-            draft.shelve(stream, model, "no node has room for it")
-        elif free[node]:
-            target = node
-    if target is None:
-        fleet.add(stream, node)
-    else:
-        _move(draft, fleet, stream, target, "Transfer")
-
-
-def _unsettled_nodes(draft: Draft, streams: Iterable[StreamDraft]) -> set[str]:
+def _unsettled_nodes(draft: Draft) -> set[str]:
     """Nodes whose figures say little, as streams are starting, coming or going."""
     return {
         draft.pods[pod].pod.node
-        for stream in streams
+        for stream in draft.streams.values()
         if stream.owner and (stream.handover or not stream.owner.boot_id)
         for pod in stream.pods
     }
@@ -177,7 +148,7 @@ def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
         past_limit = fleet.exceeded(node)
         if moved and not past_limit and fleet.load[node] <= LOAD_AFTER_FORK:
             break
-        among = fleet.eligible(stream) & ~fleet.avoided[stream.need.model]
+        among = fleet.eligible(stream) & ~fleet.avoided[stream.need.base]
         among[node] = False
         if past_limit:
             target = find_any_node(fleet, stream, among)
@@ -219,7 +190,7 @@ def _book_all(fleet: Fleet, streams: list[StreamDraft], among: Nodes) -> list[in
 
 
 def _move(draft: Draft, fleet: Fleet, stream: StreamDraft, node: int, reason: MoveReason) -> None:
-    handover.begin(draft, stream, fleet.pod_for(stream.need.model, node), reason)
+    handover.begin(draft, stream, fleet.pod_for(stream.need.base, node), reason)
     fleet.add(stream, node)
 
 

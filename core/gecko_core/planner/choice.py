@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from gecko_core.api import EdgeModel, StreamBinding, VideoQuery
-from gecko_core.api.base import Key
+from gecko_core.api import EdgeModel, VideoQuery
+from gecko_core.api.binding import StreamBindingStatus
 from gecko_core.api.model import Learned
 from gecko_core.errors import InvalidInputError
 from gecko_core.labels import PERSON, resolve_labels
@@ -60,35 +60,26 @@ def is_from_zoo(model: EdgeModel) -> bool:
     return ZOO_LABEL in model.metadata.labels
 
 
-def choose(
-    candidates: Sequence[EdgeModel],
-    camera: Key,
-    binding: StreamBinding | None,
-    running: Collection[str],
-    shelved: Collection[str],
+def base_model(
+    candidates: Sequence[EdgeModel], present: str | None, running: Collection[str]
 ) -> str:
-    """Answers first and improves later: a stream with no owner waits for no model but the generic one.
+    """Answers first: a stream keeps the model of its pod, or takes one that runs, or the generic one.
 
-    `candidates` are sorted by `generality`.
+    `candidates` are sorted by `generality`. A learned one has pods of its own only if no other will do.
     """
-    owner, selected = (binding.status.owner, binding.status.selected) if binding else (None, None)
-    names = {model.name for model in candidates}
-    if (
-        selected
-        and selected.model in names
-        and selected.model not in shelved
-        and (owner or selected.model in running)
-    ):
-        return selected.model
-    if owner and owner.model in names:
-        return owner.model
-    # A model that was retrained on another camera's scene is worse than the generic one here.
-    fit = (
-        model.name
-        for model in candidates
-        if not (learned := model.spec.learned) or camera == (learned.namespace, learned.camera)
-    )
-    return next((name for name in fit if name in running), candidates[0].name)
+    names = [model.name for model in candidates if not model.spec.learned] or [candidates[0].name]
+    return min(names, key=lambda name: (name != present, name not in running))
+
+
+def learned_model(
+    candidates: Sequence[EdgeModel], status: StreamBindingStatus, shelved: Collection[str]
+) -> str | None:
+    """Improves later: the selected model, or while that cannot serve, the one in use."""
+    learned = {model.name: bool(model.spec.learned) for model in candidates}
+    for each in (status.selected, status.owner):
+        if each and each.model in learned and each.model not in shelved:
+            return each.model if learned[each.model] else None
+    return None
 
 
 def _serves(model: EdgeModel, namespace: str) -> bool:

@@ -34,6 +34,8 @@ class StreamDraft:
     handover: Handover | None = None
     waiting: Fault | None = None
     selected: Selected | None = None
+    learned: str | None = None
+    """The learned model that its pods are told to run for it."""
     retraining: str | None = None
     """Its place in the queue, or the step that it is at."""
     retrained: str | None = None
@@ -57,6 +59,10 @@ class StreamDraft:
     def pods(self) -> set[str]:
         """Its owner, and the destination of its handover."""
         return {name for name in (self.owner and self.owner.pod, self.pod) if name}
+
+    @property
+    def is_on_its_model(self) -> bool:
+        return self.owner is not None and self.owner.model == self.need.model
 
     def give_to(self, pod: Pod) -> None:
         self.owner, self.handover = Owner(pod=pod.name, node=pod.node, model=pod.model), None
@@ -139,7 +145,11 @@ class Draft:
 
     def models_in_use(self) -> tuple[str, ...]:
         pinned = {query.spec.model for query in self.snapshot.queries.values() if query.spec.model}
-        return tuple(sorted(pinned.union(pod.model for pod in self.snapshot.pods.values())))
+        return tuple(sorted(pinned | self.running_models()))
+
+    def running_models(self) -> set[str]:
+        own = {stream.owner.model for stream in self.streams.values() if stream.owner}
+        return own.union(pod.model for pod in self.snapshot.pods.values())
 
     def learning_report(self, stream: StreamDraft) -> LearningReport | None:
         report = (

@@ -63,8 +63,6 @@ class Fleet:
         self.warm: defaultdict[str, Nodes] = defaultdict(self.none)
         self.failing: defaultdict[str, Nodes] = defaultdict(self.none)
         self.avoided: defaultdict[str, Nodes] = defaultdict(self.none)
-        self.starting = self.none()
-        """The nodes where a pod is starting."""
         self.residents: list[list[StreamDraft]] = [[] for _ in nodes]
         self._pods: dict[tuple[str, int], Pod] = {}
         self._matching, self._model_demand, self._speeds = (
@@ -107,12 +105,12 @@ class Fleet:
         return (
             self.open
             & self.matching(stream.need.camera.spec.node_selector)
-            & ~self.failing[stream.need.model]
+            & ~self.failing[stream.need.base]
         )
 
     def room(self, stream: StreamDraft, max_load: float) -> NDArray[np.bool_]:
         """`(limits, nodes)`: whether each limit would hold with the stream, and a pod for it, added."""
-        model = stream.need.model
+        model = stream.need.base
         after = self.used + self._cost(stream) + self._model_demand(model)[0] * ~self.hosts[model]
         fits: NDArray[np.bool_] = after <= self.limit + 1e-9
         fits[_LOAD] = after[_LOAD] <= max_load + 1e-9
@@ -125,6 +123,9 @@ class Fleet:
             i for i, factor in slack.items() if self.used[i, node] > self.limit[i, node] * factor
         )
         return next((LIMITS[i] for i in past), None)
+
+    def spare_memory_mib(self) -> Floats:
+        return self.limit[_MEMORY] - self.used[_MEMORY]  # type: ignore[no-any-return]
 
     def max_streams(self, node: int) -> int:
         return int(self.limit[_STREAMS, node])
@@ -174,7 +175,6 @@ class Fleet:
             self.failing[model][node] = True
         if view.alive and model in self._draft.snapshot.models:
             self.used[:, node] += self._model_demand(model)[0][:, node]
-        self.starting[node] |= view.state == "Starting"
         if view.takes_streams:
             self._pods[model, node] = view.pod
             self.hosts[model][node], self.warm[model][node] = True, view.state == "Serving"
@@ -186,7 +186,7 @@ class Fleet:
         if measured and measured.device_class in self._draft.snapshot.device_classes:
             share = measured.share / self._speeds(measured.device_class)[nodes]
         else:
-            share = self._model_demand(stream.need.model)[1][nodes]
+            share = self._model_demand(stream.need.base)[1][nodes]
         cost = np.empty((len(LIMITS), len(share)))
         cost[_LOAD], cost[_STREAMS], cost[_MEMORY] = share, 1, STREAM_MIB
         cost[_DECODING] = measured.mpx_per_second if measured else UNMEASURED_MPX_PER_SECOND

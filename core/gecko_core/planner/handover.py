@@ -66,9 +66,7 @@ def _advance(draft: Draft, stream: StreamDraft, handover: Handover) -> None:
     if not target or not target.takes_streams:
         cause = target.fault.message if target and target.fault else "the destination is gone"
         _roll_back(draft, stream, None, cause)
-        if handover.reason == "Transfer" and target and target.state == "Failing":
-            draft.shelve(stream, target.pod.model, cause)
-    elif not stream.owner or (draft.snapshot.one_process and target.state == "Serving"):
+    elif not stream.owner:
         stream.give_to(target.pod)
     elif target.state == "Serving":
         waited_s = draft.memory.held_s((handover.id, handover.step), draft.now_s)

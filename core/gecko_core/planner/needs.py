@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.binding import StreamBindingStatus
 from gecko_core.api.learning import Learning
 from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
@@ -16,18 +17,23 @@ from gecko_core.planner import choice, previews
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.sync import Credentials
 
+_UNBOUND = StreamBindingStatus()
+
 
 @dataclass(frozen=True)
 class Need:
     camera: Camera
     slot: int
+    base: str
+    """The model whose pods serve it."""
     model: str
+    """The base, or a learned model that such a pod is to run for it."""
     queries: tuple[VideoQuery, ...]
     credentials: Credentials | None
     fault: Fault | None
     """Why it cannot be attached yet."""
     candidates: tuple[str, ...]
-    """The models that cover its queries, the generic one first."""
+    """The generic model, and then the learned ones that cover its queries."""
     learning: Learning | None
 
     @property
@@ -91,16 +97,7 @@ def _needs(
     snapshot: Snapshot,
     shelved: Iterable[tuple[Key, str]],
 ) -> Iterator[tuple[Key, Need]]:
-    running = {
-        snapshot.pods[pod].model
-        for pod, beat in snapshot.heartbeats.items()
-        if pod in snapshot.pods and beat.report.provider
-    }
-    running |= {
-        pod.model
-        for pod in snapshot.pods.values()
-        if pod.model in snapshot.models and not snapshot.models[pod.model].spec.learned
-    }
+    running = {pod.model for pod in snapshot.pods.values()}
     barred: defaultdict[Key, set[str]] = defaultdict(set)
     for key, model in shelved:
         barred[key].add(model)
@@ -112,16 +109,18 @@ def _needs(
         reference = camera.spec.credentials_secret_ref
         for slot, (served, candidates) in enumerate(covers[together]):
             key = Key(camera_key.namespace, binding_name(camera.name, slot))
+            status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
+            pod = snapshot.pods.get(status.owner.pod) if status.owner else None
+            base = choice.base_model(candidates, pod.model if pod else None, running)
             need = Need(
                 camera,
                 slot,
-                choice.choose(
-                    candidates, camera_key, snapshot.bindings.get(key), running, barred[key]
-                ),
+                base,
+                choice.learned_model(candidates, status, barred[key]) or base,
                 served,
                 snapshot.secrets.get(Key(key.namespace, reference.name)) if reference else None,
                 secret_fault(camera, snapshot),
-                tuple(model.name for model in candidates),
+                (candidates[0].name, *(each.name for each in candidates[1:] if each.spec.learned)),
                 _learning(served, queries) if snapshot.learning else None,
             )
             yield key, need

@@ -19,7 +19,7 @@ RETIRE_DEADLINE_S = 60.0
 
 
 def find_node(fleet: Fleet, stream: StreamDraft, among: Nodes, max_load: float) -> int | None:
-    model = stream.need.model
+    model = stream.need.base
     fits = among & fleet.room(stream, max_load).all(axis=0)
     for preferred in (fits & fleet.warm[model], fits & fleet.hosts[model], fits):
         if preferred.any():
@@ -41,16 +41,16 @@ def place_waiting(draft: Draft, fleet: Fleet) -> None:
     waiting = [
         stream for stream in draft.streams.values() if not stream.owner and not stream.waiting
     ]
-    counts = Counter(stream.need.model for stream in waiting)
+    counts = Counter(stream.need.base for stream in waiting)
     demands = {model: fleet.model_demand(model, count) for model, count in counts.items()}
     lowest = np.array(
         [min((each.priority for each in streams), default=np.inf) for streams in fleet.residents]
     )
     for stream in sorted(
         waiting,
-        key=lambda each: (-each.priority, demands[each.need.model], each.need.model, each.key),
+        key=lambda each: (-each.priority, demands[each.need.base], each.need.base, each.key),
     ):
-        model, eligible = stream.need.model, fleet.eligible(stream)
+        model, eligible = stream.need.base, fleet.eligible(stream)
         node = find_any_node(fleet, stream, eligible & ~fleet.avoided[model])
         if node is None:
             node = _least_suspect(draft, fleet, stream, eligible & fleet.avoided[model])
@@ -71,7 +71,7 @@ def place_waiting(draft: Draft, fleet: Fleet) -> None:
 def retire_pods(draft: Draft) -> Iterator[str]:
     busy = {name for stream in draft.streams.values() for name in stream.pods}
     wanting = {
-        stream.need.model
+        stream.need.base
         for stream in draft.streams.values()
         if not stream.need.fault and (not stream.owner or draft.pods[stream.owner.pod].must_empty)
     }
@@ -109,7 +109,7 @@ def _least_suspect(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes
     """The node that failed longest ago. One that has just died reads Ready for most of a minute."""
     until_s = draft.memory.avoid_until_s
     for node in sorted(
-        np.flatnonzero(among).tolist(), key=lambda n: until_s[stream.need.model, fleet.names[n]]
+        np.flatnonzero(among).tolist(), key=lambda n: until_s[stream.need.base, fleet.names[n]]
     ):
         if find_any_node(fleet, stream, fleet.only(node)) is not None:
             return int(node)
@@ -147,8 +147,8 @@ def _why_waiting(draft: Draft, fleet: Fleet, stream: StreamDraft) -> Fault:
         fleet.matching(stream.need.camera.spec.node_selector),
         fleet.eligible(stream),
     )
-    if (failing := fleet.failing[stream.need.model] & matching).any():
-        place = stream.need.model, fleet.names[int(failing.argmax())]
+    if (failing := fleet.failing[stream.need.base] & matching).any():
+        place = stream.need.base, fleet.names[int(failing.argmax())]
         return next(
             view.fault
             for view in draft.pods.values()
@@ -184,4 +184,4 @@ def _tell_of_fork(draft: Draft, fleet: Fleet, stream: StreamDraft, full: int, no
         f"streams, load {fleet.load[full]:.0%}"
     )
     message = f"{fleet.names[full]} is at its limit of {limit} ({figures}); forking to {fleet.names[node]}"
-    draft.tell_of_model(stream.need.model, "Fork", message)
+    draft.tell_of_model(stream.need.base, "Fork", message)

@@ -83,13 +83,7 @@ def _enqueue(draft: Draft, queue: dict[Topic, Retraining]) -> None:
     }
     for stream in draft.streams.values():
         need, report = stream.need, draft.learning_report(stream)
-        if not (
-            need.mines
-            and need.learning
-            and report
-            and stream.owner
-            and stream.owner.model == need.model
-        ):
+        if not (need.mines and need.learning and report and stream.is_on_its_model):
             continue
         topic, settings = Topic(need.camera.key, need.model), need.learning.retraining
         if (

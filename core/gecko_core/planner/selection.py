@@ -1,6 +1,6 @@
 """Passes pods' requests for a model to the `select` function, and notes its answers (§III-B, §III-D).
 
-`choice` makes a selected model the stream's need in the next round, and `balance` moves the stream.
+`choice` makes a selected model the stream's need in the next round, and `switching` puts it in place.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from gecko_core.sync import Ask
 
 def select(draft: Draft) -> Iterator[SelectRequest]:
     held, draft.memory.asks = draft.memory.asks, {}
-    running = sorted({view.pod.model for view in draft.pods.values() if view.takes_streams})
+    running = sorted(draft.running_models())
     for stream in draft.streams.values():
         report = draft.learning_report(stream)
         if (

@@ -85,8 +85,6 @@ class Snapshot:
     """None where there is no zoo."""
     console: ConsoleReport | None = None
     """None while the console is silent."""
-    one_process: bool = False
-    """Whether the pods are engines side by side, between which a stream moves without a handover."""
 
     def device_of(self, node: str) -> DeviceClass | None:
         known = self.nodes.get(node)

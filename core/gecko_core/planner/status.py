@@ -3,7 +3,7 @@
 No figure that drifts goes into a status, so a steady cluster causes no writes.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -67,9 +67,13 @@ def changed_statuses(draft: Draft) -> Iterator[AnyResource]:
         by_camera[stream.need.camera.key].append(stream)
         by_query |= {(query.key, stream.need.camera.key): stream for query in stream.need.queries}
     snapshot, by_pod = draft.snapshot, draft.streams_by_pod()
+    counts = {
+        name: Counter(each.learned or view.pod.model for each in by_pod[name])
+        for name, view in draft.pods.items()
+    }
     pairs: list[tuple[AnyResource, AnyResource]] = [
         *((query, _query(draft, query, by_query)) for query in snapshot.queries.values()),
-        *((model, _model(draft, model, by_pod)) for model in snapshot.models.values()),
+        *((model, _model(draft, model, counts)) for model in snapshot.models.values()),
         *(
             (camera, _camera(draft, camera, by_camera[key]))
             for key, camera in snapshot.cameras.items()
@@ -180,17 +184,19 @@ def _camera(draft: Draft, camera: Camera, streams: list[StreamDraft]) -> Camera:
     )
 
 
-def _model(draft: Draft, model: EdgeModel, by_pod: dict[str, list[StreamDraft]]) -> EdgeModel:
+def _model(draft: Draft, model: EdgeModel, counts: dict[str, Counter[str]]) -> EdgeModel:
     views = [
         view
-        for _, view in sorted(draft.pods.items())
-        if view.pod.model == model.name and view.state != "Dead" and not view.pod.terminating
+        for name, view in sorted(draft.pods.items())
+        if (view.pod.model == model.name or model.name in counts[name])
+        and view.state != "Dead"
+        and not view.pod.terminating
     ]
     replicas = tuple(
         Replica(
             pod=view.pod.name,
             node=view.pod.node,
-            streams=len(by_pod[view.pod.name]),
+            streams=counts[view.pod.name][model.name],
             provider=view.report.provider if view.report else None,
         )
         for view in views

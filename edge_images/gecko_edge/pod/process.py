@@ -4,20 +4,23 @@ import logging
 import threading
 import time
 import uuid
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
 from gecko_core import sync
 from gecko_core.detectors import Detector
-from gecko_core.errors import ModelError, WeightsUnavailableError
+from gecko_core.errors import ModelError
 from gecko_core.messages import Fault
 from gecko_core.pod_settings import PodSettings
-from gecko_core.sync import Assignment, Receipt, Report
+from gecko_core.sync import Assignment, LearnedModel, Receipt, Report
 from gecko_core.token_client import client_for
 from gecko_core.weights import fetch_weights
 from gecko_edge.engine import Engine
 from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study
+from gecko_edge.models import fault_of
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
@@ -32,12 +35,14 @@ _STUCK_S = 60.0
 log = logging.getLogger(__name__)
 
 
-def load_detector(settings: PodSettings) -> Detector:
+def load_detector(
+    settings: PodSettings, model: PodSettings | LearnedModel, cache: Path
+) -> Detector:
     # After the first report, as it takes a while.
     from gecko_core.detectors.yolox import YoloxDetector
 
-    path = fetch_weights(settings.weights, settings.data_dir / "models")
-    return YoloxDetector(path, settings.classes, settings.provider, settings.threads)
+    path = fetch_weights(model.weights, cache)
+    return YoloxDetector(path, model.classes, settings.provider, settings.threads)
 
 
 class ModelPod:
@@ -107,6 +112,7 @@ class ModelPod:
             leaving=self._leave_by_s is not None,
             telemetry=monitor.read(time.monotonic()) if monitor else None,
             streams=engine.report() if engine else {},
+            learned_faults=engine.learned_faults if engine else {},
             outbox_events=self.outbox.events,
             lost_events=self.outbox.lost_events,
         )
@@ -132,6 +138,7 @@ class ModelPod:
             self._settings.model,
             self._warm_up(),
             self._shipper,
+            load_learned=self._load_learned,
             clock=self._clock,
             on_change=self._changed.set,
             gate=Gate(self._settings.egress),
@@ -162,18 +169,20 @@ class ModelPod:
             except httpx.HTTPError:
                 time.sleep(_RETRY_S)
 
+    def _load_learned(self, model: LearnedModel) -> Detector:
+        """Its file is not kept, as a pod outlives many such models."""
+        with TemporaryDirectory(dir=self._settings.data_dir) as cache:
+            return load_detector(self._settings, model, Path(cache))
+
     def _warm_up(self) -> Detector:
         delay_s = _MODEL_RETRY_S
         while True:
             try:
-                return load_detector(self._settings)
-            except ModelError as error:
-                reason = (
-                    "WeightsUnavailable"
-                    if isinstance(error, WeightsUnavailableError)
-                    else "ModelInvalid"
+                return load_detector(
+                    self._settings, self._settings, self._settings.data_dir / "models"
                 )
-                self._fault = Fault(reason=reason, message=str(error))
+            except ModelError as error:
+                self._fault = fault_of(error)
                 log.error("%s", error)
                 self._changed.set()
             time.sleep(delay_s)

@@ -1,0 +1,65 @@
+"""The learned models that an engine runs beside its own. They load while frames go on."""
+
+import logging
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from gecko_core.detectors import Detector
+from gecko_core.errors import WeightsUnavailableError
+from gecko_core.messages import Fault
+from gecko_core.sync import LearnedModel
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    """As events give it."""
+    detector: Detector
+
+
+def fault_of(error: Exception) -> Fault:
+    unavailable = isinstance(error, WeightsUnavailableError | OSError)
+    return Fault(reason="WeightsUnavailable" if unavailable else "ModelInvalid", message=str(error))
+
+
+class LearnedModels:
+    def __init__(
+        self, load: Callable[[LearnedModel], Detector], on_loaded: Callable[[], None]
+    ) -> None:
+        """`on_loaded` is called on another thread, whether or not the model could be loaded."""
+        self._load, self._on_loaded = load, on_loaded
+        self._loader = ThreadPoolExecutor(1, "models")
+        self._loads: dict[LearnedModel, Future[Model | Fault]] = {}
+
+    @property
+    def faults(self) -> dict[str, Fault]:
+        outcomes = {each.name: load.result() for each, load in self._loads.items() if load.done()}
+        return {name: each for name, each in outcomes.items() if isinstance(each, Fault)}
+
+    def get(self, wanted: LearnedModel) -> Model | None:
+        load = self._loads.get(wanted)
+        outcome = load.result() if load and load.done() else None
+        return outcome if isinstance(outcome, Model) else None
+
+    def keep_only(self, wanted: Collection[LearnedModel]) -> None:
+        """A model that has failed is tried again once it has been dropped and is wanted anew."""
+        before = self._loads
+        self._loads = {
+            each: before.get(each) or self._loader.submit(self._try, each) for each in wanted
+        }
+        for each in self._loads.keys() - before.keys():
+            self._loads[each].add_done_callback(lambda _: self._on_loaded())
+
+    def close(self) -> None:
+        self._loads = {}
+        self._loader.shutdown(cancel_futures=True)
+
+    def _try(self, wanted: LearnedModel) -> Model | Fault:
+        try:
+            return Model(wanted.name, self._load(wanted))
+        except Exception as error:  # one model's surprise must not end the other streams
+            log.warning("model %s: %s", wanted.name, error)
+            return fault_of(error)

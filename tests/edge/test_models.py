@@ -1,0 +1,76 @@
+import gc
+import threading
+import weakref
+
+import pytest
+
+from gecko_core.api.model import Weights
+from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.labels import COCO_CLASSES
+from gecko_core.sync import Assignment, LearnedModel
+from tests.harness import builders, data
+from tests.harness.engines import Rig
+from tests.harness.processes import eventually
+
+
+@pytest.fixture
+def rig(detector, cameras, walk):
+    """Two cameras. A learned model is loaded only once `may_load` is set."""
+
+    def load(model):
+        rig.may_load.wait(30)
+        loaded = YoloxDetector(data.model().with_name(model.weights.uri), model.classes)
+        rig.loaded.append(weakref.ref(loaded))
+        return loaded
+
+    def assign(file=None, *, to=("gate",)):
+        weights = file and Weights(uri=file, sha256="0" * 64)
+        learned = file and LearnedModel(name="expert", weights=weights, classes=COCO_CLASSES)
+        streams = [
+            builders.assigned(builders.camera(name, url), learned=learned if name in to else None)
+            for name in ("gate", "yard")
+        ]
+        rig.engine.apply(Assignment(streams=streams))
+
+    url = cameras.play(walk)
+    with Rig(detector, load_learned=load) as rig:
+        rig.may_load, rig.loaded, rig.assign = threading.Event(), [], assign
+        assign()
+        rig.streams = rig.engine.streams
+        rig.until("Streaming")
+        yield rig
+    cameras.stop_all()
+
+
+def goes_on(rig):
+    before = rig.counters().analysed
+    return eventually(lambda: rig.counters().analysed > before + 1)
+
+
+def test_a_stream_goes_on_while_its_model_loads_and_keeps_its_connection(rig):
+    rig.assign(data.model().name)
+    assert goes_on(rig) and rig.report().learned is None
+    rig.may_load.set()
+    eventually(lambda: "expert" in {each.data.model for each in rig.events()})
+    assert (rig.report().learned, rig.report("yard").learned) == ("expert", None)
+    assert {each.data.model for each in rig.events() if each.subject == "yard"} == {"test"}
+    assert (rig.report().epoch, rig.counters().reconnects) == (1, 0)
+
+
+def test_a_learned_model_is_loaded_once_and_freed_after_its_last_stream(rig):
+    rig.may_load.set()
+    rig.assign(data.model().name, to=("gate", "yard"))
+    eventually(lambda: rig.report().learned and rig.report("yard").learned)
+    rig.assign()
+    (loaded,) = rig.loaded
+    assert goes_on(rig) and rig.report().learned is None
+    eventually(lambda: gc.collect() >= 0 and loaded() is None)
+
+
+def test_a_model_that_does_not_load_is_reported_and_stops_no_stream(rig):
+    rig.may_load.set()
+    rig.assign("absent.onnx")
+    assert "absent.onnx" in eventually(lambda: rig.engine.learned_faults)["expert"].message
+    assert goes_on(rig) and rig.report().learned is None
+    rig.assign()
+    assert rig.engine.learned_faults == {}
