@@ -18,11 +18,12 @@ BASELINES = {
     "Scalable SurveilEdge": baselines.scalable_surveiledge,
 }
 ABLATIONS = {
+    "The stock model for all": Variant(learning={"enabled": False}),
     "One model for each class": Variant(one_model=True),
     "No skipping": Variant(rate={"minFps": 5}),
     "AIMD alone": Variant(rate={"skipping": "AIMD"}),
     "No FORK or JOIN": Variant(balances=False),
-    "No transfer": Variant(drift={"periodSeconds": 86400}),
+    "No transfer": Variant(learning={"drift": {"distance": 1.5}}),
 }
 SYSTEMS = BASELINES | {"Gecko": Variant()} | ABLATIONS
 RUNS = [

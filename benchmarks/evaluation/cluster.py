@@ -27,7 +27,6 @@ from benchmarks import learning
 from benchmarks.evaluation import capacity, training
 from benchmarks.evaluation.nodes import CORES
 from benchmarks.evaluation.timed import Stage, System
-from benchmarks.evaluation.workloads import RECHECK_S
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL, ModelChoice
 from gecko_core.api.binding import Owner
@@ -48,7 +47,7 @@ from tests.harness import builders, data
 from tests.harness.processes import free_port
 
 WARM_UP_S = 60.0
-_DRIFT = {"periodSeconds": RECHECK_S, "checksInARow": 1}
+_LEARNING = {"drift": {"checksInARow": 1}}
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Variant:
     """Gecko, or an ablation of it."""
 
     rate: Mapping[str, object] = field(default_factory=dict)
-    drift: Mapping[str, object] = field(default_factory=lambda: _DRIFT)
+    learning: Mapping[str, object] = field(default_factory=lambda: _LEARNING)
     one_model: bool = False
     balances: bool = True
 
@@ -85,7 +84,7 @@ def _manifests(variant: Variant, stage: Stage) -> Manifests:
     models, bodies = {GENERIC_MODEL.name: data.model()}, []
     for name, cameras in stage.workload.queries.items():
         own, find = {"query": name}, cameras[0].golden.find
-        spec: dict[str, Any] = {"rate": variant.rate, "learning": {"drift": variant.drift}}
+        spec: dict[str, Any] = {"rate": variant.rate, "learning": variant.learning}
         if variant.one_model:
             path = training.for_class(find)
             models[path.stem], spec["model"] = path, path.stem

@@ -92,7 +92,7 @@ def ablations(results: Results, names: Sequence[str]) -> str:
         ]
         for name in ("Gecko", *names)
     ]
-    moves = "Streams forked, joined, transferred, and of those to a running pod"
+    moves = "Streams forked, joined, transferred, and of those to a loaded model"
     header = [
         "Workload 2",
         "F1, %",
@@ -120,7 +120,7 @@ def components(results: Results) -> str:
     return table(["% of the nodes' CPU", *(f"Workload {n}" for n in (1, 2, 3))], rows)
 
 
-REST = "Reading cameras, reports, starting pods"
+REST = "Reading cameras, reports, loading models"
 _CORES = "Cores", f"On the nodes of {', '.join(map(str, CORES.values()))}"
 _FPS = "Frames analysed a second"
 _LATENCIES = "Median latency, ms", "p95 latency, ms"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from benchmarks.evaluation.footage import Footage
 
 RECHECK_S = 5.0
-"""How often Gecko checks for drift and RECL asks its gate, as a scene lasts only 15 s."""
+"""How often RECL asks its gate, as a scene lasts only 15 s."""
 
 
 @dataclass(frozen=True)
