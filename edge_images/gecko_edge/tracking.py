@@ -28,6 +28,8 @@ STILL_AFTER_S = 3.0
 EXITED_S = 0.7
 UNCONFIRMED_S = 0.7
 GLIMPSE_S = 0.2
+BUSY_GLIMPSE_S = 0.4
+"""Among moving objects newcomers never cease, so they share the frame that the others need next."""
 MAX_COST = 6.0
 WEAK_MAX_COST = 3.0
 LAST_CHANCE_COST = 9.0
@@ -175,10 +177,12 @@ class Tracker:
 
     def deadline_s(self) -> float:
         """When a frame is next needed, to confirm a newcomer or to give up on a lost object."""
+        busy = any(track.confirmed and track.visible and not track.still for track in self.tracks)
+        glimpse_s = BUSY_GLIMPSE_S if busy else GLIMPSE_S
         waits = (
             min(track.patience_s(self.time_s) - track.missed_s, _LONGEST_MISS_S)
             if track.missed_s
-            else GLIMPSE_S
+            else glimpse_s
             for track in self.tracks
             if track.missed_s or (track.hits == 1 and not track.confirmed)
         )

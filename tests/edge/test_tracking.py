@@ -61,6 +61,13 @@ def test_weak_boxes_extend_a_track_but_start_none():
     assert story(events) == [("appeared", 0)]
 
 
+@pytest.mark.parametrize(("others", "wait_s"), [([], 0.2), ([thing(0.2)], 0.4)])
+def test_a_doubtful_newcomer_is_looked_at_again_sooner_when_alone(others, wait_s):
+    scene = scene_for()
+    play(scene, lambda t: [*others, thing(0.8, score=0.45)], 0.1)
+    assert scene.deadline_s - scene.time_s == pytest.approx(wait_s)
+
+
 def test_one_doubtful_sighting_is_no_event():
     assert play(scene_for(), lambda t: [thing(0.5, score=0.45)] if t == 1 else [], 10) == []
 

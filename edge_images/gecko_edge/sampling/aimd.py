@@ -10,6 +10,8 @@ from gecko_core.detections import Detections
 from gecko_core.geometry import ciou
 
 PHI_THRESHOLD = 0.65
+PHI_THRESHOLD_WITH_GLANCES = 0.85
+"""Glances find newcomers, so the interval need shrink only for objects that outrun their own boxes."""
 RECENT_WEIGHT = 0.5
 """The newest φ's share of the running mean."""
 
@@ -28,9 +30,9 @@ class Aimd:
         self._mean_phi = 0.0
         self._previous = Detections.empty()
 
-    def update(self, output: Detections, cap: int) -> None:
+    def update(self, output: Detections, cap: int, threshold: float = PHI_THRESHOLD) -> None:
         """`cap` is the paper's S."""
         self._mean_phi += RECENT_WEIGHT * (phi(self._previous, output) - self._mean_phi)
         self._previous = output
-        changed = self.interval + 1 if self._mean_phi < PHI_THRESHOLD else self.interval // 2
+        changed = self.interval + 1 if self._mean_phi < threshold else self.interval // 2
         self.interval = max(1, min(changed, cap))

@@ -22,7 +22,7 @@ from gecko_core.geometry import Floats
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet
-from gecko_edge.sampling.aimd import Aimd
+from gecko_edge.sampling.aimd import PHI_THRESHOLD, PHI_THRESHOLD_WITH_GLANCES, Aimd
 from gecko_edge.sampling.motion import Change, thumbnail
 
 GLANCE_S = 0.4
@@ -69,10 +69,10 @@ class Sampler:
 
     def learn(self, output: Detections, deadline_s: float) -> None:
         """Takes the model's answer, and the time by which tracks and rules need another."""
-        longest_s = 1 / self.rate.min_fps
+        longest_s, threshold = 1 / self.rate.min_fps, PHI_THRESHOLD
         if self.rate.skipping == "Adaptive":
-            longest_s = min(longest_s, MAX_INTERVAL_S)
-        self._aimd.update(output, cap=int(longest_s / self._step_s + 1e-6))
+            longest_s, threshold = min(longest_s, MAX_INTERVAL_S), PHI_THRESHOLD_WITH_GLANCES
+        self._aimd.update(output, int(longest_s / self._step_s + 1e-6), threshold)
         self._known, self._deadline_s = output.boxes, deadline_s
 
     def wake(self) -> None:
