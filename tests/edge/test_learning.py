@@ -102,6 +102,21 @@ def test_the_distance_is_equation_1():
     )
 
 
+def test_a_sudden_change_brings_forward_the_first_check_of_a_row_and_no_other():
+    watch, (here,), (there,) = DriftWatch(), zoos.features("mall", 1), zoos.features("concourse", 1)
+    crowd, elsewhere = media.read("mall", 2), media.read("concourse", 1)
+
+    def due_s_after(images):
+        for image in images:
+            watch.glance(image)
+        return watch.due_s(Drift(), "same")
+
+    watch.check(0, here, Drift(), "same")
+    assert (due_s_after(crowd), due_s_after(elsewhere)) == (30, 2)
+    watch.check(10, there, Drift(), "same")
+    assert due_s_after(crowd) == 40
+
+
 def test_only_several_large_distances_in_a_row_ask_again():
     watch, (here,), (there,) = DriftWatch(), zoos.features("mall", 1), zoos.features("concourse", 1)
     frames = [here, there, there, here, there, there, there, there, there, there]

@@ -8,7 +8,8 @@ from gecko_core.api.schedule import Schedule
 
 class Drift(ApiModel):
     period_seconds: float = Field(default=30, ge=0.5, le=86400)
-    """How often the picture is compared with the one that the model was selected for."""
+    """How often the picture is compared with the one that the model was selected for. A sudden
+    change of most of the picture is compared at once."""
     distance: float = Field(default=0.5, gt=0, le=1.5)
     """The Hellinger distance that counts as large. Until there is an embedding model, 0.78 of it does."""
     checks_in_a_row: int = Field(default=3, ge=1, le=100)

@@ -3,11 +3,16 @@
 import math
 import uuid
 
+import cv2
+import numpy as np
+
 from gecko_core.api.learning import Drift
+from gecko_core.detectors import Image
 from gecko_core.features import Features
 from gecko_core.sync import Ask
 
 _RETRY_S = 2.0
+_CELLS, _SUDDEN_LEVELS, _SUDDEN_SHARE = (16, 12), 20, 0.5
 
 
 class DriftWatch:
@@ -17,11 +22,23 @@ class DriftWatch:
         self._choices: str | None = None
         self._checked_s = self._not_before_s = -math.inf
         self._large = 0
+        self._cells: Image | None = None
+        self._startled = False
+
+    def glance(self, image: Image) -> None:
+        """Brings a check forward if most of the picture has just changed, as when a camera turns.
+
+        Only the first of a row, so that a change must still last as long as the settings say.
+        """
+        cells = np.asarray(cv2.resize(image[::4, ::4], _CELLS, interpolation=cv2.INTER_AREA))
+        if self._cells is not None and not self._large:
+            changed = cv2.absdiff(cells, self._cells).max(axis=2) > _SUDDEN_LEVELS
+            self._startled |= bool(changed.mean() > _SUDDEN_SHARE)
+        self._cells = cells
 
     def due_s(self, settings: Drift, choices: str) -> float:
-        regular_s = (
-            self._checked_s + settings.period_seconds if choices == self._choices else -math.inf
-        )
+        wait_s = min(settings.period_seconds, _RETRY_S if self._startled else math.inf)
+        regular_s = self._checked_s + wait_s if choices == self._choices else -math.inf
         return max(regular_s, self._not_before_s)
 
     def pass_over(self, time_s: float, settings: Drift) -> None:
@@ -30,7 +47,7 @@ class DriftWatch:
 
     def check(self, time_s: float, features: Features, settings: Drift, choices: str) -> bool:
         """Whether this frame makes a new request."""
-        self._checked_s = time_s
+        self._checked_s, self._startled = time_s, False
         if not self.ask or not self.ask.features or choices != self._choices:
             ask = Ask(
                 id=uuid.uuid4().hex, cause="NewModels" if self.ask else "Start", features=features

@@ -41,8 +41,10 @@ class Learner:
 
     def watch(self, seen: Observation, picture: Callable[[], Image], *, live: bool) -> bool:
         """Whether this frame has made a request for a selection. `picture` gives it, with masks applied."""
-        choices = self.assigned.choices
-        if not choices or seen.time_s < self.deadline_s - 0.005:
+        if not (choices := self.assigned.choices):
+            return False
+        self._watch.glance(seen.image)
+        if seen.time_s < self.deadline_s - 0.005:
             return False
         extractor = self._study.extractor(wait=not live)
         if not extractor or _shows_nothing(seen):

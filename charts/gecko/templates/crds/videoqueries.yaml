@@ -92,8 +92,9 @@ spec:
                           Until there is an embedding model, 0.78 of it does.', exclusiveMinimum:
                           true, maximum: 1.5, minimum: 0, type: number}
                       periodSeconds: {default: 30, description: How often the picture is compared
-                          with the one that the model was selected for., maximum: 86400, minimum:
-                          0.5, type: number}
+                          with the one that the model was selected for. A sudden change of most of
+                          the picture is compared at once., maximum: 86400, minimum: 0.5, type:
+                          number}
                     type: object
                   enabled: {default: true, description: "If false, no frame or feature of this query's
                       cameras is uploaded for learning, for any query.", type: boolean}
