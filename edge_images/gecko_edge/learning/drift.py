@@ -30,7 +30,8 @@ class DriftWatch:
 
         Only the first of a row, so that a change must still last as long as the settings say.
         """
-        cells = np.asarray(cv2.resize(image[::4, ::4], _CELLS, interpolation=cv2.INTER_AREA))
+        small = cv2.resize(image[::4, ::4], _CELLS, interpolation=cv2.INTER_AREA)
+        cells = np.asarray(small, np.uint8)
         if self._cells is not None and not self._large:
             changed = cv2.absdiff(cells, self._cells).max(axis=2) > _SUDDEN_LEVELS
             self._startled |= bool(changed.mean() > _SUDDEN_SHARE)
