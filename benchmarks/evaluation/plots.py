@@ -53,7 +53,7 @@ def draw(results: Results, baselines: Sequence[str]) -> None:
         title="Runs of workloads 2 and 3 (Fig. 6b)", xlabel="Mean latency, ms", ylabel="F1, %"
     )
     for axes in compute, costs, gains, latency:
-        axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+        axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
     figure.savefig(FIGURES.with_name("evaluation.png"), dpi=90)
 
 
