@@ -1,4 +1,4 @@
-"""The names that programs outside the project can depend on, one to a line."""
+"""The names that outside programs, and older parts during an upgrade, depend on, one to a line."""
 
 from types import SimpleNamespace
 
@@ -8,7 +8,28 @@ from ruamel.yaml import YAML
 from gecko_cli.__main__ import gecko
 from gecko_console.access import OwnMachine
 from gecko_console.api import reading_app
+from gecko_core import briefing, calls, events, sync
+from gecko_core.pod_settings import PodSettings
+from gecko_core.zoo import records
+from gecko_functions.retraining import Run
 from tests.harness.data import ROOT
+
+CALLS = calls.CatalogRequest, calls.SelectRequest, calls.RetrainRequest, calls.AuditRequest
+MESSAGES = {
+    f"to {sync.REPORT_PATH}": sync.Report,
+    f"from {sync.REPORT_PATH}": sync.Receipt,
+    f"from {sync.ASSIGNMENT_PATH}": sync.Assignment,
+    f"to {briefing.BRIEFING_PATH}": briefing.ConsoleReport,
+    f"from {briefing.BRIEFING_PATH}": briefing.Briefing,
+    f"to {events.BATCH_PATH}": events.Batch,
+    f"to {events.CLAIM_PATH}": events.Takeover,
+    **{f"to {each.path}": each for each in CALLS},
+    **{f"from {each.path}": each.answer for each in CALLS},
+    "pod settings": PodSettings,
+    "zoo run": Run,
+    "zoo scene": records.Scene,
+    "zoo audits": records.AuditLog,
+}
 
 
 def surface():
@@ -21,7 +42,22 @@ def surface():
             lines |= {*fields(schema, f"resource {spec['names']['kind']}/{version['name']}")}
     for name, schema in api["components"]["schemas"].items():
         lines |= {*fields(schema, f"body {name}")}
+    for name, message in MESSAGES.items():
+        schema = message.model_json_schema(mode="serialization")
+        lines |= {*fields(inlined(schema, schema.get("$defs")), f"message {name} ")}
     return lines
+
+
+def inlined(schema, definitions):
+    """Without references and unions, so that no line depends on the name of a class."""
+    if "anyOf" in schema:
+        return inlined(schema["anyOf"][0], definitions)
+    if "$ref" in schema:
+        return inlined(definitions[schema["$ref"].rsplit("/", 1)[1]], definitions)
+    if isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
+        return {"items": inlined(inner, definitions)}
+    properties = schema.get("properties", {}).items()
+    return schema | {"properties": {key: inlined(each, definitions) for key, each in properties}}
 
 
 def commands(command, name):

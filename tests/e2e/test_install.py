@@ -24,7 +24,7 @@ pytestmark = [
     pytest.mark.skipif("GECKO_E2E_CONTEXT" in os.environ, reason="it makes clusters of its own"),
 ]
 
-RELEASED = "0980827e920f20aad4296ba3930e5160988711b6"
+RELEASED = "fe3e0b1823093c12336249f8f38c955a978bfb14"
 PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
