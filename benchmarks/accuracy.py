@@ -13,7 +13,7 @@ import av
 from benchmarks import scoring
 from benchmarks.report import table
 from benchmarks.systems.common import StockModel
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import builders, data
 
 LINES = {

@@ -15,9 +15,9 @@ from benchmarks import scoring
 from benchmarks.accuracy import gecko_run
 from benchmarks.halves import Halves, write_frames
 from benchmarks.report import table
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.zoo import Zoo
+from gecko_core.storage.zoo import Zoo
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.sizes import scaled
 from tests.harness import data, media
 

@@ -10,9 +10,9 @@ import aiohttp
 import psutil
 
 from benchmarks.report import table
-from gecko_core import sync
+from gecko_core.drivers.simulator import SimulatedPod
 from gecko_core.kube import Kube
-from gecko_core.simulator import SimulatedPod
+from gecko_core.protocol import sync
 from tests.core.worlds import World
 from tests.harness import builders
 from tests.harness.kubelet import PODS, admit

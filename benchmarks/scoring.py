@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gecko_core.detections import Detections
-from gecko_core.geometry import Box
-from gecko_core.scores import REPORTED_SCORE, count_matches
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.geometry import Box
+from gecko_core.vision.scores import REPORTED_SCORE, count_matches
 
 Tracks = Mapping[str, Mapping[int, Box]]
 """By track: its box in each frame."""

@@ -20,14 +20,14 @@ from gecko_cli.recorder import Recorder
 from gecko_cli.runner import Discard, Runner
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Drift, Learning
-from gecko_core.calls import SelectRequest
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.extraction import Extractor
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.manifests import load_manifests
-from gecko_core.sync import AssignedLearning
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Scores
+from gecko_core.api.manifests import load_manifests
+from gecko_core.protocol.calls import SelectRequest
+from gecko_core.protocol.sync import AssignedLearning
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Scores
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.extraction import Extractor
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.learning.learner import Learner
 from gecko_edge.scene import Observation
 from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg

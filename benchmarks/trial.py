@@ -16,7 +16,7 @@ import av
 import numpy as np
 import psutil
 
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data
 from tests.harness.cameras import CameraServer, Feed
 

@@ -23,8 +23,8 @@ settings.load_profile("gecko")
 
 @pytest.fixture(scope="session")
 def detector():
-    from gecko_core.detectors.yolox import YoloxDetector
-    from gecko_core.labels import COCO_CLASSES
+    from gecko_core.vision.detectors.yolox import YoloxDetector
+    from gecko_core.vision.labels import COCO_CLASSES
 
     return YoloxDetector(data.model(), COCO_CLASSES)
 

@@ -30,18 +30,19 @@ from benchmarks.evaluation.timed import Stage, System
 from gecko_cli.local_zoo import LocalZoo
 from gecko_cli.models import GENERIC_MODEL, ModelChoice
 from gecko_core.api.binding import Owner
-from gecko_core.caller import Caller
-from gecko_core.calls import Request
-from gecko_core.devices import DeviceClass
-from gecko_core.events import BATCH_PATH, CLAIM_PATH
-from gecko_core.local_state import LocalState
-from gecko_core.manifests import Manifests, load_manifests
+from gecko_core.api.devices import DeviceClass
+from gecko_core.api.manifests import Manifests, load_manifests
+from gecko_core.drivers.function_caller import Caller
+from gecko_core.drivers.local_state import LocalState
 from gecko_core.messages import Message
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.planner import Plan, balance
+from gecko_core.planner import Plan
+from gecko_core.planner.scheduling import balance
 from gecko_core.planner.snapshot import Node, Pod
-from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
-from gecko_core.weights import sha256_of
+from gecko_core.protocol.calls import Request
+from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH
+from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
+from gecko_core.storage.weights import sha256_of
 from gecko_operator.sync_server import SyncServer
 from tests.harness import builders, data
 from tests.harness.processes import free_port

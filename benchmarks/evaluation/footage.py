@@ -12,7 +12,7 @@ import cv2
 
 from benchmarks.evaluation import HOME, journal
 from benchmarks.scoring import Golden
-from gecko_core.detectors import Image
+from gecko_core.vision.detectors import Image
 from tests.harness import data, media
 
 LAP_S = 30

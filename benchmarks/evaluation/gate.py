@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.evaluation import HOME, training
 from benchmarks.evaluation.timed import Run
-from gecko_core.detectors import Image
-from gecko_core.detectors.session import cpu_session
-from gecko_core.extraction import EMBEDDING_PX
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import Scores
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Scores
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.detectors.session import cpu_session
+from gecko_core.vision.extraction import EMBEDDING_PX
 from gecko_functions.embedding import STAND_IN, export
 from gecko_functions.workshop import picture
 from tests.harness.processes import http_server

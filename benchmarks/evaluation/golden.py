@@ -8,10 +8,10 @@ from pathlib import Path
 import av
 
 from benchmarks.evaluation import HOME
-from gecko_core.detections import Detections
-from gecko_core.detectors import GOLDEN_MODEL, Detector, Image
-from gecko_core.detectors.loading import load_golden
-from gecko_core.zoo.records import Boxes
+from gecko_core.storage.zoo.records import Boxes
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.vision.detectors.loading import load_golden
 from tests.harness import media
 
 _TIMED_FRAMES = 4

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from pydantic import BaseModel
 
-from gecko_core.geometry import Box
+from gecko_core.vision.geometry import Box
 
 _SEI_UUID = b"gecko-evaluation"
 

@@ -18,8 +18,8 @@ from typing import Any
 from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
 from gecko_cli.recorder import Recorder
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.sync import AssignedStream
+from gecko_core.protocol.sync import AssignedStream
+from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_edge.__main__ import main
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame

@@ -13,7 +13,7 @@ from benchmarks.evaluation.journal import Entry
 from benchmarks.evaluation.timed import Run
 from benchmarks.evaluation.workloads import Workload
 from benchmarks.scoring import Golden
-from gecko_core.geometry import Box
+from gecko_core.vision.geometry import Box
 
 _LONGEST_STALE_S = 2.0
 """A baseline's boxes stand for the frames around them, but no further off than this."""

@@ -15,8 +15,8 @@ from benchmarks.evaluation import golden, training
 from benchmarks.halves import Halves
 from benchmarks.report import table
 from benchmarks.scoring import reported_boxes
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import scaled
 from tests.harness import data

@@ -7,12 +7,12 @@ from pathlib import Path
 from benchmarks import learning
 from benchmarks.evaluation import HOME
 from gecko_cli.models import GENERIC_MODEL
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.detectors.graph import read_graph
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Example, Scene
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Example, Scene
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.detectors.graph import read_graph
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import larger_input_px
 from gecko_functions.training.trainer import Trainer

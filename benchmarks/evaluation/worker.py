@@ -20,8 +20,8 @@ from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
 from benchmarks.scoring import reported_boxes
 from gecko_core.api.camera import CameraSpec
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import open_source
 from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg

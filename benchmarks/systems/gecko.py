@@ -13,9 +13,9 @@ from gecko_cli.models import ModelChoice
 from gecko_cli.recorder import Recorder
 from gecko_cli.runner import Discard, Runner
 from gecko_core.api import Camera, VideoQuery
-from gecko_core.events import Batch
-from gecko_core.manifests import Manifests
-from gecko_core.sync import AssignedStream
+from gecko_core.api.manifests import Manifests
+from gecko_core.protocol.events import Batch
+from gecko_core.protocol.sync import AssignedStream
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.scene import Scene
 from tests.harness import builders

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from gecko_core.api.manifests import read_limited
 from gecko_core.errors import InvalidInputError
-from gecko_core.manifests import read_limited
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 20

@@ -13,7 +13,7 @@ from gecko_cli.recorder import Recorder
 from gecko_cli.runner import Discard, Runner
 from gecko_cli.sources import manifests_for
 from gecko_core.errors import GeckoError
-from gecko_core.planner.demand import FULL_DEVICE
+from gecko_core.planner.scheduling.demand import FULL_DEVICE
 
 _COPIES = 4  # enough to keep the model fed while others decode
 _LONGEST_S = 30.0

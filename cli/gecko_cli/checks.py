@@ -3,10 +3,10 @@
 from gecko_cli.models import GENERIC_MODEL
 from gecko_core import urls
 from gecko_core.api.base import Key
-from gecko_core.local_state import LocalState
-from gecko_core.manifests import Manifests
-from gecko_core.planner import sinks
-from gecko_core.planner.needs import resolve, secret_fault
+from gecko_core.api.manifests import Manifests
+from gecko_core.drivers.local_state import LocalState
+from gecko_core.planner.desired_state import resolve, secret_fault
+from gecko_core.planner.reporting import sinks
 
 
 def check(manifests: Manifests, *, for_cluster: bool) -> tuple[list[str], list[str]]:

@@ -8,11 +8,11 @@ from cryptography import x509
 
 from gecko_cli.release import Release
 from gecko_core.api import KINDS
+from gecko_core.drivers.nodes import node_of
 from gecko_core.errors import GeckoError
 from gecko_core.kube import Body
 from gecko_core.names import DEVICE_CLASS_LABEL, GROUP
-from gecko_core.nodes import node_of
-from gecko_core.tls import TRUSTED
+from gecko_core.security.tls import TRUSTED
 
 MAX_SKEW_S = 3.0
 _LEAST_VALIDITY = timedelta(days=30)

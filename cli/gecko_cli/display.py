@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
-from gecko_core.events import Event
+from gecko_core.protocol.events import Event
 
 if TYPE_CHECKING:
     from gecko_cli.recorder import Recording

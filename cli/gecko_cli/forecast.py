@@ -6,14 +6,14 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gecko_cli.models import GENERIC_MODEL
-from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
+from gecko_core.api.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
+from gecko_core.api.manifests import Manifests, read_yaml, validate
+from gecko_core.drivers.local_state import LocalState
+from gecko_core.drivers.nodes import node_of
+from gecko_core.drivers.simulator import Simulator
 from gecko_core.errors import InvalidInputError
-from gecko_core.local_state import LocalState
-from gecko_core.manifests import Manifests, read_yaml, validate
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.nodes import node_of
 from gecko_core.planner.snapshot import Node
-from gecko_core.simulator import Simulator
 
 MAX_NODES = 5000
 

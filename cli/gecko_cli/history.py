@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gecko_cli.remote import ConsoleAwayError, Remote
-from gecko_core.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.errors import InvalidInputError
-from gecko_core.events import EVENTS_PATH, Event, EventFilter
+from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
+from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter
 
 _PAGE = 1000
 _POLL_S = 0.3

@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from gecko_cli.camera_list import Entry
 from gecko_core import urls
 from gecko_core.api import Camera
+from gecko_core.api.manifests import validate
 from gecko_core.errors import InvalidInputError
-from gecko_core.manifests import validate
 from gecko_core.names import API_VERSION, CREDENTIALS_LABEL, GROUP, digest
 
 Body = dict[str, Any]

@@ -19,11 +19,11 @@ from gecko_cli.track_file import write_tracks
 from gecko_cli.video_file import write_video
 from gecko_core import urls
 from gecko_core.api.base import Key
+from gecko_core.api.manifests import Manifests
 from gecko_core.errors import InvalidInputError, StoreError
-from gecko_core.events import Batch, Claim
-from gecko_core.manifests import Manifests
 from gecko_core.messages import Fault
-from gecko_core.sync import Checkpoint, StreamReport
+from gecko_core.protocol.events import Batch, Claim
+from gecko_core.protocol.sync import Checkpoint, StreamReport
 
 if TYPE_CHECKING:
     from gecko_console.service import Console

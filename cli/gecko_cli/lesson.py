@@ -20,13 +20,13 @@ from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Learning, Mining, Retraining
+from gecko_core.api.manifests import Manifests
 from gecko_core.api.query import Rate
-from gecko_core.calls import ModelRef, Outcome, Progress, RetrainRequest
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.labels import resolve_labels, whole_families
-from gecko_core.manifests import Manifests
-from gecko_core.planner.catalog import edge_model
-from gecko_core.zoo import layout
+from gecko_core.planner.learning.catalog import edge_model
+from gecko_core.protocol.calls import ModelRef, Outcome, Progress, RetrainRequest
+from gecko_core.storage.zoo import layout
+from gecko_core.vision.labels import resolve_labels, whole_families
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.source import open_source
 from gecko_functions.training.recipe import Recipe

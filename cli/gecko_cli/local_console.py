@@ -11,9 +11,9 @@ from gecko_console.delivery.courier import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
-from gecko_core.briefing import Site
-from gecko_core.egress import Egress
-from gecko_core.zoo import Zoo
+from gecko_core.protocol.console_sync import Site
+from gecko_core.security.egress import Egress
+from gecko_core.storage.zoo import Zoo
 
 _LAST_DELIVERIES_S = 10.0
 

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from gecko_cli.models import ModelChoice, cache_folder, golden_name
-from gecko_core.calls import Request
 from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
-from gecko_core.zoo import Zoo
+from gecko_core.protocol.calls import Request
+from gecko_core.storage.zoo import Zoo
 from gecko_edge.learning.study import Study
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe

@@ -11,10 +11,10 @@ import platformdirs
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import ObjectMeta
 from gecko_core.api.model import EdgeModelSpec, Weights
-from gecko_core.detectors import GOLDEN_MODEL, Detector
-from gecko_core.detectors.loading import load_golden
 from gecko_core.errors import WeightsUnavailableError
-from gecko_core.weights import GENERIC_WEIGHTS, fetch_weights
+from gecko_core.storage.weights import GENERIC_WEIGHTS, fetch_weights
+from gecko_core.vision.detectors import GOLDEN_MODEL, Detector
+from gecko_core.vision.detectors.loading import load_golden
 
 GENERIC_MODEL = EdgeModel(
     metadata=ObjectMeta(name="yolox-nano"), spec=EdgeModelSpec(weights=GENERIC_WEIGHTS)
@@ -30,7 +30,7 @@ class ModelChoice:
 
     def load(self, model: EdgeModel, warn: Callable[[str], None]) -> tuple[str, Detector]:
         """The name that events should carry, and the detector."""
-        from gecko_core.detectors.yolox import YoloxDetector
+        from gecko_core.vision.detectors.yolox import YoloxDetector
 
         generic = model.spec.weights == GENERIC_WEIGHTS
         try:

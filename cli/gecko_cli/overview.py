@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gecko_cli.display import print_table
 from gecko_cli.remote import Remote
-from gecko_core.briefing import Health, ModelView
-from gecko_core.console_api import SITE_PATH, SiteAnswer
-from gecko_core.zoo import Zoo
+from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
+from gecko_core.protocol.console_sync import Health, ModelView
+from gecko_core.storage.zoo import Zoo
 
 
 def site_in(remote: Remote, namespace: str | None) -> SiteAnswer:

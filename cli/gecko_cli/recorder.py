@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gecko_core.api.camera import CameraSpec
-from gecko_core.geometry import Box
-from gecko_core.sync import AssignedStream
+from gecko_core.protocol.sync import AssignedStream
+from gecko_core.vision.geometry import Box
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.sampling.sampler import GLANCE_S

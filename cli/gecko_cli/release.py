@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from gecko_cli.remote import Place
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.kube import Body
-from gecko_core.object_store import S3Store
-from gecko_core.zoo import Zoo
+from gecko_core.storage.object_store import S3Store
+from gecko_core.storage.zoo import Zoo
 from gecko_operator.settings import Settings
 
 

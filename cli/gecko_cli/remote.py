@@ -10,8 +10,14 @@ from typing import Any
 import httpx
 
 from gecko_core import urls
-from gecko_core.console_api import CHALLENGE_PATH, SESSIONS_PATH, TOKEN_HEADER, Proof, Session
 from gecko_core.errors import GeckoError, InvalidInputError
+from gecko_core.protocol.console_api import (
+    CHALLENGE_PATH,
+    SESSIONS_PATH,
+    TOKEN_HEADER,
+    Proof,
+    Session,
+)
 
 _TIMEOUT = httpx.Timeout(30, connect=10)
 
@@ -120,7 +126,7 @@ class Remote:
     def _sign_in(self) -> Session:
         proof = self._proof
         if self._key_file:
-            from gecko_core.proof import sign
+            from gecko_core.security.challenge import sign
 
             challenge = self.get(CHALLENGE_PATH).json()["token"]
             signature = sign(Path(self._key_file).read_bytes(), challenge)

@@ -11,24 +11,24 @@ from gecko_cli.models import GENERIC_MODEL
 from gecko_core import urls
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key, ObjectMeta
+from gecko_core.api.devices import DeviceClass
+from gecko_core.api.manifests import Manifests
 from gecko_core.api.model import EdgeModelSpec, EdgeModelStatus
-from gecko_core.briefing import Briefing, ConsoleReport
-from gecko_core.caller import Caller
-from gecko_core.calls import CatalogRequest
-from gecko_core.detectors import Detector
-from gecko_core.devices import DeviceClass
+from gecko_core.drivers.function_caller import Caller
+from gecko_core.drivers.local_state import LocalState
 from gecko_core.errors import InvalidInputError
-from gecko_core.events import Batch, Claim
-from gecko_core.local_state import LocalState
-from gecko_core.manifests import Manifests
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.planner import sinks
-from gecko_core.planner.briefer import Briefer
-from gecko_core.planner.catalog import edge_model
-from gecko_core.planner.needs import resolve
+from gecko_core.planner.desired_state import resolve
+from gecko_core.planner.learning.catalog import edge_model
+from gecko_core.planner.reporting import sinks
+from gecko_core.planner.reporting.console_view import Briefer
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Node, Pod
-from gecko_core.sync import Checkpoint, LearnedModel, Report, StreamReport
+from gecko_core.protocol.calls import CatalogRequest
+from gecko_core.protocol.console_sync import Briefing, ConsoleReport
+from gecko_core.protocol.events import Batch, Claim
+from gecko_core.protocol.sync import Checkpoint, LearnedModel, Report, StreamReport
+from gecko_core.vision.detectors import Detector
 from gecko_edge.engine import Engine
 from gecko_edge.ownership import Publisher
 from gecko_edge.stream import Observer

@@ -12,7 +12,7 @@ import numpy as np
 
 from gecko_cli.recorder import Recording, Row
 from gecko_core.api.camera import CameraSpec
-from gecko_core.detectors import Image
+from gecko_core.vision.detectors import Image
 from gecko_edge.counters import Counters
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame, Scaler

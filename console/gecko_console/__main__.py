@@ -20,14 +20,19 @@ from gecko_console.arguments import add_store_arguments, open_store
 from gecko_console.delivery.courier import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store.retention import Retention
-from gecko_core import tls
-from gecko_core.briefing import BRIEFING_PATH, BRIEFING_PERIOD_S, Briefing, ConsoleReport
-from gecko_core.egress import Egress
 from gecko_core.errors import GeckoError
-from gecko_core.identity import AUDIENCE, PLAIN_AUDIENCE, PodIdentities
 from gecko_core.kube import Kube
 from gecko_core.logs import log_as_json
-from gecko_core.token_client import client_for
+from gecko_core.protocol.console_sync import (
+    BRIEFING_PATH,
+    BRIEFING_PERIOD_S,
+    Briefing,
+    ConsoleReport,
+)
+from gecko_core.security import tls
+from gecko_core.security.egress import Egress
+from gecko_core.security.identity import AUDIENCE, PLAIN_AUDIENCE, PodIdentities
+from gecko_core.security.token_client import client_for
 
 log = logging.getLogger("gecko_console")
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from gecko_console.arguments import add_store_arguments, open_store
 from gecko_console.store import archive
 from gecko_core.errors import GeckoError
-from gecko_core.zoo import Zoo
+from gecko_core.storage.zoo import Zoo
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import httpx
 
 from gecko_core import urls
 from gecko_core.errors import GeckoError
-from gecko_core.object_store import open_store
+from gecko_core.storage.object_store import open_store
 
 _RETRY_S = 2.0
 

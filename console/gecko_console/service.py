@@ -13,11 +13,11 @@ from gecko_console.delivery.dispatcher import Dispatcher
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
-from gecko_core.briefing import Briefing, ConsoleReport, Site
-from gecko_core.egress import Egress
 from gecko_core.errors import StoreError
-from gecko_core.events import Batch, Event
 from gecko_core.messages import Fault
+from gecko_core.protocol.console_sync import Briefing, ConsoleReport, Site
+from gecko_core.protocol.events import Batch, Event
+from gecko_core.security.egress import Egress
 
 LINK_S = 7 * 86400
 _HOUSEKEEPING_S = 60.0

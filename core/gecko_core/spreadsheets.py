@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 
-from gecko_core.events import Event
+from gecko_core.protocol.events import Event
 
 _FIELDS = (
     "namespace", "query", "camera", "rule", "label", "score", "track", "zone", "line", "direction",

@@ -4,7 +4,7 @@ import os
 import signal
 
 from gecko_core.logs import log_as_json
-from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
+from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_edge.pod.probes import serve_probes
 from gecko_edge.pod.process import ModelPod
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from gecko_core.api.camera import Area
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import centres, inside
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import centres, inside
 
 
 def black_out(image: Image, masks: Sequence[Area]) -> Image:

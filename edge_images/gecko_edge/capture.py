@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
 from gecko_core.messages import Fault
-from gecko_core.sync import AssignedStream
+from gecko_core.protocol.sync import AssignedStream
 from gecko_edge.clips import ClipCutter
 from gecko_edge.counters import Counters
 from gecko_edge.inference import Client, Inference

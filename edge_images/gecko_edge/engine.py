@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 
-from gecko_core.detectors import Detector
 from gecko_core.messages import Fault
-from gecko_core.sync import Assignment, LearnedModel, StreamReport
+from gecko_core.protocol.sync import Assignment, LearnedModel, StreamReport
+from gecko_core.vision.detectors import Detector
 from gecko_edge.inference import Inference
 from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study

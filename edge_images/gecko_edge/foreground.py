@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import Floats, areas, grown
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Floats, areas, grown
 
 LEFT_OBJECT = "object"
 

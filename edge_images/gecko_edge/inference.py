@@ -11,8 +11,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Detector, Image
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Detector, Image
 from gecko_edge.ingest.frames import Frame
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from gecko_core.detectors import Detector
 from gecko_core.errors import WeightsUnavailableError
 from gecko_core.messages import Fault
-from gecko_core.sync import LearnedModel
+from gecko_core.protocol.sync import LearnedModel
+from gecko_core.vision.detectors import Detector
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from gecko_core.detectors import Image
-from gecko_core.events import ALERTS, Batch, Claim, Event
-from gecko_core.sync import AssignedStream, Checkpoint
+from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
+from gecko_core.protocol.sync import AssignedStream, Checkpoint
+from gecko_core.vision.detectors import Image
 from gecko_edge.clips import ClipCutter
 from gecko_edge.scene import Observation, Scene
 from gecko_edge.snapshots import encode_jpeg, illustrate

@@ -14,12 +14,12 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from gecko_core.api.base import Key
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.events import TYPE_PREFIX, Event, EventData, source_of
-from gecko_core.labels import PERSON
 from gecko_core.names import digest
-from gecko_core.sync import AssignedQuery, AssignedStream, Checkpoint
+from gecko_core.protocol.events import TYPE_PREFIX, Event, EventData, source_of
+from gecko_core.protocol.sync import AssignedQuery, AssignedStream, Checkpoint
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.labels import PERSON
 from gecko_edge.foreground import Foreground
 from gecko_edge.rules import build_rule
 from gecko_edge.rules.base import Finding, Rule, RuleState, View

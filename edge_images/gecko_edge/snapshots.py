@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import cv2
 
-from gecko_core.detectors import Image
-from gecko_core.events import Event
+from gecko_core.protocol.events import Event
+from gecko_core.vision.detectors import Image
 
 SNAPSHOT_PX = 640
 _QUALITY = 80

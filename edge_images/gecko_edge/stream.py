@@ -14,11 +14,11 @@ from typing import Protocol
 
 import numpy as np
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Detector, Image
-from gecko_core.events import Claim
-from gecko_core.labels import PERSON, whole_families
-from gecko_core.sync import AssignedStream, StreamReport
+from gecko_core.protocol.events import Claim
+from gecko_core.protocol.sync import AssignedStream, StreamReport
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Detector, Image
+from gecko_core.vision.labels import PERSON, whole_families
 from gecko_edge import tiles
 from gecko_edge.areas import black_out, unmasked
 from gecko_edge.capture import Capture

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import Box
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Box
 
 _OVERLAP = 0.2
 _EDGE = 0.01

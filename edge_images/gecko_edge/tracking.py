@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import Box, Floats, areas, centres, intersections, sizes
-from gecko_core.labels import family
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Box, Floats, areas, centres, intersections, sizes
+from gecko_core.vision.labels import family
 
 START_SCORE = 0.25
 SURE_SCORE = 0.7

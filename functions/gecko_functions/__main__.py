@@ -7,7 +7,7 @@ from pathlib import Path
 import uvicorn
 
 from gecko_core.logs import log_as_json
-from gecko_core.zoo import Zoo
+from gecko_core.storage.zoo import Zoo
 from gecko_functions.server import function_app
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe

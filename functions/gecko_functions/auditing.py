@@ -2,10 +2,10 @@
 
 import time
 
-from gecko_core.calls import Audit, AuditRequest
-from gecko_core.scores import Tally
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import AuditedFrame, AuditLog, Example
+from gecko_core.protocol.calls import Audit, AuditRequest
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example
+from gecko_core.vision.scores import Tally
 from gecko_functions.promotion import is_clear_gain, tally_by_family
 from gecko_functions.workshop import Workshop
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from gecko_core.errors import ModelError, WeightsUnavailableError
-from gecko_core.extraction import EMBEDDING_PX
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Embedding, Header
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Embedding, Header
+from gecko_core.vision.extraction import EMBEDDING_PX
 from gecko_functions.workshop import EMBEDDING_MODEL
 
 STAND_IN = "timm/resnet18.a1_in1k"

@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from gecko_core.features import Features, Name
+from gecko_core.vision.features import Features, Name
 
 WIDTH = 256
 LAYERS = 6

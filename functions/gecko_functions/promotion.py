@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gecko_core.detections import Detections
-from gecko_core.labels import family
-from gecko_core.scores import Tally
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.labels import family
+from gecko_core.vision.scores import Tally
 
 MIN_GAIN = 0.02
 MIN_BOXES_GAINED = 2

@@ -4,15 +4,15 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from gecko_core.detectors.loading import load_golden
-from gecko_core.detectors.yolox import YoloxDetector
+from gecko_core.api.manifests import validate
 from gecko_core.errors import InvalidInputError
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.manifests import validate
 from gecko_core.names import slug
-from gecko_core.weights import sha256_of
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Embedding, ModelRecord
+from gecko_core.storage.weights import sha256_of
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Embedding, ModelRecord
+from gecko_core.vision.detectors.loading import load_golden
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.hub import model_files
 
 

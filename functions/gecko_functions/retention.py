@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import ModelRecord, Scene, Scores
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import ModelRecord, Scene, Scores
 
 MAX_MODELS = 48
 MAX_SCENES = 64

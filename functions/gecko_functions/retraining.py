@@ -13,12 +13,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gecko_core.api.model import Learned
-from gecko_core.calls import ModelRef, Outcome, Progress, RetrainRequest, Step
-from gecko_core.detectors.graph import read_graph
 from gecko_core.messages import Message
 from gecko_core.names import digest, shorten
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import Boxes, Example, ModelRecord, Scene
+from gecko_core.protocol.calls import ModelRef, Outcome, Progress, RetrainRequest, Step
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
+from gecko_core.vision.detectors.graph import read_graph
 from gecko_functions import promotion, retention, scoring
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import larger_input_px

@@ -4,11 +4,11 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 
-from gecko_core.calls import ModelRef
 from gecko_core.errors import ModelError, WeightsUnavailableError
-from gecko_core.scores import Tally
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Scene, Scores
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Scene, Scores
+from gecko_core.vision.scores import Tally
 from gecko_functions.predictor import Predictor
 from gecko_functions.promotion import tally_by_family
 from gecko_functions.workshop import Workshop

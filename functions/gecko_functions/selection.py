@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from gecko_core.api.binding import Basis
-from gecko_core.calls import Selection, SelectRequest
-from gecko_core.features import Features
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Scene, Scores
+from gecko_core.protocol.calls import Selection, SelectRequest
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Scene, Scores
+from gecko_core.vision.features import Features
 
 if TYPE_CHECKING:
     from gecko_functions.predictor import Predictor

@@ -9,9 +9,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 
-from gecko_core import calls
 from gecko_core.errors import GeckoError, ModelError, WeightsUnavailableError
 from gecko_core.messages import Message
+from gecko_core.protocol import calls
 
 MAX_BODY_BYTES = 2 * 2**20
 _KINDS = calls.SelectRequest, calls.CatalogRequest, calls.RetrainRequest, calls.AuditRequest

@@ -6,10 +6,16 @@ torch takes seconds to import, so it is left until a request needs it.
 import logging
 import time
 
-from gecko_core.calls import AuditRequest, CatalogRequest, Request, RetrainRequest, SelectRequest
 from gecko_core.errors import ModelError
 from gecko_core.messages import Message
-from gecko_core.zoo.records import BY_DECISION
+from gecko_core.protocol.calls import (
+    AuditRequest,
+    CatalogRequest,
+    Request,
+    RetrainRequest,
+    SelectRequest,
+)
+from gecko_core.storage.zoo.records import BY_DECISION
 from gecko_functions import retention
 from gecko_functions.auditing import audit
 from gecko_functions.selection import Selector

@@ -11,17 +11,17 @@ import cv2
 import numpy as np
 
 from gecko_core.api.model import Weights
-from gecko_core.calls import ModelRef
-from gecko_core.detections import Detections
-from gecko_core.detectors import GOLDEN_MODEL, Detector, Image
-from gecko_core.detectors.loading import load_golden
-from gecko_core.detectors.yolox import YoloxDetector
 from gecko_core.errors import ModelError
-from gecko_core.extraction import Extractor
-from gecko_core.scores import REPORTED_SCORE
-from gecko_core.weights import fetch_weights
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Example
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.storage.weights import fetch_weights
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Example
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.vision.detectors.loading import load_golden
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.extraction import Extractor
+from gecko_core.vision.scores import REPORTED_SCORE
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import scaled
 

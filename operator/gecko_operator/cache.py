@@ -12,13 +12,13 @@ from typing import Any
 
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
-from gecko_core.briefing import ConsoleReport
-from gecko_core.manifests import credentials_of
+from gecko_core.api.manifests import credentials_of
+from gecko_core.drivers.nodes import node_of
 from gecko_core.names import digest
-from gecko_core.nodes import node_of
 from gecko_core.planner import Snapshot
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
-from gecko_core.sync import Credentials
+from gecko_core.protocol.console_sync import ConsoleReport
+from gecko_core.protocol.sync import Credentials
 from gecko_operator.kinds import NODES, OURS, PODS, SECRETS, WATCHED, Watched
 from gecko_operator.pods import read_pod
 from gecko_operator.settings import Settings

@@ -4,8 +4,8 @@ import asyncio
 
 from aiohttp import web
 
-from gecko_core.identity import PodIdentities
 from gecko_core.kube import ApiAwayError
+from gecko_core.security.identity import PodIdentities
 
 
 class Callers:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from gecko_core.tls import GRANT_KEY, KEY_PAIR, TRUSTED
+from gecko_core.security.tls import GRANT_KEY, KEY_PAIR, TRUSTED
 
 LIFETIME = timedelta(days=365)
 RENEW_AFTER = timedelta(days=60)

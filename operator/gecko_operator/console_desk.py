@@ -6,9 +6,9 @@ import time
 from aiohttp import web
 from pydantic import ValidationError
 
-from gecko_core.briefing import ConsoleReport
 from gecko_core.planner import Plan, Snapshot
-from gecko_core.planner.briefer import Briefer
+from gecko_core.planner.reporting.console_view import Briefer
+from gecko_core.protocol.console_sync import ConsoleReport
 from gecko_operator.callers import Callers
 
 _SILENCE_S = 30.0

@@ -6,10 +6,10 @@ import httpx
 from pydantic import ValidationError
 
 from gecko_core import urls
-from gecko_core.calls import REFUSAL_HEADER, Function, Request
 from gecko_core.errors import GeckoError
 from gecko_core.kube import Body, Kube
 from gecko_core.messages import Message
+from gecko_core.protocol.calls import REFUSAL_HEADER, Function, Request
 from gecko_operator.kinds import KNATIVE_SERVICES
 from gecko_operator.settings import LearningSettings
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from gecko_core.briefing import BRIEFING_PATH
-from gecko_core.caller import Caller
-from gecko_core.identity import PLAIN_AUDIENCE, PodIdentities
+from gecko_core.drivers.function_caller import Caller
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.planner import Memory, plan
-from gecko_core.tls import server_context
+from gecko_core.protocol.console_sync import BRIEFING_PATH
+from gecko_core.security.identity import PLAIN_AUDIENCE, PodIdentities
+from gecko_core.security.tls import server_context
 from gecko_operator.cache import Cache
 from gecko_operator.callers import Callers
 from gecko_operator.console_desk import ConsoleDesk

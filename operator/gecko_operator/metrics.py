@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from gecko_core.api import VideoQuery
 from gecko_core.planner import Plan, Snapshot
-from gecko_core.planner.briefer import node_views
+from gecko_core.planner.reporting.console_view import node_views
 
 _QUERY_GAUGES = {
     "cameras": "Cameras that the query selects.",

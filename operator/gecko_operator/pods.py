@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from gecko_core.api import EdgeModel
-from gecko_core.devices import DeviceClass
-from gecko_core.identity import AUDIENCE
+from gecko_core.api.devices import DeviceClass
 from gecko_core.kube import Body
 from gecko_core.messages import Fault
 from gecko_core.names import GROUP, MODEL_LABEL, shorten
-from gecko_core.object_store import S3_KEYS
 from gecko_core.planner.snapshot import Pod
-from gecko_core.pod_settings import SETTINGS_VARIABLE, PodSettings
+from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
+from gecko_core.security.identity import AUDIENCE
+from gecko_core.storage.object_store import S3_KEYS
 from gecko_operator.settings import Settings
 
 _NODE, _MODEL, _REVISION = (f"{GROUP}/{name}" for name in ("node", "model", "revision"))

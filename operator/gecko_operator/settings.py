@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from gecko_core import tls
 from gecko_core.api.base import ApiModel
+from gecko_core.api.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
 from gecko_core.api.model import EdgeModelSpec
-from gecko_core.calls import Function
-from gecko_core.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
-from gecko_core.egress import Egress
+from gecko_core.protocol.calls import Function
+from gecko_core.security import tls
+from gecko_core.security.egress import Egress
 
 
 class PodTemplate(ApiModel):

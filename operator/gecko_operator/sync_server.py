@@ -9,10 +9,10 @@ from contextlib import suppress
 from aiohttp import web
 from pydantic import ValidationError
 
-from gecko_core import sync
-from gecko_core.grants import with_grants
 from gecko_core.planner.snapshot import Heartbeat
-from gecko_core.sync import Assignment, Receipt, Report
+from gecko_core.protocol import sync
+from gecko_core.protocol.grants import with_grants
+from gecko_core.protocol.sync import Assignment, Receipt, Report
 from gecko_operator.callers import Callers
 from gecko_operator.keyring import Keyring
 

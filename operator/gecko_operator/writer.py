@@ -16,7 +16,7 @@ from gecko_core.kube import ApiRefusedError, Body, Kube
 from gecko_core.messages import Fault
 from gecko_core.names import API_VERSION
 from gecko_core.planner import Plan, Snapshot
-from gecko_core.planner.conditions import timestamp
+from gecko_core.planner.reporting.conditions import timestamp
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Pod
 from gecko_operator.cache import Cache

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from gecko_core.manifests import validate
+from gecko_core.api.manifests import validate
 from gecko_operator.settings import Settings
 from scripts import chart_reference
 from tests.harness.data import ROOT, tool

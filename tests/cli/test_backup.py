@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from gecko_console.store import Store
-from gecko_core.zoo import Zoo
+from gecko_core.storage.zoo import Zoo
 from tests.harness.events import batch, event
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import scoring
 from benchmarks.halves import Halves
-from gecko_core.zoo import Zoo, layout
+from gecko_core.storage.zoo import Zoo, layout
 from tests.harness import builders, data, media, zoos
 
 

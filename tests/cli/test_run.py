@@ -15,7 +15,7 @@ from benchmarks.scoring import Golden, by_frame, read_tracks
 from gecko_cli import models
 from gecko_cli.track_file import HEADER
 from gecko_core.api.model import Weights
-from gecko_core.weights import sha256_of
+from gecko_core.storage.weights import sha256_of
 from tests.harness import data, media
 from tests.harness.builders import camera, query
 from tests.harness.processes import folder_server, free_port

@@ -15,11 +15,18 @@ import numpy as np
 from gecko_console.store import DATABASE_NAME, Store, archive
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
-from gecko_core.briefing import Briefing, Happening, Measurement
-from gecko_core.extraction import Extractor
-from gecko_core.scores import Tally
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import AuditedFrame, AuditLog, Embedding, Header, ModelRecord, Scene
+from gecko_core.protocol.console_sync import Briefing, Happening, Measurement
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import (
+    AuditedFrame,
+    AuditLog,
+    Embedding,
+    Header,
+    ModelRecord,
+    Scene,
+)
+from gecko_core.vision.extraction import Extractor
+from gecko_core.vision.scores import Tally
 from gecko_edge.snapshots import encode_jpeg
 from gecko_functions import scoring
 from tests.compat.surface import surface

@@ -8,9 +8,9 @@ from ruamel.yaml import YAML
 from gecko_cli.__main__ import gecko
 from gecko_console.access import OwnMachine
 from gecko_console.api import reading_app
-from gecko_core import briefing, calls, events, sync
-from gecko_core.pod_settings import PodSettings
-from gecko_core.zoo import records
+from gecko_core.protocol import calls, console_sync, events, sync
+from gecko_core.protocol.pod_settings import PodSettings
+from gecko_core.storage.zoo import records
 from gecko_functions.retraining import Run
 from tests.harness.data import ROOT
 
@@ -19,8 +19,8 @@ MESSAGES = {
     f"to {sync.REPORT_PATH}": sync.Report,
     f"from {sync.REPORT_PATH}": sync.Receipt,
     f"from {sync.ASSIGNMENT_PATH}": sync.Assignment,
-    f"to {briefing.BRIEFING_PATH}": briefing.ConsoleReport,
-    f"from {briefing.BRIEFING_PATH}": briefing.Briefing,
+    f"to {console_sync.BRIEFING_PATH}": console_sync.ConsoleReport,
+    f"from {console_sync.BRIEFING_PATH}": console_sync.Briefing,
     f"to {events.BATCH_PATH}": events.Batch,
     f"to {events.CLAIM_PATH}": events.Takeover,
     **{f"to {each.path}": each for each in CALLS},

@@ -9,9 +9,9 @@ import pytest
 
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
-from gecko_core.briefing import Briefing
 from gecko_core.errors import StoreError
-from gecko_core.events import EventFilter
+from gecko_core.protocol.console_sync import Briefing
+from gecko_core.protocol.events import EventFilter
 from tests.harness.events import batch, event
 
 folder = Path(sys.argv[1])

@@ -14,7 +14,7 @@ from gecko_console.access import OwnMachine
 from gecko_console.access.seals import Seals
 from gecko_console.api import reading_app
 from gecko_console.service import Console, Options
-from gecko_core.briefing import Site
+from gecko_core.protocol.console_sync import Site
 from tests.harness import data
 from tests.harness.events import batch, event
 

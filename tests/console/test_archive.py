@@ -9,11 +9,11 @@ from gecko_console.store import Store, archive
 from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
-from gecko_core.briefing import Briefing, Happening, Measurement
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.events import EventFilter
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Embedding, Header
+from gecko_core.protocol.console_sync import Briefing, Happening, Measurement
+from gecko_core.protocol.events import EventFilter
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Embedding, Header
 from tests.harness.events import batch, event
 
 ALL = EventFilter()

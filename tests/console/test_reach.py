@@ -2,7 +2,7 @@ import pytest
 
 from gecko_console import reach
 from gecko_core.errors import GeckoError, StoreError
-from gecko_core.object_store import FolderStore, S3Store
+from gecko_core.storage.object_store import FolderStore, S3Store
 from tests.harness.processes import folder_server, free_port
 
 

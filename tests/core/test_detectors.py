@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gecko_core.api.model import Weights
-from gecko_core.detectors.graph import read_graph
-from gecko_core.detectors.yolox import YoloxDetector, choose_providers
 from gecko_core.errors import ModelError, WeightsUnavailableError
-from gecko_core.geometry import iou
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.weights import fetch_weights
+from gecko_core.storage.weights import fetch_weights
+from gecko_core.vision.detectors.graph import read_graph
+from gecko_core.vision.detectors.yolox import YoloxDetector, choose_providers
+from gecko_core.vision.geometry import iou
+from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data, media
 from tests.harness.builders import detections, thing
 from tests.harness.processes import folder_server

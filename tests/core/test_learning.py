@@ -5,9 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from gecko_core.api.devices import DeviceClass
 from gecko_core.api.model import Weights
-from gecko_core.caller import Caller
-from gecko_core.calls import (
+from gecko_core.drivers.function_caller import Caller
+from gecko_core.errors import GeckoError
+from gecko_core.messages import Fault
+from gecko_core.planner import Memory
+from gecko_core.protocol.calls import (
     CatalogRequest,
     Outcome,
     Progress,
@@ -15,14 +19,10 @@ from gecko_core.calls import (
     Selection,
     SelectRequest,
 )
-from gecko_core.devices import DeviceClass
-from gecko_core.errors import GeckoError
-from gecko_core.features import Features
-from gecko_core.messages import Fault
-from gecko_core.planner import Memory
-from gecko_core.sync import Ask, LearningReport
-from gecko_core.zoo.catalog import Catalog, CatalogEntry
-from gecko_core.zoo.records import BY_DECISION, ModelRecord
+from gecko_core.protocol.sync import Ask, LearningReport
+from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
+from gecko_core.storage.zoo.records import BY_DECISION, ModelRecord
+from gecko_core.vision.features import Features
 from tests.core.worlds import World, key
 from tests.harness.builders import query
 from tests.harness.zoos import learned

@@ -3,10 +3,10 @@ import pytest
 from gecko_core import urls
 from gecko_core.api import KINDS
 from gecko_core.api.crds import definition, generated_files
+from gecko_core.api.manifests import MAX_FILE_BYTES, load_manifests
+from gecko_core.drivers.nodes import node_of
 from gecko_core.errors import InvalidInputError
-from gecko_core.labels import COCO_CLASSES, resolve_labels
-from gecko_core.manifests import MAX_FILE_BYTES, load_manifests
-from gecko_core.nodes import node_of
+from gecko_core.vision.labels import COCO_CLASSES, resolve_labels
 from tests.core.worlds import key
 from tests.harness.data import ROOT
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gecko_core.errors import GeckoError, StoreError
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Header, Scores
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Header, Scores
 from tests.harness.processes import free_port
 
 

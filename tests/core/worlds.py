@@ -4,12 +4,12 @@ from collections import Counter
 
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key
-from gecko_core.devices import BUILT_IN_CLASSES
-from gecko_core.local_state import LocalState
-from gecko_core.manifests import Manifests
+from gecko_core.api.devices import BUILT_IN_CLASSES
+from gecko_core.api.manifests import Manifests
+from gecko_core.drivers.local_state import LocalState
+from gecko_core.drivers.simulator import Simulator
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.snapshot import Node
-from gecko_core.simulator import Simulator
 from tests.harness import builders
 
 

@@ -2,9 +2,9 @@ import os
 import sys
 from contextlib import ExitStack
 
-from gecko_core.events import Event
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.weights import sha256_of
+from gecko_core.protocol.events import Event
+from gecko_core.storage.weights import sha256_of
 from tests.e2e import images
 from tests.e2e.servers import RTSP_PORT, S3_PORT
 from tests.harness import data, parade, s3

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from gecko_core.detectors import GOLDEN_MODEL
+from gecko_core.vision.detectors import GOLDEN_MODEL
 from gecko_functions.embedding import STAND_IN
 from gecko_functions.hub import model_files, model_folder
 from tests.e2e import images

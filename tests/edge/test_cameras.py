@@ -16,7 +16,7 @@ import cv2
 import psutil
 import pytest
 
-from gecko_core.sync import Assignment, Credentials
+from gecko_core.protocol.sync import Assignment, Credentials
 from gecko_edge import capture
 from gecko_edge.ingest import source
 from tests.harness import data, media

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from gecko_core.events import Batch, Claim
+from gecko_core.protocol.events import Batch, Claim
 from gecko_edge.pod.outbox import Outbox
 from tests.harness import builders, events, media, parade
 from tests.harness.engines import Rig

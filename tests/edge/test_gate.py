@@ -4,8 +4,8 @@ import http.server
 
 import pytest
 
-from gecko_core.egress import Egress
 from gecko_core.errors import FaultError
+from gecko_core.security.egress import Egress
 from gecko_edge.ingest.gate import Gate
 from tests.harness import builders, media
 from tests.harness.engines import Rig

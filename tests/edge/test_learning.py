@@ -6,11 +6,11 @@ import pytest
 
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Drift, Learning, Mining
-from gecko_core.extraction import Extractor
-from gecko_core.features import LENGTHS, Features
-from gecko_core.sync import AssignedLearning
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Example
+from gecko_core.protocol.sync import AssignedLearning
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Example
+from gecko_core.vision.extraction import Extractor
+from gecko_core.vision.features import LENGTHS, Features
 from gecko_edge.learning.drift import DriftWatch
 from gecko_edge.learning.mining import Miner, is_hard
 from gecko_edge.learning.study import Study

@@ -5,9 +5,9 @@ import weakref
 import pytest
 
 from gecko_core.api.model import Weights
-from gecko_core.detectors.yolox import YoloxDetector
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.sync import Assignment, LearnedModel
+from gecko_core.protocol.sync import Assignment, LearnedModel
+from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import builders, data
 from tests.harness.engines import Rig
 from tests.harness.processes import eventually

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gecko_core.events import Claim
+from gecko_core.protocol.events import Claim
 from gecko_edge.ownership import HOLD_S, Ownership
 from tests.edge.scenes import CAMERA, GREY, observation
 from tests.harness.builders import assigned, query, thing

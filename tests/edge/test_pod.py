@@ -8,8 +8,8 @@ import pynvml
 import pytest
 from prometheus_client import CollectorRegistry
 
-from gecko_core.events import Batch, Claim
-from gecko_core.token_client import client_for
+from gecko_core.protocol.events import Batch, Claim
+from gecko_core.security.token_client import client_for
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.metrics import PodMetrics
 from gecko_edge.pod.outbox import Outbox

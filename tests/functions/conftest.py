@@ -1,6 +1,6 @@
 import pytest
 
-from gecko_core.zoo import Zoo
+from gecko_core.storage.zoo import Zoo
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.workshop import Settings, Workshop

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from gecko_core.weights import sha256_of
+from gecko_core.storage.weights import sha256_of
 from tests.harness import data, knative, media, zoos
 from tests.harness.builders import camera, query
 from tests.harness.processes import eventually, http_server

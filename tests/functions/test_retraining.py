@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from gecko_core.api.base import Key
-from gecko_core.calls import AuditRequest, CatalogRequest
 from gecko_core.errors import ModelError, StoreError
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import Example
+from gecko_core.protocol.calls import AuditRequest, CatalogRequest
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import Example
 from gecko_functions import retention
 from gecko_functions.promotion import Trial, judge
 from tests.harness import data, zoos

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from gecko_core.api.base import Key
-from gecko_core.calls import SelectRequest
-from gecko_core.detections import Detections
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import Boxes, Scene
+from gecko_core.protocol.calls import SelectRequest
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Boxes, Scene
+from gecko_core.vision.detections import Detections
 from gecko_functions import scoring
 from gecko_functions.predictor import Predictor
 from tests.harness import data, zoos

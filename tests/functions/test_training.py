@@ -3,8 +3,8 @@ import onnxruntime
 import pytest
 import torch
 
-from gecko_core.detectors.graph import read_graph
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.detectors.graph import read_graph
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.augment import Sample, draw
 from gecko_functions.training.network import Network
 from gecko_functions.training.recipe import Recipe

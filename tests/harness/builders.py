@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from gecko_core.api import Camera, VideoQuery
-from gecko_core.detections import Detections
-from gecko_core.labels import COCO_CLASSES, resolve_labels
 from gecko_core.names import API_VERSION, CREDENTIALS_LABEL
-from gecko_core.sync import AssignedQuery, AssignedStream
+from gecko_core.protocol.sync import AssignedQuery, AssignedStream
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.labels import COCO_CLASSES, resolve_labels
 
 
 def manifest(kind, name, spec, **metadata):

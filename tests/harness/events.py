@@ -3,7 +3,7 @@
 from datetime import datetime, timezone
 
 from gecko_core.api.base import Key
-from gecko_core.events import Batch, Claim, Event, EventData
+from gecko_core.protocol.events import Batch, Claim, Event, EventData
 
 
 def event(number, time_s=None, kind="appeared", snapshot=False, **fields):

@@ -11,10 +11,10 @@ import sys
 import threading
 import time
 
-from gecko_core.identity import AUDIENCE
 from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
 from gecko_core.names import MODEL_LABEL
-from gecko_core.tls import TRUSTED
+from gecko_core.security.identity import AUDIENCE
+from gecko_core.security.tls import TRUSTED
 from tests.harness.data import ROOT
 from tests.harness.processes import Process, free_port
 

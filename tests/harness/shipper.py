@@ -1,9 +1,9 @@
 """Ships made-up events to a site's console, as a pod that the operator has given every camera."""
 
-from gecko_core.events import BATCH_PATH
-from gecko_core.grants import grant
 from gecko_core.kube import Kube
-from gecko_core.tls import GRANT_KEY
+from gecko_core.protocol.events import BATCH_PATH
+from gecko_core.protocol.grants import grant
+from gecko_core.security.tls import GRANT_KEY
 from tests.harness.events import shipment
 from tests.harness.kubelet import idle_pod
 

@@ -9,11 +9,11 @@ import sys
 import httpx
 from ruamel.yaml import YAML
 
-from gecko_core import tls
-from gecko_core.events import Event
-from gecko_core.identity import AUDIENCE
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.weights import sha256_of
+from gecko_core.protocol.events import Event
+from gecko_core.security import tls
+from gecko_core.security.identity import AUDIENCE
+from gecko_core.storage.weights import sha256_of
 from tests.harness import data
 from tests.harness.control_plane import ControlPlane
 from tests.harness.kubelet import Kubelet

@@ -4,14 +4,14 @@ import time
 
 from gecko_core.api.base import Key
 from gecko_core.api.model import Learned, Weights
-from gecko_core.calls import ModelRef, RetrainRequest
-from gecko_core.detections import Detections
-from gecko_core.detectors.graph import read_graph
-from gecko_core.extraction import Extractor
-from gecko_core.labels import COCO_CLASSES
-from gecko_core.weights import sha256_of
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import Boxes, Example, ModelRecord, Scene
+from gecko_core.protocol.calls import ModelRef, RetrainRequest
+from gecko_core.storage.weights import sha256_of
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors.graph import read_graph
+from gecko_core.vision.extraction import Extractor
+from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.snapshots import encode_jpeg
 from tests.harness import data, media
 

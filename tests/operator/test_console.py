@@ -8,7 +8,6 @@ import sys
 import httpx
 import pytest
 
-from gecko_core import proof
 from tests.harness.builders import camera, query, secret
 from tests.harness.processes import eventually
 from tests.harness.receivers import PASSWORD
@@ -115,7 +114,7 @@ def test_a_token_or_a_certificate_for_one_namespace_gets_nothing_of_another(site
         body = {
             "certificate": certificate,
             "challenge": challenge,
-            "signatureHex": proof.sign(key, challenge).hex(),
+            "signatureHex": challenge.sign(key, challenge).hex(),
         }
         return post("/v1/sessions", body).json().get("token")
 

@@ -6,11 +6,11 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from gecko_core import sync
-from gecko_core.briefing import BRIEFING_PATH
-from gecko_core.events import BATCH_PATH, CLAIM_PATH, Claim, Takeover
-from gecko_core.identity import AUDIENCE, PLAIN_AUDIENCE
 from gecko_core.kube import Kube
+from gecko_core.protocol import sync
+from gecko_core.protocol.console_sync import BRIEFING_PATH
+from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Claim, Takeover
+from gecko_core.security.identity import AUDIENCE, PLAIN_AUDIENCE
 from tests.harness.builders import camera, query, secret
 from tests.harness.cameras import PASSWORDS
 from tests.harness.events import batch, event, shipment

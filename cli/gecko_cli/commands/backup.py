@@ -28,7 +28,7 @@ def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
     from gecko_cli.history import require_store
     from gecko_cli.release import Release
     from gecko_console.store import Store, archive
-    from gecko_core.zoo import Zoo
+    from gecko_core.storage.zoo import Zoo
 
     if not path.parent.is_dir():
         raise InvalidInputError(f"{path.parent} is not a folder")
@@ -56,7 +56,7 @@ def restore(*, path: Path, data_dir: Path | None, place: "Place") -> None:
     """Add a backup to what is there. Nothing is overwritten, and sinks get none of it."""
     from gecko_cli.release import Release
     from gecko_console.store import Store, archive
-    from gecko_core.zoo import Zoo
+    from gecko_core.storage.zoo import Zoo
 
     contents = _contents(path)
     with path.open("rb") as file:

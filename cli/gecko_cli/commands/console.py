@@ -69,8 +69,8 @@ def console(
 
 def _share(place: "Place", namespace: str | None, all_namespaces: bool, seconds: int) -> None:
     from gecko_cli.remote import Remote
-    from gecko_core.console_api import SHARES_PATH, Session, Share
-    from gecko_core.manifests import validate
+    from gecko_core.api.manifests import validate
+    from gecko_core.protocol.console_api import SHARES_PATH, Session, Share
 
     remote = Remote(place)
     only = remote.scope(namespace, all_namespaces)

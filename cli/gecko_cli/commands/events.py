@@ -51,8 +51,8 @@ def events(
     from gecko_cli import history
     from gecko_cli.display import describe
     from gecko_cli.remote import Remote
-    from gecko_core.events import EventFilter
-    from gecko_core.manifests import validate
+    from gecko_core.api.manifests import validate
+    from gecko_core.protocol.events import EventFilter
     from gecko_core.spreadsheets import event_lines
 
     if as_json and as_csv:

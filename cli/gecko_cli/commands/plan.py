@@ -31,7 +31,7 @@ def plan(
         raise InvalidInputError("give -f MANIFESTS")
 
     from gecko_cli.forecast import device_classes, forecast, nodes_for, render
-    from gecko_core.manifests import load_manifests
+    from gecko_core.api.manifests import load_manifests
 
     manifests, classes = load_manifests(manifest_paths), device_classes(values)
     answer = forecast(manifests, nodes_for(manifests, node_counts, classes), classes)

@@ -32,7 +32,7 @@ def probe(
     from gecko_cli.diagnosis import diagnose
     from gecko_cli.sources import manifests_for
     from gecko_core.api.camera import Tls
-    from gecko_core.sync import Credentials
+    from gecko_core.protocol.sync import Credentials
 
     manifests = manifests_for([url], ["person"])
     (camera,) = manifests.cameras.values()

@@ -63,7 +63,7 @@ def run(
     from gecko_cli.job import Outputs, run_job
     from gecko_cli.models import ModelChoice
     from gecko_cli.sources import manifests_for
-    from gecko_core.manifests import load_manifests
+    from gecko_core.api.manifests import load_manifests
 
     manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
     return run_job(

@@ -21,7 +21,7 @@ from gecko_core.errors import InvalidInputError
 def validate(*, manifest_paths: tuple[Path, ...], local: bool, strict: bool) -> int:
     """Check fields, labels, zones and selectors. Exits with 2 if a manifest is wrong."""
     from gecko_cli.checks import check
-    from gecko_core.manifests import load_manifests
+    from gecko_core.api.manifests import load_manifests
 
     if not manifest_paths:
         raise InvalidInputError("give -f MANIFESTS")

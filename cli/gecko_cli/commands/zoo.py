@@ -12,7 +12,7 @@ from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from gecko_cli.remote import Place
-    from gecko_core.zoo import Zoo
+    from gecko_core.storage.zoo import Zoo
 
 
 _data_dir_option = click.option(
@@ -27,7 +27,7 @@ _zoo_option = click.option(
 
 
 def _open(data_dir: Path | None, uri: str | None) -> "Zoo":
-    from gecko_core.zoo import Zoo
+    from gecko_core.storage.zoo import Zoo
 
     if data_dir and uri:
         raise InvalidInputError("give either --data-dir or --zoo")

@@ -12,7 +12,6 @@ from cryptography.x509.verification import (
 )
 
 from gecko_console.access import NotSignedInError, Viewer
-from gecko_core import proof
 
 
 def verified_holder(pem: str, authorities: str, challenge: str, signature: bytes) -> Viewer:
@@ -33,7 +32,7 @@ def verified_holder(pem: str, authorities: str, challenge: str, signature: bytes
             .build_client_verifier()
         )
         verifier.verify(leaf, intermediates)
-        proof.verify(leaf.public_key(), challenge, signature)
+        challenge.verify(leaf.public_key(), challenge, signature)
         user = str(leaf.subject.get_attributes_for_oid(NameOID.COMMON_NAME)[-1].value)
     except (
         ValueError,

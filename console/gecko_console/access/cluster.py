@@ -7,9 +7,9 @@ from typing import Any
 
 from gecko_console.access import NotSignedInError, Viewer
 from gecko_console.access.certificates import verified_holder
-from gecko_core.identity import TOKEN_REVIEWS
 from gecko_core.kube import Kube
 from gecko_core.names import GROUP
+from gecko_core.security.identity import TOKEN_REVIEWS
 
 REMEMBERED_S = 30.0
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"

@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from gecko_console.access import Access, NotSignedInError, Viewer
 from gecko_console.access.seals import PREFIX
 from gecko_console.service import Console
-from gecko_core.console_api import TOKEN_HEADER
+from gecko_core.protocol.console_api import TOKEN_HEADER
 
 COOKIE = "gecko_session"
 _BEARER = HTTPBearer(

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from gecko_console.access import NotSignedInError
 from gecko_console.api.caller import TheConsole, Visible, viewer_of, visible_to
-from gecko_core.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
-from gecko_core.events import EVENTS_PATH, Event, EventFilter
 from gecko_core.messages import Public
+from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
+from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter
 from gecko_core.spreadsheets import event_lines
 
 MAX_STEPS = 2000

@@ -10,12 +10,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from gecko_console.api.guards import BodyLimit
 from gecko_console.service import Console
-from gecko_core import grants
 from gecko_core.errors import StoreError
-from gecko_core.events import BATCH_PATH, CLAIM_PATH, Batch, Takeover
-from gecko_core.identity import PodIdentities
 from gecko_core.kube import ApiAwayError
-from gecko_core.sync import Checkpoint
+from gecko_core.protocol import grants
+from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Takeover
+from gecko_core.protocol.sync import Checkpoint
+from gecko_core.security.identity import PodIdentities
 
 MAX_BODY_BYTES = 16 * 2**20
 _BATCHES = TypeAdapter(list[Batch])

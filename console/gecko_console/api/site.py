@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 
 from gecko_console.api.caller import TheConsole, Visible
 from gecko_console.store.journal import AccuracyPoint
-from gecko_core.briefing import Happening, Site
-from gecko_core.console_api import SITE_PATH, SiteAnswer
+from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
+from gecko_core.protocol.console_sync import Happening, Site
 
 router = APIRouter(tags=["cluster"])
 

@@ -13,11 +13,11 @@ from gecko_console.delivery.transport import Transport
 from gecko_console.delivery.webhook import WebhookTransport
 from gecko_console.store import Store
 from gecko_console.store.tables import cursors
-from gecko_core.briefing import SinkHealth, SinkOrder
-from gecko_core.egress import Egress, Resolver, system_resolver
 from gecko_core.errors import FaultError, StoreError
-from gecko_core.events import Event, EventFilter
 from gecko_core.messages import Fault
+from gecko_core.protocol.console_sync import SinkHealth, SinkOrder
+from gecko_core.protocol.events import Event, EventFilter
+from gecko_core.security.egress import Egress, Resolver, system_resolver
 
 _BATCH = 100
 _IDLE_S = 1.0

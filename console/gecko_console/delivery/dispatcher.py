@@ -8,8 +8,8 @@ from gecko_console.delivery.courier import Courier, Terms
 from gecko_console.store import Store
 from gecko_console.store.database import get_state, set_state
 from gecko_console.store.tables import cursors
-from gecko_core.briefing import SinkHealth, SinkOrder
-from gecko_core.events import Event
+from gecko_core.protocol.console_sync import SinkHealth, SinkOrder
+from gecko_core.protocol.events import Event
 
 _BRIEFED_SEQ = "briefed_seq"
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import get_args
 
-from gecko_core.briefing import SinkOrder
-from gecko_core.events import ALERTS, TYPE_PREFIX, Transition
 from gecko_core.names import digest
+from gecko_core.protocol.console_sync import SinkOrder
+from gecko_core.protocol.events import ALERTS, TYPE_PREFIX, Transition
 
 _ALERT_S = 30
 _TYPE = f"value_json.type[{len(TYPE_PREFIX)}:]"

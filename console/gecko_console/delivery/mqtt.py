@@ -11,9 +11,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from gecko_console.delivery import home_assistant
 from gecko_console.delivery.transport import TIMEOUT_S, explain, timed_out, tls_context
-from gecko_core.briefing import SinkOrder
 from gecko_core.errors import FaultError
-from gecko_core.events import Event
+from gecko_core.protocol.console_sync import SinkOrder
+from gecko_core.protocol.events import Event
 
 _REFUSED_CREDENTIALS = ("Not authorized", "Bad user name or password")
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from gecko_core.api.camera import Tls
 from gecko_core.errors import FaultError
-from gecko_core.events import Event
+from gecko_core.protocol.events import Event
 
 TIMEOUT_S = 10.0
 

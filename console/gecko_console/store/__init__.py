@@ -6,7 +6,7 @@ from gecko_console.store.database import DATABASE_NAME, Database, Url
 from gecko_console.store.events import EventStore
 from gecko_console.store.journal import Journal
 from gecko_console.store.media import MediaStore
-from gecko_core.object_store import open_store
+from gecko_core.storage.object_store import open_store
 
 __all__ = ["DATABASE_NAME", "Store"]
 

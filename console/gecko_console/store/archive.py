@@ -23,11 +23,11 @@ from pydantic import ValidationError
 
 from gecko_console.store import Store
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.events import Event
 from gecko_core.messages import Message
-from gecko_core.zoo import Zoo, layout
-from gecko_core.zoo.records import FORMAT as ZOO_FORMAT
-from gecko_core.zoo.records import Header
+from gecko_core.protocol.events import Event
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import FORMAT as ZOO_FORMAT
+from gecko_core.storage.zoo.records import Header
 
 FORMAT = 1
 MAX_MEMBER_BYTES = 2**30

@@ -12,8 +12,8 @@ from gecko_console.store.database import Database, get_state, set_state
 from gecko_console.store.media import MediaStore
 from gecko_console.store.tables import events
 from gecko_core.api.base import Key
-from gecko_core.events import Batch, Claim, Event, EventFilter
-from gecko_core.sync import Checkpoint
+from gecko_core.protocol.events import Batch, Claim, Event, EventFilter
+from gecko_core.protocol.sync import Checkpoint
 
 Namespaces = Collection[str] | None
 """Those that may be seen. None means all."""

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from gecko_console.store.tables import checkpoints, claims
-from gecko_core.events import Batch, Claim, Event
-from gecko_core.sync import Checkpoint
+from gecko_core.protocol.events import Batch, Claim, Event
+from gecko_core.protocol.sync import Checkpoint
 
 
 def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from gecko_console.store.database import Database
 from gecko_console.store.tables import media
-from gecko_core.events import Batch
-from gecko_core.object_store import ObjectStore
+from gecko_core.protocol.events import Batch
+from gecko_core.storage.object_store import ObjectStore
 
 
 class MediaStore:

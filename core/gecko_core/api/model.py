@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
-from gecko_core.labels import COCO_CLASSES
+from gecko_core.vision.labels import COCO_CLASSES
 
 # Only the API server applies this rule: on one machine a model may be a file.
 _REMOTE_ONLY: dict[str, Any] = {

@@ -4,24 +4,15 @@ The operator, `gecko run` and the simulator each apply its plans. Read `plan` fr
 step is one module of this package.
 """
 
-from gecko_core.planner import (
-    assignments,
-    balance,
-    catalog,
-    demand,
-    handover,
-    placement,
-    pods,
-    retraining,
-    selection,
-    status,
-    switching,
-)
-from gecko_core.planner.draft import Draft
-from gecko_core.planner.fleet import Fleet
+from gecko_core.planner import pods
+from gecko_core.planner.builder import Draft
+from gecko_core.planner.desired_state import resolve
+from gecko_core.planner.learning import catalog, retraining, selection, switching
 from gecko_core.planner.memory import Memory
-from gecko_core.planner.needs import resolve
+from gecko_core.planner.reporting import status
 from gecko_core.planner.result import Plan
+from gecko_core.planner.scheduling import assignments, balance, demand, handover, placement
+from gecko_core.planner.scheduling.fleet import Fleet
 from gecko_core.planner.snapshot import Snapshot
 
 __all__ = ["Memory", "Plan", "Snapshot", "plan"]

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
-from gecko_core.calls import RetrainRequest
-from gecko_core.sync import Ask, Checkpoint
-from gecko_core.zoo.layout import Topic
+from gecko_core.protocol.calls import RetrainRequest
+from gecko_core.protocol.sync import Ask, Checkpoint
+from gecko_core.storage.zoo.layout import Topic
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal
 from gecko_core.api.binding import MoveReason
 from gecko_core.messages import Fault
 from gecko_core.planner.snapshot import Pod, Snapshot
-from gecko_core.sync import Report
+from gecko_core.protocol.sync import Report
 
 SILENCE_S = 4.0
 GRACE_S = 15.0

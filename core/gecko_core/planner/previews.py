@@ -8,7 +8,7 @@ from gecko_core.api.learning import Learning
 from gecko_core.api.query import Rate, VideoQuerySpec
 from gecko_core.api.selector import LabelSelector
 from gecko_core.names import GROUP
-from gecko_core.planner.choice import Meanings, generality
+from gecko_core.planner.candidates import Meanings, generality
 from gecko_core.planner.snapshot import Snapshot
 
 _NAME = f"preview.{GROUP}"

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gecko_core.api import AnyResource, EdgeModel, StreamBinding
-from gecko_core.calls import Request
 from gecko_core.planner.snapshot import Pod
-from gecko_core.sync import Assignment
+from gecko_core.protocol.calls import Request
+from gecko_core.protocol.sync import Assignment
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 
 from gecko_core.api import Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
-from gecko_core.briefing import ConsoleReport
-from gecko_core.devices import DeviceClass
+from gecko_core.api.devices import DeviceClass
 from gecko_core.messages import Fault, Message
 from gecko_core.names import DEVICE_CLASS_LABEL, digest
-from gecko_core.sync import Credentials, Report
+from gecko_core.protocol.console_sync import ConsoleReport
+from gecko_core.protocol.sync import Credentials, Report
 
 
 @dataclass(frozen=True)

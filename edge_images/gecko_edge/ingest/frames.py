@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from gecko_core.detectors import Image
+from gecko_core.vision.detectors import Image
 
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from gecko_core.egress import Egress, Resolver, system_resolver
 from gecko_core.errors import FaultError
+from gecko_core.security.egress import Egress, Resolver, system_resolver
 from gecko_edge.ingest.faults import SourceError
 
 _CONNECT_S = 5

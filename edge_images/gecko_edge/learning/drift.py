@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from gecko_core.api.learning import Drift
-from gecko_core.detectors import Image
-from gecko_core.features import Features
-from gecko_core.sync import Ask
+from gecko_core.protocol.sync import Ask
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.features import Features
 
 _RETRY_S = 2.0
 _CELLS, _SUDDEN_LEVELS, _SUDDEN_SHARE = (16, 12), 20, 0.5

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 import cv2
 
 from gecko_core.api.base import Key
-from gecko_core.detectors import Image
-from gecko_core.sync import AssignedLearning, LearningReport
-from gecko_core.zoo import layout
-from gecko_core.zoo.records import Boxes, Example
+from gecko_core.protocol.sync import AssignedLearning, LearningReport
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Boxes, Example
+from gecko_core.vision.detectors import Image
 from gecko_edge.learning.drift import DriftWatch
 from gecko_edge.learning.mining import Kind, Miner
 from gecko_edge.learning.study import Study

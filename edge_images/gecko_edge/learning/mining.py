@@ -13,9 +13,9 @@ from typing import Literal
 import numpy as np
 
 from gecko_core.api.learning import Mining
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import Floats, iou
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Floats, iou
 from gecko_edge.sampling.motion import Change
 
 Kind = Literal["Hard", "Motion", "Audit"]

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from gecko_core.api.model import Weights
 from gecko_core.errors import GeckoError, ModelError
-from gecko_core.extraction import Extractor
 from gecko_core.messages import Fault
-from gecko_core.weights import fetch_weights
-from gecko_core.zoo import Zoo
-from gecko_core.zoo.records import Example
+from gecko_core.storage.weights import fetch_weights
+from gecko_core.storage.zoo import Zoo
+from gecko_core.storage.zoo.records import Example
+from gecko_core.vision.extraction import Extractor
 
 RECOUNT_S = 20.0
 _BACKLOG = 64

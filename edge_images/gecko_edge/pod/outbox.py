@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from pathlib import Path
 
-from gecko_core.events import Batch
+from gecko_core.protocol.events import Batch
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;

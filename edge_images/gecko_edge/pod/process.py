@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from gecko_core import sync
-from gecko_core.detectors import Detector
 from gecko_core.errors import ModelError
 from gecko_core.messages import Fault
-from gecko_core.pod_settings import PodSettings
-from gecko_core.sync import Assignment, LearnedModel, Receipt, Report
-from gecko_core.token_client import client_for
-from gecko_core.weights import fetch_weights
+from gecko_core.protocol import sync
+from gecko_core.protocol.pod_settings import PodSettings
+from gecko_core.protocol.sync import Assignment, LearnedModel, Receipt, Report
+from gecko_core.security.token_client import client_for
+from gecko_core.storage.weights import fetch_weights
+from gecko_core.vision.detectors import Detector
 from gecko_edge.engine import Engine
 from gecko_edge.ingest.gate import Gate
 from gecko_edge.learning.study import Study
@@ -39,7 +39,7 @@ def load_detector(
     settings: PodSettings, model: PodSettings | LearnedModel, cache: Path
 ) -> Detector:
     # After the first report, as it takes a while.
-    from gecko_core.detectors.yolox import YoloxDetector
+    from gecko_core.vision.detectors.yolox import YoloxDetector
 
     path = fetch_weights(model.weights, cache)
     return YoloxDetector(path, model.classes, settings.provider, settings.threads)

@@ -7,8 +7,8 @@ import time
 import httpx
 from pydantic import TypeAdapter
 
-from gecko_core.events import BATCH_PATH, CLAIM_PATH, Batch, Claim, Takeover
-from gecko_core.sync import Checkpoint
+from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Claim, Takeover
+from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.pod.outbox import Outbox
 
 _RETRY_S = 1.0

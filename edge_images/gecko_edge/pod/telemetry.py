@@ -13,7 +13,7 @@ from typing import Literal
 
 import pynvml
 
-from gecko_core.sync import Telemetry
+from gecko_core.protocol.sync import Telemetry
 
 _GPU_NAMES = ("gp10b", "gv11b", "ga10b", "gb10b", "gpu")
 _WINDOW_S = 5.0

@@ -1,7 +1,7 @@
 """Rules turn tracks into findings. There is one `Rule` for each query on each stream."""
 
 from gecko_core.api.camera import CameraSpec
-from gecko_core.sync import AssignedQuery
+from gecko_core.protocol.sync import AssignedQuery
 from gecko_edge.rules.base import Rule, RuleState
 from gecko_edge.rules.counting import Count
 from gecko_edge.rules.crossing import Crosses

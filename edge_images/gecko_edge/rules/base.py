@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from gecko_core.api.camera import CameraSpec
-from gecko_core.events import Transition
-from gecko_core.sync import AssignedQuery
+from gecko_core.protocol.events import Transition
+from gecko_core.protocol.sync import AssignedQuery
 from gecko_edge.tracking import Track
 
 WOBBLE = 0.1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from gecko_core.events import Transition
+from gecko_core.protocol.events import Transition
 from gecko_edge.rules.base import Finding, Memo, Rule, View
 from gecko_edge.tracking import Track
 

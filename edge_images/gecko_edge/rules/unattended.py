@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from gecko_core.labels import PERSON
+from gecko_core.vision.labels import PERSON
 from gecko_edge.foreground import LEFT_OBJECT
 from gecko_edge.rules.base import Finding, Rule, View
 from gecko_edge.tracking import Track

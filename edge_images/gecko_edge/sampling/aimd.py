@@ -6,8 +6,8 @@ any frame rate.
 
 import numpy as np
 
-from gecko_core.detections import Detections
-from gecko_core.geometry import ciou
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.geometry import ciou
 
 PHI_THRESHOLD = 0.65
 PHI_THRESHOLD_WITH_GLANCES = 0.85

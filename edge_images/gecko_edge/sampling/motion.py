@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from gecko_core.api.camera import Area
-from gecko_core.detectors import Image
-from gecko_core.geometry import Floats, grown
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Floats, grown
 from gecko_edge.areas import black_out
 from gecko_edge.ingest.frames import Frame
 

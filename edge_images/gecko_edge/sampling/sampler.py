@@ -16,9 +16,9 @@ import numpy as np
 
 from gecko_core.api.camera import Area
 from gecko_core.api.query import Rate
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.geometry import Floats
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Floats
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet

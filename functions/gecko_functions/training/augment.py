@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gecko_core.detectors import Image
-from gecko_core.detectors.yolox import PAD
-from gecko_core.geometry import Floats, areas, centres, grown, intersections, sizes
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.detectors.yolox import PAD
+from gecko_core.vision.geometry import Floats, areas, centres, grown, intersections, sizes
 from gecko_functions.training.recipe import Recipe
 
 _MIN_VISIBLE = 0.35

@@ -14,8 +14,8 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gecko_core.detectors.graph import Graph
 from gecko_core.errors import ModelError
+from gecko_core.vision.detectors.graph import Graph
 
 Operation = Callable[..., Tensor]
 

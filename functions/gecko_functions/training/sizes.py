@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gecko_core.detectors import Image
-from gecko_core.detectors.graph import STRIDES
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.detectors.graph import STRIDES
 
 
 def larger_input_px(generic_px: int, size: tuple[int, int], max_cost: float) -> int:

@@ -6,10 +6,10 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from gecko_core.detections import Detections
-from gecko_core.detectors import Image
-from gecko_core.detectors.graph import Graph
-from gecko_core.detectors.yolox import cell_grid
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.detectors import Image
+from gecko_core.vision.detectors.graph import Graph
+from gecko_core.vision.detectors.yolox import cell_grid
 from gecko_functions.training.augment import Sample, draw
 from gecko_functions.training.loss import detection_loss
 from gecko_functions.training.network import Network

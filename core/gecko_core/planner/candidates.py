@@ -1,0 +1,116 @@
+"""Which models may answer a query, and which of them a stream should be on now."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from gecko_core.api import EdgeModel, VideoQuery
+from gecko_core.api.binding import StreamBindingStatus
+from gecko_core.api.model import Learned
+from gecko_core.errors import InvalidInputError
+from gecko_core.messages import Fault
+from gecko_core.names import ZOO_LABEL
+from gecko_core.vision.labels import PERSON, resolve_labels
+
+Meanings = dict[str, frozenset[str]]
+"""By model: the classes that a query means."""
+
+
+def question(query: VideoQuery) -> tuple[object, ...]:
+    """All that `covering_models` depends on."""
+    spec = query.spec
+    return (
+        query.key.namespace,
+        spec.objects,
+        spec.rule.type == "Unattended",
+        spec.model,
+        spec.learning.enabled,
+    )
+
+
+def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> Meanings | Fault:
+    if pin := query.spec.model:
+        if pin not in models or not _serves(models[pin], query.key.namespace):
+            return Fault(
+                reason="NoModel", message=f"there is no EdgeModel {pin} for this namespace"
+            )
+        offered = [models[pin]]
+    else:
+        offered = [model for model in models.values() if _is_offered(model, query)]
+    if covering := {model.name: labels for model in offered if (labels := _meaning(query, model))}:
+        return covering
+    if not offered:
+        return Fault(reason="NoModel", message="there is no EdgeModel")
+    try:
+        resolve_labels(
+            query.spec.objects, {label for model in offered for label in model.spec.classes}
+        )
+    except InvalidInputError as error:
+        return Fault(reason="UnknownLabel", message=str(error))
+    return Fault(
+        reason="NoModel",
+        message="no one EdgeModel is fit for all the classes that this query needs",
+    )
+
+
+def generality(model: EdgeModel) -> tuple[bool, bool, bool, str]:
+    """Sorts the generic model first."""
+    return bool(model.spec.learned), bool(model.spec.parent), is_from_zoo(model), model.name
+
+
+def is_from_zoo(model: EdgeModel) -> bool:
+    return ZOO_LABEL in model.metadata.labels
+
+
+def base_model(
+    candidates: Sequence[EdgeModel], present: str | None, running: Collection[str]
+) -> str:
+    """Answers first: a stream keeps the model of its pod, or takes one that runs, or the generic one.
+
+    `candidates` are sorted by `generality`. A learned one has pods of its own only if no other will do.
+    """
+    names = [model.name for model in candidates if not model.spec.learned] or [candidates[0].name]
+    return min(names, key=lambda name: (name != present, name not in running))
+
+
+def learned_model(
+    candidates: Sequence[EdgeModel], status: StreamBindingStatus, shelved: Collection[str]
+) -> str | None:
+    """Improves later: the selected model, or while that cannot serve, the one in use."""
+    learned = {model.name: bool(model.spec.learned) for model in candidates}
+    for each in (status.selected, status.owner):
+        if each and each.model in learned and each.model not in shelved:
+            return each.model if learned[each.model] else None
+    return None
+
+
+def _serves(model: EdgeModel, namespace: str) -> bool:
+    learned = model.spec.learned
+    return not learned or learned.shared or learned.namespace == namespace
+
+
+def _is_offered(model: EdgeModel, query: VideoQuery) -> bool:
+    return (
+        _serves(model, query.key.namespace)
+        and model.spec.decision != "RollBack"
+        and (model.status.stage == "Promoted" or not is_from_zoo(model))
+        and (query.spec.learning.enabled or not model.spec.learned)
+    )
+
+
+def _meaning(query: VideoQuery, model: EdgeModel) -> frozenset[str] | None:
+    try:
+        words = [resolve_labels([word], model.spec.classes) for word in query.spec.objects]
+    except InvalidInputError:
+        return None
+    labels = frozenset().union(*words)
+    if query.spec.rule.type == "Unattended":
+        if PERSON not in model.spec.classes:
+            return None
+        words.append(frozenset([PERSON]))
+    return labels if not model.spec.learned or _was_checked(model.spec.learned, words) else None
+
+
+def _was_checked(learned: Learned, words: Sequence[frozenset[str]]) -> bool:
+    """An alias such as `vehicle` may include classes that the scene never showed, but not only those."""
+    needed = frozenset().union(*words)
+    checked = {label for group in learned.checked if needed.issuperset(group) for label in group}
+    return all(word & checked and word <= checked.union(learned.unseen) for word in words)

@@ -1,0 +1,190 @@
+"""From queries to streams: which cameras must be attached, for which queries, to which model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from gecko_core.api import Camera, EdgeModel, VideoQuery
+from gecko_core.api.base import Key
+from gecko_core.api.binding import StreamBindingStatus
+from gecko_core.api.learning import Learning
+from gecko_core.api.selector import LabelIndex
+from gecko_core.messages import Fault
+from gecko_core.names import CREDENTIALS_LABEL, binding_name
+from gecko_core.planner import candidates, previews
+from gecko_core.planner.snapshot import Snapshot
+from gecko_core.protocol.sync import Credentials
+
+_UNBOUND = StreamBindingStatus()
+
+
+@dataclass(frozen=True)
+class Need:
+    camera: Camera
+    slot: int
+    base: str
+    """The model whose pods serve it."""
+    model: str
+    """The base, or a learned model that such a pod is to run for it."""
+    queries: tuple[VideoQuery, ...]
+    credentials: Credentials | None
+    fault: Fault | None
+    """Why it cannot be attached yet."""
+    candidates: tuple[str, ...]
+    """The generic model, and then the learned ones that cover its queries."""
+    learning: Learning | None
+
+    @property
+    def mines(self) -> bool:
+        return self.learning is not None and not any(query.spec.model for query in self.queries)
+
+
+class _Group(NamedTuple):
+    queries: tuple[VideoQuery, ...]
+    candidates: list[EdgeModel]
+
+
+@dataclass
+class Resolution:
+    needs: dict[Key, Need] = field(default_factory=dict)
+    """By the binding's key."""
+    labels: dict[Key, candidates.Meanings] = field(default_factory=dict)
+    """By query, and by each model that covers it: the classes that it means."""
+    matches: dict[Key, list[Key]] = field(default_factory=dict)
+    """By query: its cameras."""
+    query_faults: dict[Key, Fault] = field(default_factory=dict)
+    camera_faults: dict[tuple[Key, Key], Fault] = field(default_factory=dict)
+    """By query and camera."""
+
+
+def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Resolution:
+    """`shelved` are pairs of a binding and a model that it must not move to now."""
+    result = Resolution()
+    labels_by_namespace: defaultdict[str, dict[Key, dict[str, str]]] = defaultdict(dict)
+    for key, camera in snapshot.cameras.items():
+        labels_by_namespace[key.namespace][key] = camera.metadata.labels
+    indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
+    asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
+    meanings: dict[object, candidates.Meanings | Fault] = {}
+
+    for key, query in sorted(snapshot.queries.items()):
+        index = indexes.get(key.namespace)
+        result.matches[key] = sorted(index.select(query.spec.camera_selector)) if index else []
+        if (question := candidates.question(query)) not in meanings:
+            meanings[question] = candidates.covering_models(query, snapshot.models)
+        meaning = _query_fault(query) or meanings[question]
+        if isinstance(meaning, Fault):
+            result.query_faults[key] = meaning
+            continue
+        result.labels[key] = meaning
+        for camera_key in result.matches[key]:
+            if fault := _missing_place(query, snapshot.cameras[camera_key]):
+                result.camera_faults[key, camera_key] = fault
+            else:
+                asking[camera_key].append(query)
+
+    for camera_key, preview, meaning in previews.queries(snapshot, asking):
+        result.labels[preview.key], asking[camera_key] = meaning, [preview]
+    result.needs.update(_needs(asking, result, snapshot, shelved))
+    return result
+
+
+def _needs(
+    asking: Mapping[Key, Sequence[VideoQuery]],
+    known: Resolution,
+    snapshot: Snapshot,
+    shelved: Iterable[tuple[Key, str]],
+) -> Iterator[tuple[Key, Need]]:
+    running = {pod.model for pod in snapshot.pods.values()}
+    barred: defaultdict[Key, set[str]] = defaultdict(set)
+    for key, model in shelved:
+        barred[key].add(model)
+    covers: dict[tuple[Key, ...], list[_Group]] = {}
+    for camera_key, queries in sorted(asking.items()):
+        camera, together = snapshot.cameras[camera_key], tuple(query.key for query in queries)
+        if together not in covers:
+            covers[together] = _cover(queries, known, snapshot.models)
+        reference = camera.spec.credentials_secret_ref
+        for slot, (served, candidates) in enumerate(covers[together]):
+            key = Key(camera_key.namespace, binding_name(camera.name, slot))
+            status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
+            pod = snapshot.pods.get(status.owner.pod) if status.owner else None
+            base = candidates.base_model(candidates, pod.model if pod else None, running)
+            need = Need(
+                camera,
+                slot,
+                base,
+                candidates.learned_model(candidates, status, barred[key]) or base,
+                served,
+                snapshot.secrets.get(Key(key.namespace, reference.name)) if reference else None,
+                secret_fault(camera, snapshot),
+                (candidates[0].name, *(each.name for each in candidates[1:] if each.spec.learned)),
+                _learning(served, queries) if snapshot.learning else None,
+            )
+            yield key, need
+
+
+def missing_secret(name: str) -> Fault:
+    message = f"Secret {name} does not exist, or lacks the label {CREDENTIALS_LABEL}=true"
+    return Fault(reason="SecretNotFound", message=message)
+
+
+def secret_fault(camera: Camera, snapshot: Snapshot) -> Fault | None:
+    if not (reference := camera.spec.credentials_secret_ref):
+        return None
+    credentials = snapshot.secrets.get(Key(camera.key.namespace, reference.name))
+    if credentials is None:
+        return missing_secret(reference.name)
+    if not credentials.username:
+        return Fault(
+            reason="SecretInvalid",
+            message=f"Secret {reference.name} needs the keys username and password, as text",
+        )
+    return None
+
+
+def _query_fault(query: VideoQuery) -> Fault | None:
+    if query.spec.suspend:
+        return Fault(reason="Suspended", message="spec.suspend is true")
+    for schedule in filter(None, (query.spec.schedule, query.spec.learning.retraining.schedule)):
+        try:
+            ZoneInfo(schedule.time_zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            message = f"unknown time zone {schedule.time_zone!r}; use a name such as Europe/London"
+            return Fault(reason="UnknownTimeZone", message=message)
+    return None
+
+
+def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
+    rule = query.spec.rule
+    if rule.zone and all(zone.name != rule.zone for zone in camera.spec.zones):
+        return Fault(reason="ZoneNotFound", message=f"there is no zone {rule.zone!r}")
+    if rule.line and all(line.name != rule.line for line in camera.spec.lines):
+        return Fault(reason="LineNotFound", message=f"there is no line {rule.line!r}")
+    return None
+
+
+def _cover(
+    queries: Sequence[VideoQuery], known: Resolution, models: Mapping[str, EdgeModel]
+) -> list[_Group]:
+    """As few attachments as a greedy cover gives: nearly always one."""
+    groups = []
+    while queries:
+        counts = Counter(name for query in queries for name in known.labels[query.key])
+        widest = min(counts, key=lambda name: (-counts[name], candidates.generality(models[name])))
+        served = tuple(query for query in queries if widest in known.labels[query.key])
+        names = set.intersection(*(set(known.labels[query.key]) for query in served))
+        groups.append(
+            _Group(served, sorted((models[name] for name in names), key=candidates.generality))
+        )
+        queries = [query for query in queries if widest not in known.labels[query.key]]
+    return groups
+
+
+def _learning(queries: Sequence[VideoQuery], among: Sequence[VideoQuery]) -> Learning | None:
+    """One query that opts out keeps all of its camera's frames at home."""
+    if not all(query.spec.learning.enabled for query in among):
+        return None
+    return max(queries, key=lambda query: query.spec.priority).spec.learning

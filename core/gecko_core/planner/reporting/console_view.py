@@ -1,0 +1,181 @@
+"""Tells the console where to deliver, and what the site looks like."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+
+from gecko_core import urls
+from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding
+from gecko_core.api.selector import LabelIndex
+from gecko_core.planner.reporting import sinks
+from gecko_core.planner.result import Notice
+from gecko_core.planner.scheduling.demand import device_load
+from gecko_core.planner.snapshot import Snapshot
+from gecko_core.protocol.console_sync import (
+    Briefing,
+    CameraView,
+    ConsoleReport,
+    Happening,
+    Health,
+    Measurement,
+    ModelView,
+    NodeView,
+    QueryView,
+    SinkOrder,
+    Site,
+    StreamView,
+)
+
+_KEPT_HAPPENINGS = 1000
+
+
+class Briefer:
+    def __init__(self) -> None:
+        self._happenings: deque[Happening] = deque(maxlen=_KEPT_HAPPENINGS)
+
+    def note(self, notices: Iterable[Notice], now_s: float) -> None:
+        self._happenings.extend(
+            Happening(
+                time_s=now_s,
+                namespace=_namespace(each.about),
+                kind=each.about.kind,
+                name=each.about.name,
+                reason=each.reason,
+                message=each.message,
+                warning=each.warning,
+            )
+            for each in notices
+        )
+
+    def brief(self, snapshot: Snapshot, report: ConsoleReport) -> Briefing:
+        return Briefing(
+            sinks=tuple(_orders(snapshot)),
+            namespaces=tuple({key.namespace for key in (*snapshot.cameras, *snapshot.queries)}),
+            happenings=tuple(
+                each for each in list(self._happenings) if each.time_s > report.heard_s
+            ),
+            measurements=tuple(
+                Measurement(query=key, accuracy=query.status.accuracy)
+                for key, query in snapshot.queries.items()
+                if query.status.accuracy
+            ),
+            site=_site(snapshot) if report.wants_site else None,
+        )
+
+
+def node_views(snapshot: Snapshot) -> tuple[NodeView, ...]:
+    owners = (each.status.owner for each in snapshot.bindings.values())
+    counts, reports = Counter(owner.node for owner in owners if owner), defaultdict(list)
+    for name, heartbeat in snapshot.heartbeats.items():
+        if name in snapshot.pods and not snapshot.pods[name].terminating:
+            reports[snapshot.pods[name].node].append(heartbeat.report)
+    return tuple(
+        NodeView(
+            name=name,
+            device_class=node.device_class or "",
+            max_streams=device.max_streams,
+            streams=counts[name],
+            load=device_load(reports[name]),
+            closed=node.closed,
+        )
+        for name, node in sorted(snapshot.nodes.items())
+        if (device := snapshot.device_of(name))
+    )
+
+
+def _orders(snapshot: Snapshot) -> Iterator[SinkOrder]:
+    index = None
+    for key, query in snapshot.queries.items():
+        for sink in query.spec.sinks:
+            cameras = []
+            if sink.mqtt and sink.mqtt.home_assistant:
+                index = index or LabelIndex(
+                    {key: each.metadata.labels for key, each in snapshot.cameras.items()}
+                )
+                cameras = sorted(
+                    each.name
+                    for each in index.select(query.spec.camera_selector)
+                    if each.namespace == key.namespace
+                )
+            credentials, fault = sinks.secret_of(query, sink, snapshot)
+            yield SinkOrder(
+                query=key, sink=sink, credentials=credentials, fault=fault, cameras=tuple(cameras)
+            )
+
+
+def _site(snapshot: Snapshot) -> Site:
+    return Site(
+        cameras=tuple(_camera(each) for _, each in sorted(snapshot.cameras.items())),
+        queries=tuple(
+            QueryView(
+                namespace=key.namespace,
+                name=key.name,
+                objects=query.spec.objects,
+                rule=query.spec.rule.type,
+                health=_health(query),
+                cameras=query.status.cameras,
+                streaming=query.status.streaming,
+                accuracy=query.status.accuracy,
+                sinks=query.status.sinks,
+            )
+            for key, query in sorted(snapshot.queries.items())
+        ),
+        streams=tuple(_stream(each, snapshot) for _, each in sorted(snapshot.bindings.items())),
+        nodes=node_views(snapshot),
+        models=tuple(
+            ModelView(
+                name=name,
+                parent=model.spec.parent,
+                stage=model.status.stage,
+                learned=model.spec.learned,
+                health=_health(model),
+            )
+            for name, model in sorted(snapshot.models.items())
+        ),
+    )
+
+
+def _camera(camera: Camera) -> CameraView:
+    spec = camera.spec.model_dump(mode="json", exclude_defaults=True, exclude={"clips": {"url"}})
+    if urls.scheme(camera.spec.url):
+        spec = {name: spec[name] for name in ("zones", "lines", "masks") if name in spec}
+    return CameraView(
+        namespace=camera.key.namespace,
+        name=camera.name,
+        labels=camera.metadata.labels,
+        health=_health(camera),
+        resolution=camera.status.resolution,
+        queries=camera.status.queries,
+        spec=spec,
+    )
+
+
+def _stream(binding: StreamBinding, snapshot: Snapshot) -> StreamView:
+    status = binding.status
+    heartbeat = snapshot.heartbeats.get(status.owner.pod) if status.owner else None
+    report = heartbeat.report.streams.get(binding.metadata.uid) if heartbeat else None
+    return StreamView(
+        namespace=binding.key.namespace,
+        camera=binding.spec.camera,
+        node=status.owner.node if status.owner else None,
+        model=status.owner.model if status.owner else None,
+        health=_health(binding),
+        analysed_fps=report.analysed_fps if report else 0,
+        dropped_fps=report.dropped_fps if report else 0,
+        moving=status.handover.reason if status.handover else None,
+        learning=status.learning,
+    )
+
+
+def _health(resource: AnyResource) -> Health:
+    ready = resource.status.ready
+    return (
+        Health(ready=ready.status == "True", reason=ready.reason, message=ready.message)
+        if ready
+        else Health()
+    )
+
+
+def _namespace(about: AnyResource) -> str | None:
+    if isinstance(about, EdgeModel):
+        return about.spec.learned.namespace if about.spec.learned else None
+    return about.key.namespace

@@ -1,0 +1,56 @@
+"""What a query's status says of its sinks."""
+
+from gecko_core.api import VideoQuery
+from gecko_core.api.base import Key
+from gecko_core.api.sink import Sink, SinkStatus
+from gecko_core.messages import Fault
+from gecko_core.planner.desired_state import missing_secret
+from gecko_core.planner.snapshot import Snapshot
+from gecko_core.protocol.console_sync import sink_id
+from gecko_core.protocol.sync import Credentials
+
+
+def secret_of(
+    query: VideoQuery, sink: Sink, snapshot: Snapshot
+) -> tuple[Credentials | None, Fault | None]:
+    if not sink.secret_ref:
+        return None, None
+    name = sink.secret_ref.name
+    if (credentials := snapshot.secrets.get(Key(query.key.namespace, name))) is None:
+        return None, missing_secret(name)
+    if credentials.username or (sink.webhook and (credentials.token or credentials.signing_key)):
+        return credentials, None
+    keys = (
+        "signingKey, token, or username and password" if sink.webhook else "username and password"
+    )
+    return None, Fault(reason="SecretInvalid", message=f"Secret {name} needs {keys}, as text")
+
+
+def statuses(query: VideoQuery, snapshot: Snapshot) -> tuple[SinkStatus, ...]:
+    return tuple(_status(query, sink, snapshot) for sink in query.spec.sinks)
+
+
+def _status(query: VideoQuery, sink: Sink, snapshot: Snapshot) -> SinkStatus:
+    health = snapshot.console.sinks.get(sink_id(query.key, sink.name)) if snapshot.console else None
+    lost = (
+        "; its backlog has overflowed, and the oldest events are lost"
+        if health and health.has_lost
+        else ""
+    )
+    if fault := secret_of(query, sink, snapshot)[1] or (health.fault if health else None):
+        return SinkStatus(
+            name=sink.name, healthy="False", reason=fault.reason, message=fault.message + lost
+        )
+    if health:
+        return SinkStatus(
+            name=sink.name,
+            healthy="True",
+            reason="Delivering",
+            message=f"no delivery is failing{lost}",
+        )
+    return SinkStatus(
+        name=sink.name,
+        healthy="Unknown",
+        reason="AwaitingConsole",
+        message="the console has not reported on it",
+    )

@@ -1,0 +1,130 @@
+"""GPU demand (§III-B): measured for each stream, and learned for each model and device class."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gecko_core.api import EdgeModel
+from gecko_core.api.devices import DeviceClass
+from gecko_core.api.model import Demand
+from gecko_core.planner.builder import Draft
+from gecko_core.planner.memory import Cost
+from gecko_core.protocol.sync import Report
+
+FULL_DEVICE = 0.8
+"""With nothing known, a device at its stream limit is taken to be this busy."""
+PEAK_HALF_LIFE_S = 30.0
+WARMING_S = 8.0
+"""A pod's first seconds of work cost several times the usual, and would stand as peaks for a minute."""
+SETTLED_S = 30.0
+DROPPING = 0.1
+MOST_DROPPED = 0.5
+"""Dropping is believed up to this share. Past it, decoding crowds out the model, and frames look dear."""
+_RELEARN_CHANGE = 0.3
+_LEARNING_WEIGHT = 0.01
+
+
+def demand_of(model: EdgeModel, name: str, device: DeviceClass) -> Demand:
+    known = (
+        each
+        for each in (*model.spec.demand, *model.status.learned_demand)
+        if each.device_class == name
+    )
+    return next(known, None) or Demand(
+        device_class=name, per_stream=FULL_DEVICE / device.max_streams
+    )
+
+
+def dropped_share(report: Report) -> float:
+    """The share of due frames that the model had no time for: how far arrivals outrun service."""
+    dropped = sum(stream.dropped_fps for stream in report.streams.values())
+    return dropped / (dropped + _analysed_fps(report)) if dropped else 0.0
+
+
+def device_load(reports: Iterable[Report]) -> float | None:
+    """Of the node that these pods share. Each one's own busy time adds up; a device's reading does not."""
+    readings = [report.telemetry for report in reports if report.telemetry]
+    own = sum(each.load for each in readings if each.source == "busy")
+    return max(own, *(each.load for each in readings)) if readings else None
+
+
+def measure(draft: Draft) -> None:
+    memory = draft.memory
+    memory.costs = {key: cost for key, cost in memory.costs.items() if key in draft.streams}
+    by_pod = draft.streams_by_pod()
+    for name, report, share_per_frame in _frame_costs(draft):
+        pod = draft.pods[name].pod
+        device_class, total = draft.snapshot.nodes[pod.node].device_class or "", 0.0
+        believed = min(1, (1 - dropped_share(report)) / (1 - MOST_DROPPED))
+        for stream in by_pod[name]:
+            seen = report.streams.get(stream.uid)
+            if not seen or seen.state != "Streaming" or stream.handover:
+                continue
+            share = share_per_frame * (seen.analysed_fps + seen.dropped_fps) * believed
+            total += share
+            # Peaks fade slowly, so that a lull between two cars does not look like room to spare.
+            if (before := memory.costs.get(stream.key)) and before.device_class == device_class:
+                share = max(
+                    share,
+                    before.share * 0.5 ** ((draft.now_s - before.measured_s) / PEAK_HALF_LIFE_S),
+                )
+            mpx = seen.width * seen.height * seen.received_fps / 1e6
+            memory.costs[stream.key] = Cost(share, device_class, mpx, draft.now_s)
+        count = len(by_pod[name])
+        if total and memory.held_s(("streams", name, count), draft.now_s) >= SETTLED_S:
+            mean = memory.usage.get(key := (pod.model, device_class, count), total)
+            memory.usage[key] = mean + (total - mean) * _LEARNING_WEIGHT
+
+
+def learned_demand(draft: Draft, model: EdgeModel) -> tuple[Demand, ...]:
+    """What the model's status should say. A figure is replaced only once it is clearly wrong."""
+    learned = {each.device_class: each for each in model.status.learned_demand}
+    points: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+    for (name, device_class, count), share in draft.memory.usage.items():
+        if name == model.name:
+            points[device_class].append((count, share))
+    for device_class, known in points.items():
+        fitted, old = _fit(device_class, known), learned.get(device_class)
+        most = max(count for count, _ in known)
+        now, then = ((each.base + most * each.per_stream if each else 0) for each in (fitted, old))
+        if abs(now - then) > _RELEARN_CHANGE * max(then, 0.05) or not old:
+            learned[device_class] = fitted
+    return tuple(learned[name] for name in sorted(learned))
+
+
+def _fit(device_class: str, points: list[tuple[int, float]]) -> Demand:
+    counts, shares = np.array(points).T
+    per_stream, base = np.polyfit(counts, shares, 1) if len(points) > 1 else (0, 0)
+    if per_stream <= 0 or base < 0:
+        per_stream, base = shares.sum() / counts.sum(), 0
+    return Demand(
+        device_class=device_class,
+        base=round(min(base, 1), 4),
+        per_stream=round(min(max(per_stream, 1e-4), 1), 4),
+    )
+
+
+def _frame_costs(draft: Draft) -> Iterator[tuple[str, Report, float]]:
+    """For each pod, the share of its device that one analysed frame a second takes."""
+    reports = {
+        name: view.report
+        for name, view in draft.pods.items()
+        if view.report and view.state == "Serving" and draft.snapshot.device_of(view.pod.node)
+    }
+    node_fps: defaultdict[str, float] = defaultdict(float)
+    for name, report in reports.items():
+        node_fps[draft.pods[name].pod.node] += _analysed_fps(report)
+    for name, report in reports.items():
+        warm = draft.memory.held_s(("serving", name), draft.now_s) >= WARMING_S
+        if warm and report.telemetry and (own_fps := _analysed_fps(report)):
+            fps = (
+                own_fps
+                if report.telemetry.source == "busy"
+                else node_fps[draft.pods[name].pod.node]
+            )
+            yield name, report, report.telemetry.load / fps
+
+
+def _analysed_fps(report: Report) -> float:
+    return sum(stream.analysed_fps for stream in report.streams.values())

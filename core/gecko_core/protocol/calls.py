@@ -1,0 +1,143 @@
+"""What the planner asks of the `select` and `retrain` functions, and what they answer.
+
+A request holds all that its function needs beside the zoo, and can be repeated without harm.
+"""
+
+from collections.abc import Hashable
+from typing import ClassVar, Literal
+
+from gecko_core.api import EdgeModel
+from gecko_core.api.base import Key
+from gecko_core.api.binding import Basis
+from gecko_core.api.model import Stage, Weights
+from gecko_core.messages import Message
+from gecko_core.storage.zoo.catalog import Catalog
+from gecko_core.storage.zoo.layout import Topic
+from gecko_core.vision.features import Features
+from gecko_core.vision.scores import Tally
+
+Function = Literal["select", "retrain"]
+REFUSAL_HEADER = "Gecko-Refusal"
+"""Marks a body as a function's own message, which is safe to show, and not a proxy's page."""
+
+
+class ModelRef(Message):
+    name: str
+    weights: Weights
+    classes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: EdgeModel) -> "ModelRef":
+        return cls(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
+
+
+class Selection(Message):
+    id: str
+    model: str
+    basis: Basis
+    f1: dict[str, float] = {}
+    """What each candidate is expected to reach."""
+
+
+class Outcome(Message):
+    model: str | None = None
+    """The new model, if it was good enough to keep."""
+    message: str
+    before: Tally = Tally()
+    after: Tally = Tally()
+    trained_frames: int = 0
+    held_out_frames: int = 0
+
+
+Step = Literal["Labelling", "Training", "Checking", "Publishing", "Scoring", "Filing", "Done"]
+
+
+class Progress(Message):
+    step: Step
+    done: int = 0
+    total: int = 0
+    outcome: Outcome | None = None
+
+
+class Audit(Message):
+    frames: dict[str, int] = {}
+    tallies: dict[str, Tally] = {}
+    """Both by query."""
+    rolled_back: tuple[str, ...] = ()
+    waiting: int = 0
+    """Frames that this call had no time for."""
+
+
+class Request(Message):
+    function: ClassVar[Function]
+    path: ClassVar[str]
+    answer: ClassVar[type[Message]]
+
+    @property
+    def subject(self) -> Hashable:
+        """What it is about. One call on a subject is in flight at a time."""
+        return self.path
+
+
+class CatalogRequest(Request):
+    function, path, answer = "select", "/v1/catalog", Catalog
+
+    decisions: dict[str, Stage] = {}
+    """What users have said of models."""
+
+
+class SelectRequest(Request):
+    function, path, answer = "select", "/v1/select", Selection
+
+    id: str
+    binding: Key
+    realm: str
+    features: Features
+    candidates: tuple[str, ...]
+    generic: str
+    running: tuple[str, ...] = ()
+    """In the order in which a near tie prefers them."""
+
+    @property
+    def subject(self) -> Hashable:
+        return self.path, self.binding
+
+
+class RetrainRequest(Request):
+    function, path, answer = "retrain", "/v1/retrain", Progress
+
+    camera: Key
+    realm: str
+    parent: ModelRef
+    generic: ModelRef
+    classes: tuple[str, ...]
+    after_examples: int
+    require_approval: bool = False
+    in_use: tuple[str, ...] = ()
+    """Models that retention must keep."""
+
+    @property
+    def topic(self) -> Topic:
+        return Topic(self.camera, self.parent.name)
+
+    @property
+    def subject(self) -> Hashable:
+        return self.topic
+
+
+class AuditRequest(Request):
+    function, path, answer = "retrain", "/v1/audit", Audit
+
+    camera: Key
+    queries: dict[str, tuple[str, ...]]
+    """The classes of each."""
+    parents: dict[str, ModelRef] = {}
+    """By the name of a retrained model."""
+
+    @classmethod
+    def subject_of(cls, camera: Key) -> Hashable:
+        return cls.path, camera
+
+    @property
+    def subject(self) -> Hashable:
+        return self.subject_of(self.camera)

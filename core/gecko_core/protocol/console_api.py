@@ -1,0 +1,51 @@
+"""The console's routes and bodies that the CLI uses too."""
+
+from pydantic import Field
+
+from gecko_core.api.base import ShortName
+from gecko_core.messages import Public
+from gecko_core.protocol.console_sync import Site
+
+CHALLENGE_PATH = "/v1/challenge"
+SESSIONS_PATH = "/v1/sessions"
+SHARES_PATH = "/v1/shares"
+FEED_PATH = "/v1/feed"
+SITE_PATH = "/v1/site"
+
+TOKEN_HEADER = "Gecko-Token"
+"""In place of Authorization, which the API server's proxy keeps for itself."""
+CURSOR_HEADER = "Gecko-Cursor"
+SEQ_HEADER = "Gecko-Last-Event-Id"
+MAX_SHARE_S = 30 * 86400
+
+_PRINTABLE = r"^[\x20-\x7e\r\n]*$"
+
+
+class Token(Public):
+    token: str = Field(pattern=r"^[\x21-\x7e]*$", repr=False)
+
+
+class Session(Token):
+    url: str | None = None
+    """Where people reach the console."""
+
+
+class Proof(Public):
+    token: str = Field(default="", pattern=_PRINTABLE, repr=False)
+    certificate: str = Field(default="", pattern=_PRINTABLE)
+    challenge: str = Field(default="", pattern=_PRINTABLE)
+    signature_hex: str = Field(default="", pattern="^([0-9a-f]{2})*$")
+
+    @property
+    def signature(self) -> bytes:
+        return bytes.fromhex(self.signature_hex)
+
+
+class Share(Public):
+    seconds: int = Field(ge=1, le=MAX_SHARE_S)
+    namespaces: tuple[ShortName, ...] | None = Field(default=None, max_length=50)
+
+
+class SiteAnswer(Site):
+    fresh: bool
+    """False while the operator is away, when this is the last that was known."""

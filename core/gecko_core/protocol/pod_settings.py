@@ -1,0 +1,28 @@
+"""What the operator tells a model pod when it creates it, as JSON in one environment variable."""
+
+from pathlib import Path
+
+from gecko_core.api.model import Weights
+from gecko_core.messages import Message
+from gecko_core.security.egress import Egress
+
+SETTINGS_VARIABLE = "GECKO_POD"
+
+
+class PodSettings(Message):
+    model: str
+    weights: Weights
+    classes: tuple[str, ...]
+    operator_url: str
+    console_url: str
+    zoo: str | None = None
+    egress: Egress = Egress()
+    provider: str = "auto"
+    threads: int = 1
+    cpu_limit: float | None = None
+    outbox_mib: int = 256
+    leave_within_seconds: float = 55
+    token_file: Path = Path("/var/run/secrets/gecko/token")
+    data_dir: Path = Path("/data")
+    host: str = "0.0.0.0"
+    port: int = 9090

@@ -1,0 +1,161 @@
+"""What a model pod and the operator say to each other.
+
+A pod posts a `Report` every second and on any change, and long-polls for its whole `Assignment`.
+Both sides ignore fields that they do not know, as their versions differ during an upgrade.
+"""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gecko_core.api.base import Key
+from gecko_core.api.camera import CameraSpec
+from gecko_core.api.learning import Learning
+from gecko_core.api.model import Weights
+from gecko_core.api.query import VideoQuerySpec
+from gecko_core.messages import Fault, Message
+from gecko_core.vision.features import Features
+
+REPORT_PATH = "/v1/report"
+ASSIGNMENT_PATH = "/v1/assignment"
+REPORT_PERIOD_S = 1.0
+LONG_POLL_S = 10.0
+
+
+class Credentials(Message):
+    username: str = Field(repr=False)
+    password: str = Field(repr=False)
+    token: str = Field(default="", repr=False)
+    signing_key: str = Field(default="", repr=False)
+
+
+class Checkpoint(Message):
+    """A stream's tracks and rule timers as they stood at `time_s`."""
+
+    epoch: int
+    time_s: float
+    tracks: tuple[str, ...]
+    state: dict[str, Any]
+
+
+class AssignedQuery(Message):
+    name: str
+    uid: str
+    generation: int
+    spec: VideoQuerySpec
+    labels: tuple[str, ...]
+    silent: bool = False
+    """It raises no events, and is there only so that the console gets a picture."""
+
+
+class AssignedLearning(Message):
+    settings: Learning
+    model: str
+    """The EdgeModel that examples are filed under."""
+    mines: bool
+    choices: str | None = None
+    """A fingerprint of the models to choose from, if there are several. A change calls for a selection."""
+    heard: str | None = None
+    """The request for a selection that the operator holds, so that its features need not travel again."""
+    settled: str | None = None
+    """The request that has been answered and acted on."""
+
+
+class LearnedModel(Message):
+    name: str
+    weights: Weights
+    classes: tuple[str, ...]
+
+
+class AssignedStream(Message):
+    binding_uid: str
+    camera: Key
+    slot: int = 0
+    camera_generation: int
+    spec: CameraSpec
+    credentials: Credentials | None = None
+    queries: tuple[AssignedQuery, ...]
+    epoch: int | None
+    """None at a handover's destination, which analyses but emits nothing yet."""
+    grant: str = ""
+    """What the console wants to see with this epoch's events."""
+    cut: str | None = None
+    """Asks the source to checkpoint for the handover with this id."""
+    checkpoint: Checkpoint | None = None
+    """The previous owner's, for the new owner to start from."""
+    learning: AssignedLearning | None = None
+    learned: LearnedModel | None = None
+    """To run in place of the pod's own model, once it is loaded."""
+
+
+class Assignment(Message):
+    revision: str = ""
+    streams: tuple[AssignedStream, ...] = ()
+    embedding: Weights | None = None
+
+
+class Ask(Message):
+    """A stream's request for a selection."""
+
+    id: str
+    cause: Literal["Start", "NewModels", "Drift"]
+    distance: float | None = None
+    features: Features | None = None
+
+
+class LearningReport(Message):
+    ask: Ask | None = None
+    examples: int = 0
+    audits: int = 0
+    """Both count what waits in the zoo."""
+    fault: Fault | None = None
+
+
+class StreamReport(Message):
+    state: Literal["Connecting", "Streaming", "Failed", "Ended"]
+    fault: Fault | None = None
+    epoch: int | None
+    camera_generation: int
+    queries: dict[str, int] = {}
+    """By uid, the generation of each query that a frame has been analysed for."""
+    width: int = 0
+    height: int = 0
+    received_fps: float = 0
+    analysed_fps: float = 0
+    dropped_fps: float = 0
+    cut: str | None = None
+    checkpoint: Checkpoint | None = None
+    takeover_gap_s: float | None = None
+    learning: LearningReport | None = None
+    learned: str | None = None
+    """The learned model that it is on."""
+
+
+class Telemetry(Message):
+    load: float
+    """The busy share of the device, from 0 to 1."""
+    source: Literal["sysfs", "nvml", "busy"]
+    """`busy` is this pod's own time; the others cover every process on the device."""
+    free_memory_mib: int | None = None
+
+
+class Report(Message):
+    boot_id: str
+    revision: str = ""
+    provider: str | None = None
+    """None until the model is warm."""
+    fault: Fault | None = None
+    leaving: bool = False
+    """The pod was told to stop, and waits for its streams to be taken."""
+    telemetry: Telemetry | None = None
+    streams: dict[str, StreamReport] = {}
+    """By the binding's uid."""
+    learned_faults: dict[str, Fault] = {}
+    """By name, the learned models that are assigned but do not load."""
+    outbox_events: int = 0
+    lost_events: int = 0
+
+
+class Receipt(Message):
+    time_s: float
+    """The operator's clock, which pods follow so that they agree on the time of a cut."""

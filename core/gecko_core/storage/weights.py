@@ -1,0 +1,74 @@
+"""Fetches weights from a URL or from S3 into a cache, and never returns a file of another hash."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+
+from gecko_core import urls
+from gecko_core.api.model import Weights
+from gecko_core.errors import ModelError, StoreError, WeightsUnavailableError
+from gecko_core.storage.object_store import S3Store
+
+MAX_BYTES = 2 * 2**30  # the most that one ONNX file can hold
+_TIMEOUT_S = 15
+
+GENERIC_WEIGHTS = Weights(
+    uri="https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/yolox_nano.onnx",
+    sha256="c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d",
+)
+
+
+def sha256_of(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise ModelError(f"model {path}: {error.strerror}") from None
+
+
+def fetch_weights(weights: Weights, cache: Path) -> Path:
+    wanted = weights.sha256.lower()
+    if not urls.scheme(weights.uri):
+        _require_hash(weights.uri, sha256_of(Path(weights.uri)), wanted)
+        return Path(weights.uri)
+    target = cache / f"{wanted}.onnx"
+    if target.exists() and sha256_of(target) == wanted:
+        return target
+    cache.mkdir(parents=True, exist_ok=True)
+    shown = urls.printable(weights.uri)
+    download = _from_s3 if urls.scheme(weights.uri) == "s3" else _from_http
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        partial = Path(scratch, "partial")
+        with partial.open("wb") as file:
+            for chunk in download(weights.uri):
+                if file.write(chunk) and file.tell() > MAX_BYTES:
+                    raise ModelError(f"weights from {shown} pass the limit of 2 GiB")
+        _require_hash(f"from {shown}", sha256_of(partial), wanted)
+        partial.replace(target)
+    return target
+
+
+def _require_hash(what: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise ModelError(f"weights {what} have SHA-256 {found}, not {wanted}")
+
+
+def _from_http(uri: str) -> Iterator[bytes]:
+    try:
+        with httpx.stream("GET", uri, follow_redirects=True, timeout=_TIMEOUT_S) as response:
+            yield from response.raise_for_status().iter_bytes()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        # httpx's own text holds the URL, which may be presigned.
+        answered = isinstance(error, httpx.HTTPStatusError)
+        cause = f"HTTP {response.status_code}" if answered else type(error).__name__
+        raise WeightsUnavailableError(f"no weights from {urls.printable(uri)} ({cause})") from None
+
+
+def _from_s3(uri: str) -> Iterator[bytes]:
+    bucket, _, key = uri[len("s3://") :].partition("/")
+    try:
+        yield from S3Store(f"s3://{bucket}").chunks(key)
+    except StoreError as error:
+        raise WeightsUnavailableError(f"no weights from {uri} ({error.cause})") from None

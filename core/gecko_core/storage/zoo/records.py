@@ -1,0 +1,113 @@
+"""What the zoo stores. These are its format: fields may be added, with defaults, but never changed."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from gecko_core.api.base import ObjectName
+from gecko_core.api.model import Classes, Learned, Stage
+from gecko_core.messages import Message
+from gecko_core.storage.zoo.layout import SHARED
+from gecko_core.vision.detections import Detections
+from gecko_core.vision.features import Features
+from gecko_core.vision.geometry import Box
+from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.scores import Tally
+
+FORMAT = 1
+BY_DECISION = "by its EdgeModel's spec.decision"
+
+
+class Embedding(Message):
+    name: str
+    sha256: str
+
+
+class Header(Message):
+    format: int = FORMAT
+    embedding: Embedding | None = None
+    """The model that the zoo's features were made with."""
+
+
+class Boxes(Message):
+    rows: tuple[tuple[Box, float, str], ...] = ()
+
+    @classmethod
+    def of(cls, found: Detections) -> "Boxes":
+        columns = (
+            found.boxes.astype(float).round(4),
+            found.scores.astype(float).round(3),
+            found.labels,
+        )
+        return cls(rows=tuple(zip(*(each.tolist() for each in columns), strict=True)))
+
+    @property
+    def detections(self) -> Detections:
+        return (
+            Detections(*map(np.array, zip(*self.rows, strict=True)))
+            if self.rows
+            else Detections.empty()
+        )
+
+
+class Example(Message):
+    kind: Literal["Hard", "Motion", "Audit"]
+    """By Algorithm 1; motion with no detection; or at random."""
+    time_s: float
+    model: str
+    size: tuple[int, int]
+    """Of the source frame."""
+    classes: tuple[str, ...]
+    """What was looked for."""
+    found: Boxes
+    golden: Boxes | None = None
+    """Model-labelled, once a retraining has used it."""
+    jpeg: bytes = Field(repr=False)
+
+
+class ModelRecord(Message):
+    name: ObjectName
+    sha256: str
+    classes: Classes = COCO_CLASSES
+    created_s: float
+    parent: str | None = None
+    learned: Learned | None = None
+    """None for a model that a user pushed."""
+    stage: Stage = "Promoted"
+    note: str = ""
+    """Why it is at this stage."""
+
+    def serves(self, realm: str) -> bool:
+        return not self.learned or realm == (
+            SHARED if self.learned.shared else self.learned.namespace
+        )
+
+
+class Scene(Message):
+    """The labelled frames of one retraining, which the accuracy predictor learns from."""
+
+    id: str
+    created_s: float
+    classes: tuple[str, ...]
+    features: tuple[Features, ...]
+    held_out: tuple[Example, ...]
+
+
+class Scores(Message):
+    f1: dict[str, dict[str, float]] = {}
+    """By scene and model, on the scene's held-out frames."""
+
+
+class AuditedFrame(Message):
+    key: str
+    time_s: float
+    model: str
+    by_query: dict[str, Tally]
+    own: Tally
+    parents: Tally | None = None
+    """What the model's parent makes of the same frame."""
+
+
+class AuditLog(Message):
+    frames: tuple[AuditedFrame, ...] = ()
