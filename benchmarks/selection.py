@@ -28,9 +28,9 @@ from gecko_core.storage.zoo.records import Scores
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_edge.analysis.analyser import Observation
 from gecko_edge.learning.learner import Learner
-from gecko_edge.scene import Observation
-from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg
+from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
 from gecko_functions.selection import Selector
 from gecko_functions.training.sizes import scaled
 from tests.harness import builders, data, media

@@ -21,15 +21,15 @@ from gecko_cli.recorder import Recorder
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_edge.__main__ import main
+from gecko_edge.analysis.analyser import Scene
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet
 from gecko_edge.learning.learner import Learner
-from gecko_edge.ownership import Ownership
 from gecko_edge.pod import process
+from gecko_edge.runtime.ownership import Ownership
+from gecko_edge.runtime.stream import Stream
 from gecko_edge.sampling import sampler
-from gecko_edge.scene import Scene
-from gecko_edge.stream import Stream
 
 COMPONENTS = {
     "Model": [(YoloxDetector, "detect"), (Stream, "images")],

@@ -24,7 +24,7 @@ from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import open_source
-from gecko_edge.snapshots import SNAPSHOT_PX, encode_jpeg
+from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
 
 FPS = 5
 UNCERTAIN_SCORES = 0.2, 0.5

@@ -16,8 +16,8 @@ from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.manifests import Manifests
 from gecko_core.protocol.events import Batch
 from gecko_core.protocol.sync import AssignedStream
+from gecko_edge.analysis.analyser import Scene
 from gecko_edge.ingest.frames import Frame
-from gecko_edge.scene import Scene
 from tests.harness import builders
 
 

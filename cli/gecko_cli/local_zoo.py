@@ -8,7 +8,7 @@ from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request
 from gecko_core.storage.zoo import Zoo
-from gecko_edge.learning.study import Study
+from gecko_edge.learning.client import Study
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.workshop import EMBEDDING_MODEL, Settings, Workshop

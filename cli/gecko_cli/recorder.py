@@ -13,10 +13,10 @@ import numpy as np
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.geometry import Box
+from gecko_edge.analysis.analyser import Scene
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.sampling.sampler import GLANCE_S
-from gecko_edge.scene import Scene
 
 MIN_BELIEF = 0.27
 """Weak boxes keep a track alive, but a run of them is too doubtful to report."""

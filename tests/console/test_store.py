@@ -14,7 +14,7 @@ from gecko_console.store.retention import Retention
 from gecko_console.store.tables import metadata
 from gecko_core.errors import GeckoError
 from gecko_core.protocol.events import Claim, EventFilter
-from gecko_edge.ownership import Ownership
+from gecko_edge.runtime.ownership import Ownership
 from tests.edge.scenes import CAMERA, GREY, observation
 from tests.harness.builders import assigned, thing
 from tests.harness.engines import Collector

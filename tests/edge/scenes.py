@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gecko_edge.scene import Observation, Scene
+from gecko_edge.analysis.analyser import Observation, Scene
 from tests.harness import builders
 
 GREY = np.full((90, 160, 3), 128, np.uint8)

@@ -17,8 +17,8 @@ import psutil
 import pytest
 
 from gecko_core.protocol.sync import Assignment, Credentials
-from gecko_edge import capture
 from gecko_edge.ingest import source
+from gecko_edge.runtime import capture
 from tests.harness import data, media
 from tests.harness.builders import assigned, camera, query
 from tests.harness.cameras import PASSWORDS

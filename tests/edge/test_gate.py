@@ -6,7 +6,7 @@ import pytest
 
 from gecko_core.errors import FaultError
 from gecko_core.security.egress import Egress
-from gecko_edge.ingest.gate import Gate
+from gecko_edge.ingest.egress_proxy import Gate
 from tests.harness import builders, media
 from tests.harness.engines import Rig
 from tests.harness.processes import folder_server, free_port, http_server

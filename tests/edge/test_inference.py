@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-from gecko_edge.inference import Inference
+from gecko_edge.runtime.inference import Inference
 
 
 class Hooked:

@@ -11,9 +11,9 @@ from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.features import LENGTHS, Features
+from gecko_edge.learning.client import Study
 from gecko_edge.learning.drift import DriftWatch
 from gecko_edge.learning.mining import Miner, is_hard
-from gecko_edge.learning.study import Study
 from tests.harness import builders, media, zoos
 from tests.harness.builders import detections, thing
 from tests.harness.engines import Rig

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gecko_core.protocol.events import Claim
-from gecko_edge.ownership import HOLD_S, Ownership
+from gecko_edge.runtime.ownership import HOLD_S, Ownership
 from tests.edge.scenes import CAMERA, GREY, observation
 from tests.harness.builders import assigned, query, thing
 from tests.harness.engines import Collector

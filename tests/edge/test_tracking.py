@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gecko_edge.scene import Scene
+from gecko_edge.analysis.analyser import Scene
 from tests.edge.scenes import CAMERA, play, scene_for, story
 from tests.harness.builders import assigned, query, thing
 

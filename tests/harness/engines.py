@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from gecko_cli.recorder import Recorder
 from gecko_core.protocol.sync import Assignment
-from gecko_edge.engine import Engine
+from gecko_edge.runtime.engine import Engine
 from tests.harness import builders
 from tests.harness.processes import eventually
 

@@ -4,7 +4,7 @@ import os
 import time
 
 from gecko_edge.__main__ import main
-from gecko_edge.scene import Scene
+from gecko_edge.analysis.analyser import Scene
 from tests.harness.parade import frame_number
 
 if __name__ == "__main__":

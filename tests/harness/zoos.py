@@ -12,7 +12,7 @@ from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.labels import COCO_CLASSES
-from gecko_edge.snapshots import encode_jpeg
+from gecko_edge.media.snapshots import encode_jpeg
 from tests.harness import data, media
 
 TIMIDITY = 2.5

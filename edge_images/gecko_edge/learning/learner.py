@@ -10,11 +10,11 @@ from gecko_core.protocol.sync import AssignedLearning, LearningReport
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example
 from gecko_core.vision.detectors import Image
+from gecko_edge.analysis.analyser import Observation
+from gecko_edge.learning.client import Study
 from gecko_edge.learning.drift import DriftWatch
 from gecko_edge.learning.mining import Kind, Miner
-from gecko_edge.learning.study import Study
-from gecko_edge.scene import Observation
-from gecko_edge.snapshots import encode_jpeg
+from gecko_edge.media.snapshots import encode_jpeg
 
 EXAMPLE_PX = 1280
 MAX_WAITING_AUDITS = 50

@@ -11,7 +11,7 @@ from prometheus_client.utils import floatToGoString
 from gecko_core.names import binding_name
 from gecko_edge.counters import LATENCY_BUCKETS_S
 from gecko_edge.pod.outbox import Outbox
-from gecko_edge.stream import Stream
+from gecko_edge.runtime.stream import Stream
 
 _LABELS = ("camera_namespace", "camera", "binding")
 _COUNTERS = {

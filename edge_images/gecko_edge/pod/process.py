@@ -17,15 +17,15 @@ from gecko_core.protocol.sync import Assignment, LearnedModel, Receipt, Report
 from gecko_core.security.token_client import client_for
 from gecko_core.storage.weights import fetch_weights
 from gecko_core.vision.detectors import Detector
-from gecko_edge.engine import Engine
-from gecko_edge.ingest.gate import Gate
-from gecko_edge.learning.study import Study
-from gecko_edge.models import fault_of
+from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.learning.client import Study
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
 from gecko_edge.pod.telemetry import Monitor
-from gecko_edge.stream import Stream
+from gecko_edge.runtime.engine import Engine
+from gecko_edge.runtime.models import fault_of
+from gecko_edge.runtime.stream import Stream
 
 _RETRY_S = 0.5
 _MODEL_RETRY_S = 5.0

@@ -8,7 +8,7 @@ import numpy as np
 from gecko_core.api.camera import Area
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Floats, grown
-from gecko_edge.areas import black_out
+from gecko_edge.analysis.masks import black_out
 from gecko_edge.ingest.frames import Frame
 
 WIDTH_PX, HEIGHT_PX = 160, 96

@@ -2,11 +2,11 @@
 
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedQuery
-from gecko_edge.rules.base import Rule, RuleState
-from gecko_edge.rules.counting import Count
-from gecko_edge.rules.crossing import Crosses
-from gecko_edge.rules.presence import Dwells, Enters, Leaves, Present
-from gecko_edge.rules.unattended import Unattended
+from gecko_edge.analysis.rules.base import Rule, RuleState
+from gecko_edge.analysis.rules.counting import Count
+from gecko_edge.analysis.rules.crossing import Crosses
+from gecko_edge.analysis.rules.presence import Dwells, Enters, Leaves, Present
+from gecko_edge.analysis.rules.unattended import Unattended
 
 _RULES: dict[str, type[Rule]] = {
     "Present": Present,

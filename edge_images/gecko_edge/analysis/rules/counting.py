@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gecko_edge.rules.base import Finding, Memo, Rule, View
+from gecko_edge.analysis.rules.base import Finding, Memo, Rule, View
 
 _DEFAULT_HOLD_S = 1.0
 _HIDDEN_S = 1.0  # a moving object still counts while someone passes in front of it

@@ -19,24 +19,24 @@ from gecko_core.protocol.sync import AssignedStream, StreamReport
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
 from gecko_core.vision.labels import PERSON, whole_families
-from gecko_edge import tiles
-from gecko_edge.areas import black_out, unmasked
-from gecko_edge.capture import Capture
-from gecko_edge.clips import ClipCutter
+from gecko_edge.analysis import tiles
+from gecko_edge.analysis.analyser import Observation, Scene
+from gecko_edge.analysis.masks import black_out, unmasked
+from gecko_edge.analysis.tracking import START_SCORE
 from gecko_edge.counters import Counters
-from gecko_edge.inference import Inference
+from gecko_edge.ingest.egress_proxy import Gate
 from gecko_edge.ingest.frames import Frame, Scaler
-from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.source import Packet, Source
+from gecko_edge.learning.client import Study
 from gecko_edge.learning.learner import EXAMPLE_PX, Learner
-from gecko_edge.learning.study import Study
-from gecko_edge.models import LearnedModels, Model
-from gecko_edge.ownership import Ownership, Publisher
+from gecko_edge.media.clips import ClipCutter
+from gecko_edge.media.snapshots import SNAPSHOT_PX
+from gecko_edge.runtime.capture import Capture
+from gecko_edge.runtime.inference import Inference
+from gecko_edge.runtime.models import LearnedModels, Model
+from gecko_edge.runtime.ownership import Ownership, Publisher
 from gecko_edge.sampling.motion import thumbnail
 from gecko_edge.sampling.sampler import Sampler, strictest
-from gecko_edge.scene import Observation, Scene
-from gecko_edge.snapshots import SNAPSHOT_PX
-from gecko_edge.tracking import START_SCORE
 
 
 class Observer(Protocol):

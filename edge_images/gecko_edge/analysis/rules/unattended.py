@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from gecko_core.vision.labels import PERSON
-from gecko_edge.foreground import LEFT_OBJECT
-from gecko_edge.rules.base import Finding, Rule, View
-from gecko_edge.tracking import Track
+from gecko_edge.analysis.foreground import LEFT_OBJECT
+from gecko_edge.analysis.rules.base import Finding, Rule, View
+from gecko_edge.analysis.tracking import Track
 
 _DEFAULT_DISTANCE = 1.0
 _HIDDEN_S = 2.0  # a person who bends over a bag is often missed for a moment

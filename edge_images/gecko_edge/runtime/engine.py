@@ -10,12 +10,12 @@ import cv2
 from gecko_core.messages import Fault
 from gecko_core.protocol.sync import Assignment, LearnedModel, StreamReport
 from gecko_core.vision.detectors import Detector
-from gecko_edge.inference import Inference
-from gecko_edge.ingest.gate import Gate
-from gecko_edge.learning.study import Study
-from gecko_edge.models import LearnedModels, Model
-from gecko_edge.ownership import Publisher
-from gecko_edge.stream import Observer, Stream, Surroundings
+from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.learning.client import Study
+from gecko_edge.runtime.inference import Inference
+from gecko_edge.runtime.models import LearnedModels, Model
+from gecko_edge.runtime.ownership import Publisher
+from gecko_edge.runtime.stream import Observer, Stream, Surroundings
 
 
 class Engine:

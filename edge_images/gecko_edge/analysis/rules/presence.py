@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from gecko_core.protocol.events import Transition
-from gecko_edge.rules.base import Finding, Memo, Rule, View
-from gecko_edge.tracking import Track
+from gecko_edge.analysis.rules.base import Finding, Memo, Rule, View
+from gecko_edge.analysis.tracking import Track
 
 
 class _Stay(Rule):

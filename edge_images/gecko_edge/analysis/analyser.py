@@ -20,10 +20,10 @@ from gecko_core.protocol.sync import AssignedQuery, AssignedStream, Checkpoint
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.labels import PERSON
-from gecko_edge.foreground import Foreground
-from gecko_edge.rules import build_rule
-from gecko_edge.rules.base import Finding, Rule, RuleState, View
-from gecko_edge.tracking import START_SCORE, Track, Tracker
+from gecko_edge.analysis.foreground import Foreground
+from gecko_edge.analysis.rules import build_rule
+from gecko_edge.analysis.rules.base import Finding, Rule, RuleState, View
+from gecko_edge.analysis.tracking import START_SCORE, Track, Tracker
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.events import Transition
 from gecko_core.protocol.sync import AssignedQuery
-from gecko_edge.tracking import Track
+from gecko_edge.analysis.tracking import Track
 
 WOBBLE = 0.1
 """How far a box's foot strays while the object stands still, as a share of the box's height."""

@@ -14,9 +14,9 @@ from typing import Any, Protocol
 from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
 from gecko_core.protocol.sync import AssignedStream, Checkpoint
 from gecko_core.vision.detectors import Image
-from gecko_edge.clips import ClipCutter
-from gecko_edge.scene import Observation, Scene
-from gecko_edge.snapshots import encode_jpeg, illustrate
+from gecko_edge.analysis.analyser import Observation, Scene
+from gecko_edge.media.clips import ClipCutter
+from gecko_edge.media.snapshots import encode_jpeg, illustrate
 
 HOLD_S = 5.0
 CHECKPOINT_EVERY_S = 5.0

@@ -12,14 +12,14 @@ from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
 from gecko_core.messages import Fault
 from gecko_core.protocol.sync import AssignedStream
-from gecko_edge.clips import ClipCutter
 from gecko_edge.counters import Counters
-from gecko_edge.inference import Client, Inference
 from gecko_edge.ingest.decoder import LazyDecoder
+from gecko_edge.ingest.egress_proxy import Gate
 from gecko_edge.ingest.faults import SourceError
-from gecko_edge.ingest.gate import Gate
 from gecko_edge.ingest.gstreamer import decoded_by_gstreamer
 from gecko_edge.ingest.source import Packet, Source, open_source
+from gecko_edge.media.clips import ClipCutter
+from gecko_edge.runtime.inference import Client, Inference
 from gecko_edge.sampling.sampler import Pick, Sampler
 
 FIRST_RETRY_S = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedQuery
-from gecko_edge.rules.base import WOBBLE, Finding, Rule, RuleState, View
+from gecko_edge.analysis.rules.base import WOBBLE, Finding, Rule, RuleState, View
 
 
 class Crosses(Rule):

@@ -1,0 +1,1 @@
+"""The snapshots and clips that go with events."""

@@ -1,0 +1,1 @@
+"""The threads that carry frames from many cameras through one model. `engine` is the way in."""
