@@ -14,10 +14,10 @@ from benchmarks.halves import Halves
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table
 from benchmarks.scoring import Golden, reported_boxes
-from gecko_cli.local_zoo import LocalZoo
-from gecko_cli.models import GENERIC_MODEL, ModelChoice
-from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Discard, Runner
+from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.zoo import LocalZoo
+from gecko_cli.output.recorder import Recorder
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Drift, Learning
 from gecko_core.api.manifests import load_manifests

@@ -27,8 +27,8 @@ from benchmarks import learning
 from benchmarks.evaluation import capacity, training
 from benchmarks.evaluation.nodes import CORES
 from benchmarks.evaluation.timed import Stage, System
-from gecko_cli.local_zoo import LocalZoo
-from gecko_cli.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.local.zoo import LocalZoo
 from gecko_core.api.binding import Owner
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests, load_manifests

@@ -17,7 +17,7 @@ from typing import Any
 
 from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
-from gecko_cli.recorder import Recorder
+from gecko_cli.output.recorder import Recorder
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_edge.__main__ import main

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import learning
 from benchmarks.evaluation import HOME
-from gecko_cli.models import GENERIC_MODEL
+from gecko_cli.local.models import GENERIC_MODEL
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example, Scene
 from gecko_core.vision.detections import Detections

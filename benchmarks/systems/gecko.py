@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.systems.common import journal, read_plan
-from gecko_cli.models import ModelChoice
-from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Discard, Runner
+from gecko_cli.local.models import ModelChoice
+from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.output.recorder import Recorder
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.manifests import Manifests
 from gecko_core.protocol.events import Batch

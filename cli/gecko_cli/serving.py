@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from gecko_cli.remote import Remote
+from gecko_cli.cluster.console_client import Remote
 from gecko_console.api import MAX_BODY_BYTES, WEB
 from gecko_console.api.guards import BodyLimit, SafeHeaders
 from gecko_core.errors import GeckoError

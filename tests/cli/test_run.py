@@ -12,8 +12,8 @@ import pytest
 from cloudevents.core.formats.json import JSONFormat
 
 from benchmarks.scoring import Golden, by_frame, read_tracks
-from gecko_cli import models
-from gecko_cli.track_file import HEADER
+from gecko_cli.local import models
+from gecko_cli.output.track_file import HEADER
 from gecko_core.api.model import Weights
 from gecko_core.storage.weights import sha256_of
 from tests.harness import data, media

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gecko_cli.recorder import Recorder
+from gecko_cli.output.recorder import Recorder
 from gecko_core.protocol.sync import Assignment
 from gecko_edge.runtime.engine import Engine
 from tests.harness import builders

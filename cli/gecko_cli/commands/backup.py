@@ -7,12 +7,12 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from gecko_cli.commands.options import FILE, FOLDER, release_options
+from gecko_cli.options import FILE, FOLDER, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.release import Release
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.helm_release import Release
 
 _data_dir_option = click.option(
     "--data-dir", type=FOLDER, help="A folder of `gecko run`, in place of a cluster."
@@ -25,8 +25,8 @@ _data_dir_option = click.option(
 @release_options
 def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
     """Save the events, their snapshots and clips, and the zoo. The cameras go on meanwhile."""
-    from gecko_cli.history import require_store
-    from gecko_cli.release import Release
+    from gecko_cli.cluster.events import require_store
+    from gecko_cli.cluster.helm_release import Release
     from gecko_console.store import Store, archive
     from gecko_core.storage.zoo import Zoo
 
@@ -54,7 +54,7 @@ def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
 @release_options
 def restore(*, path: Path, data_dir: Path | None, place: "Place") -> None:
     """Add a backup to what is there. Nothing is overwritten, and sinks get none of it."""
-    from gecko_cli.release import Release
+    from gecko_cli.cluster.helm_release import Release
     from gecko_console.store import Store, archive
     from gecko_core.storage.zoo import Zoo
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gecko_cli.commands.options import FOLDER, Duration, cluster_options, port_option
+from gecko_cli.options import FOLDER, Duration, cluster_options, port_option
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
 
 
 @click.command()
@@ -41,9 +41,9 @@ def console(
     expires: int,
 ) -> None:
     """Serve the web page on loopback, and print its address. Ctrl-C ends it."""
-    from gecko_cli.history import require_store
-    from gecko_cli.local_console import local_console, look_back
-    from gecko_cli.remote import Remote
+    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.events import require_store
+    from gecko_cli.local.console import local_console, look_back
     from gecko_cli.serving import LOOPBACK, listen, relay_app, serving
 
     if share and data_dir:
@@ -68,7 +68,7 @@ def console(
 
 
 def _share(place: "Place", namespace: str | None, all_namespaces: bool, seconds: int) -> None:
-    from gecko_cli.remote import Remote
+    from gecko_cli.cluster.console_client import Remote
     from gecko_core.api.manifests import validate
     from gecko_core.protocol.console_api import SHARES_PATH, Session, Share
 

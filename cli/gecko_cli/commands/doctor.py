@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gecko_cli.commands.options import release_options
+from gecko_cli.options import release_options
 from gecko_core.errors import GeckoError
 
 if TYPE_CHECKING:
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
 
 
 @click.command()
 @release_options
 def doctor(*, place: "Place") -> int:
     """Check CRDs, pods, nodes, the GPU runtime, buckets, functions and clocks. Exits with 1 on a fault."""
-    from gecko_cli.checkup import CHECKS
-    from gecko_cli.release import Release
+    from gecko_cli.cluster.doctor import CHECKS
+    from gecko_cli.cluster.helm_release import Release
 
     release, status = Release(place), 0
     release.kubectl("version", "--request-timeout=10s")  # or every check would say the same

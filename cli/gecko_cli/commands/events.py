@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gecko_cli.commands.options import FOLDER, Moment, cluster_options
+from gecko_cli.options import FOLDER, Moment, cluster_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
 
 
 @click.command()
@@ -48,9 +48,9 @@ def events(
     **filters: str | datetime | None,
 ) -> None:
     """List stored events, oldest first."""
-    from gecko_cli import history
-    from gecko_cli.display import describe
-    from gecko_cli.remote import Remote
+    from gecko_cli.cluster import events
+    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.output.display import describe
     from gecko_core.api.manifests import validate
     from gecko_core.protocol.events import EventFilter
     from gecko_core.spreadsheets import event_lines
@@ -60,11 +60,11 @@ def events(
     wanted: Any = validate(EventFilter, filters | {"namespace": namespace}, "")
     limit = 100 if limit is None and not as_csv else limit
     if data_dir:
-        found = history.from_folder(data_dir, wanted, limit, follow=follow)
+        found = events.from_folder(data_dir, wanted, limit, follow=follow)
     else:
         remote = Remote(place)
         wanted = wanted.model_copy(update={"namespace": remote.scope(namespace, all_namespaces)})
-        found = history.from_console(remote, wanted, limit, follow=follow)
+        found = events.from_console(remote, wanted, limit, follow=follow)
     lines = (
         event_lines(found)
         if as_csv

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import FILE
+from gecko_cli.options import FILE
 from gecko_core.errors import InvalidInputError
 
 
@@ -21,8 +21,8 @@ def import_(*, camera_list: Path, namespace: str | None, secrets: Path | None) -
 
     It needs a column url, and takes name, username, password and clips url. Others become labels.
     """
-    from gecko_cli.camera_list import read_camera_list
-    from gecko_cli.importing import as_yaml, manifests_of
+    from gecko_cli.cameras.camera_list import read_camera_list
+    from gecko_cli.cameras.importing import as_yaml, manifests_of
 
     imported = manifests_of(read_camera_list(camera_list), namespace)
     for warning in imported.warnings:

@@ -4,13 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import (
-    FOLDER,
-    find_option,
-    model_option,
-    provider_option,
-    threads_option,
-)
+from gecko_cli.options import FOLDER, find_option, model_option, provider_option, threads_option
 
 
 @click.command()
@@ -42,13 +36,13 @@ def learn(
     steps: int | None,
 ) -> int:
     """Retrain the model for the scene of each recording. After an interruption, run it again."""
-    from gecko_cli import lesson
-    from gecko_cli.models import ModelChoice
-    from gecko_cli.sources import manifests_for
+    from gecko_cli.local import learn
+    from gecko_cli.local.models import ModelChoice
+    from gecko_cli.local.sources import manifests_for
     from gecko_functions.training.recipe import Recipe
 
     given = {"labelled_frames": frames, "steps": steps}
     recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
-    return lesson.learn(
+    return learn.learn(
         manifests_for(sources, find), ModelChoice(model, provider, threads), data_dir, recipe
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import FILE, manifests_option
+from gecko_cli.options import FILE, manifests_option
 from gecko_core.errors import InvalidInputError
 
 
@@ -30,7 +30,7 @@ def plan(
     if not manifest_paths:
         raise InvalidInputError("give -f MANIFESTS")
 
-    from gecko_cli.forecast import device_classes, forecast, nodes_for, render
+    from gecko_cli.planning.plan import device_classes, forecast, nodes_for, render
     from gecko_core.api.manifests import load_manifests
 
     manifests, classes = load_manifests(manifest_paths), device_classes(values)

@@ -29,8 +29,8 @@ def probe(
     """Connect as a model pod would, and report the stream or the cause of the failure."""
     import os
 
-    from gecko_cli.diagnosis import diagnose
-    from gecko_cli.sources import manifests_for
+    from gecko_cli.cameras.probe import diagnose
+    from gecko_cli.local.sources import manifests_for
     from gecko_core.api.camera import Tls
     from gecko_core.protocol.sync import Credentials
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import model_option, provider_option, threads_option
+from gecko_cli.options import model_option, provider_option, threads_option
 
 
 @click.command()
@@ -30,7 +30,7 @@ def profile(
     name: str,
 ) -> None:
     """Measure this machine's capacity on a busy recording, and print it as chart values."""
-    from gecko_cli.capacity import as_values, measure
-    from gecko_cli.models import ModelChoice
+    from gecko_cli.local.models import ModelChoice
+    from gecko_cli.planning.profile import as_values, measure
 
     click.echo(as_values(name, measure(footage, find, ModelChoice(model, provider, threads))))

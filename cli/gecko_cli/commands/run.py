@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import (
+from gecko_cli.options import (
     FILE,
     find_option,
     manifests_option,
@@ -60,9 +60,9 @@ def run(
     if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
 
-    from gecko_cli.job import Outputs, run_job
-    from gecko_cli.models import ModelChoice
-    from gecko_cli.sources import manifests_for
+    from gecko_cli.local.models import ModelChoice
+    from gecko_cli.local.run import Outputs, run_job
+    from gecko_cli.local.sources import manifests_for
     from gecko_core.api.manifests import load_manifests
 
     manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)

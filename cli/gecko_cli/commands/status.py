@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gecko_cli.commands.options import cluster_options
+from gecko_cli.options import cluster_options
 
 if TYPE_CHECKING:
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
 
 
 @click.command()
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def status(*, place: "Place", namespace: str | None, all_namespaces: bool, as_json: bool) -> int:
     """Show what runs where, and what is wrong. Exits with 1 if a query is not ready, or a sink is failing."""
-    from gecko_cli.overview import print_site, problems, site_in
-    from gecko_cli.remote import Remote
+    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.site import print_site, problems, site_in
 
     remote = Remote(place)
     site = site_in(remote, remote.scope(namespace, all_namespaces))

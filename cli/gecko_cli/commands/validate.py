@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gecko_cli.commands.options import manifests_option
+from gecko_cli.options import manifests_option
 from gecko_core.errors import InvalidInputError
 
 
@@ -20,7 +20,7 @@ from gecko_core.errors import InvalidInputError
 )
 def validate(*, manifest_paths: tuple[Path, ...], local: bool, strict: bool) -> int:
     """Check fields, labels, zones and selectors. Exits with 2 if a manifest is wrong."""
-    from gecko_cli.checks import check
+    from gecko_cli.planning.validate import check
     from gecko_core.api.manifests import load_manifests
 
     if not manifest_paths:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gecko_cli.commands.options import FILE, FOLDER, cluster_options, release_options
+from gecko_cli.options import FILE, FOLDER, cluster_options, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.remote import Place
+    from gecko_cli.cluster.console_client import Place
     from gecko_core.storage.zoo import Zoo
 
 
@@ -44,7 +44,7 @@ def _with_zoo(command: Callable[..., None]) -> Callable[..., None]:
     @release_options
     @wraps(command)
     def opened(*, data_dir: Path | None, uri: str | None, place: "Place", **options: Any) -> None:
-        from gecko_cli.release import Release
+        from gecko_cli.cluster.helm_release import Release
 
         if data_dir or uri:
             command(_open(data_dir, uri), **options)
@@ -84,8 +84,8 @@ def list_models(
     as_json: bool,
 ) -> None:
     """List the models, with their lineage and their scores on held-out frames. By default, a cluster's."""
-    from gecko_cli.overview import models_in, print_models, site_in
-    from gecko_cli.remote import Remote
+    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.site import models_in, print_models, site_in
 
     if data_dir or uri:
         found = _open(data_dir, uri)

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from gecko_cli.recorder import Recording, Row
+from gecko_cli.output.recorder import Recording, Row
 from gecko_core.api.camera import CameraSpec
 from gecko_core.vision.detectors import Image
 from gecko_edge.counters import Counters

@@ -11,7 +11,7 @@ from rich.progress import Progress, TaskID
 from gecko_core.protocol.events import Event
 
 if TYPE_CHECKING:
-    from gecko_cli.recorder import Recording
+    from gecko_cli.output.recorder import Recording
 
 
 def describe(event: Event) -> str:

@@ -101,7 +101,7 @@ def release_options(command: Callable[..., Any]) -> Callable[..., Any]:
         url: str | None = None,
         **options: Any,
     ) -> Any:
-        from gecko_cli.remote import Place
+        from gecko_cli.cluster.console_client import Place
 
         return command(
             place=Place(kubeconfig, context, service, url, os.environ.get("GECKO_TOKEN")), **options

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gecko_cli.display import Display
-from gecko_cli.models import ModelChoice
-from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Discard, Runner
-from gecko_cli.sources import manifests_for
+from gecko_cli.local.models import ModelChoice
+from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.sources import manifests_for
+from gecko_cli.output.display import Display
+from gecko_cli.output.recorder import Recorder
 from gecko_core.errors import GeckoError
 from gecko_core.planner.scheduling.demand import FULL_DEVICE
 

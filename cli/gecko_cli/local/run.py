@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gecko_cli.display import Display
-from gecko_cli.local_zoo import LocalZoo
-from gecko_cli.models import ModelChoice
-from gecko_cli.recorder import Recorder, Recording
-from gecko_cli.runner import Runner
-from gecko_cli.track_file import write_tracks
-from gecko_cli.video_file import write_video
+from gecko_cli.local.models import ModelChoice
+from gecko_cli.local.runner import Runner
+from gecko_cli.local.zoo import LocalZoo
+from gecko_cli.output.display import Display
+from gecko_cli.output.recorder import Recorder, Recording
+from gecko_cli.output.track_file import write_tracks
+from gecko_cli.output.video_file import write_video
 from gecko_core import urls
 from gecko_core.api.base import Key
 from gecko_core.api.manifests import Manifests
@@ -74,7 +74,7 @@ def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
             or outputs.port is not None
             or any(each.spec.sinks for each in manifests.queries.values())
         ):
-            from gecko_cli.local_console import local_console, undelivered
+            from gecko_cli.local.console import local_console, undelivered
 
             console = stack.enter_context(
                 local_console(outputs.data_dir, outputs.port, outputs.keep_days)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gecko_cli.display import print_table
-from gecko_cli.remote import Remote
+from gecko_cli.cluster.console_client import Remote
+from gecko_cli.output.display import print_table
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
 from gecko_core.protocol.console_sync import Health, ModelView
 from gecko_core.storage.zoo import Zoo

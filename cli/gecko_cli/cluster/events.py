@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from gecko_cli.remote import ConsoleAwayError, Remote
+from gecko_cli.cluster.console_client import ConsoleAwayError, Remote
 from gecko_core.errors import InvalidInputError
 from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter

@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from gecko_cli.camera_list import Entry
+from gecko_cli.cameras.camera_list import Entry
 from gecko_core import urls
 from gecko_core.api import Camera
 from gecko_core.api.manifests import validate

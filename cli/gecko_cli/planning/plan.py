@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gecko_cli.models import GENERIC_MODEL
+from gecko_cli.local.models import GENERIC_MODEL
 from gecko_core.api.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
 from gecko_core.api.manifests import Manifests, read_yaml, validate
 from gecko_core.drivers.local_state import LocalState

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from gecko_cli.overview import models_in
+from gecko_cli.cluster.site import models_in
 from gecko_console.delivery.courier import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store import Store

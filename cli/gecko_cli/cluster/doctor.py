@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 from cryptography import x509
 
-from gecko_cli.release import Release
+from gecko_cli.cluster.helm_release import Release
 from gecko_core.api import KINDS
 from gecko_core.drivers.nodes import node_of
 from gecko_core.errors import GeckoError

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gecko_cli.display import Display, print_table
-from gecko_cli.job import follow
-from gecko_cli.local_zoo import LocalZoo
-from gecko_cli.models import GENERIC_MODEL, ModelChoice
-from gecko_cli.recorder import Recorder
-from gecko_cli.runner import Discard, Runner
+from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
+from gecko_cli.local.run import follow
+from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.zoo import LocalZoo
+from gecko_cli.output.display import Display, print_table
+from gecko_cli.output.recorder import Recorder
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key

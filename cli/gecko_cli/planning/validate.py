@@ -1,6 +1,6 @@
 """What is wrong with a set of manifests as a whole, by the planner's own reading of them."""
 
-from gecko_cli.models import GENERIC_MODEL
+from gecko_cli.local.models import GENERIC_MODEL
 from gecko_core import urls
 from gecko_core.api.base import Key
 from gecko_core.api.manifests import Manifests

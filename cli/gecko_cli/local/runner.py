@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gecko_cli.local_zoo import LocalZoo
-from gecko_cli.models import GENERIC_MODEL
+from gecko_cli.local.models import GENERIC_MODEL
+from gecko_cli.local.zoo import LocalZoo
 from gecko_core import urls
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key, ObjectMeta

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from ruamel.yaml import YAML
 
-from gecko_cli.remote import Place
+from gecko_cli.cluster.console_client import Place
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.kube import Body
 from gecko_core.storage.object_store import S3Store

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from gecko_cli.recorder import Recording
+from gecko_cli.output.recorder import Recording
 from gecko_core.spreadsheets import as_text
 
 HEADER = ("camera", "frame", "seconds", "track", "label", "score", "x1", "y1", "x2", "y2")

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from gecko_cli.models import ModelChoice, cache_folder, golden_name
+from gecko_cli.local.models import ModelChoice, cache_folder, golden_name
 from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request

@@ -1,0 +1,1 @@
+"""Helps to add cameras: `gecko import` and `gecko probe`."""

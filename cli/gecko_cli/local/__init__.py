@@ -1,0 +1,1 @@
+"""Runs queries and learning on this machine, with no cluster."""
