@@ -31,7 +31,7 @@ from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.analysis.analyser import Observation
 from gecko_edge.learning.learner import Learner
 from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
-from gecko_functions.selection import Selector
+from gecko_functions.selection.selector import Selector
 from gecko_functions.training.sizes import scaled
 from tests.harness import builders, data, media
 

@@ -43,7 +43,7 @@ from gecko_core.protocol.calls import Request
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH
 from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_core.storage.weights import sha256_of
-from gecko_operator.sync_server import SyncServer
+from gecko_operator.server.pod_sync import SyncServer
 from tests.harness import builders, data
 from tests.harness.processes import free_port
 

@@ -17,8 +17,8 @@ from gecko_core.storage.zoo.records import Scores
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.detectors.session import cpu_session
 from gecko_core.vision.extraction import EMBEDDING_PX
-from gecko_functions.embedding import STAND_IN, export
-from gecko_functions.workshop import picture
+from gecko_functions.model_cache import picture
+from gecko_functions.upkeep.embedding import STAND_IN, export
 from tests.harness.processes import http_server
 
 _RIDGE = 0.01

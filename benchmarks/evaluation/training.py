@@ -13,10 +13,10 @@ from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_functions.model_cache import picture
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import larger_input_px
 from gecko_functions.training.trainer import Trainer
-from gecko_functions.workshop import picture
 from tests.harness import data
 
 CLASS_RECIPE = Recipe(steps=3 * Recipe().steps)

@@ -16,7 +16,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from gecko_cli.cluster.console_client import Remote
 from gecko_console.api import MAX_BODY_BYTES, WEB
-from gecko_console.api.guards import BodyLimit, SafeHeaders
+from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_core.errors import GeckoError
 
 LOOPBACK = "127.0.0.1"

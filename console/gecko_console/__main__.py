@@ -17,7 +17,7 @@ from gecko_console.access.cluster import ClusterAccess
 from gecko_console.api import reading_app
 from gecko_console.api.ingest import ingest_app
 from gecko_console.arguments import add_store_arguments, open_store
-from gecko_console.delivery.courier import Terms
+from gecko_console.delivery.sink_worker import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store.retention import Retention
 from gecko_core.errors import GeckoError

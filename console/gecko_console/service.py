@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gecko_console.access.seals import Seals
-from gecko_console.delivery.courier import Terms
+from gecko_console.access.signed_tokens import Seals
 from gecko_console.delivery.dispatcher import Dispatcher
+from gecko_console.delivery.sink_worker import Terms
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key

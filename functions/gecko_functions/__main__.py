@@ -8,10 +8,10 @@ import uvicorn
 
 from gecko_core.logs import log_as_json
 from gecko_core.storage.zoo import Zoo
+from gecko_functions.model_cache import Settings, Workshop
 from gecko_functions.server import function_app
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
-from gecko_functions.workshop import Settings, Workshop
 
 
 def main() -> None:

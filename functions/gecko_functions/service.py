@@ -16,10 +16,10 @@ from gecko_core.protocol.calls import (
     SelectRequest,
 )
 from gecko_core.storage.zoo.records import BY_DECISION
-from gecko_functions import retention
-from gecko_functions.auditing import audit
-from gecko_functions.selection import Selector
-from gecko_functions.workshop import Workshop
+from gecko_functions.model_cache import Workshop
+from gecko_functions.retraining.auditing import audit
+from gecko_functions.selection.selector import Selector
+from gecko_functions.upkeep import retention
 
 _RETRY_EMBEDDING_S = 3600.0
 
@@ -36,7 +36,7 @@ class Functions:
             case SelectRequest():
                 return self._selector.select(request)
             case RetrainRequest():
-                from gecko_functions.retraining import retrain
+                from gecko_functions.retraining.steps import retrain
 
                 self._try_embedding()
                 return retrain(self._shop, request)
@@ -52,7 +52,7 @@ class Functions:
 
     def _try_embedding(self) -> None:
         """Before the zoo's first scene, which is when an embedding is first of use."""
-        from gecko_functions.embedding import ensure_embedding
+        from gecko_functions.upkeep.embedding import ensure_embedding
 
         if time.monotonic() >= self._retry_embedding_s:
             try:

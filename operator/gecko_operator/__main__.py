@@ -12,8 +12,8 @@ from gecko_core.api.manifests import read_yaml, validate
 from gecko_core.errors import InvalidInputError
 from gecko_core.kube import Kube
 from gecko_core.logs import log_as_json
-from gecko_operator.handlers import kopf_settings, watches
-from gecko_operator.keyring import Keyring
+from gecko_operator.cluster.handlers import kopf_settings, watches
+from gecko_operator.keys.keyring import Keyring
 from gecko_operator.loop import Reconciler
 from gecko_operator.settings import Settings
 

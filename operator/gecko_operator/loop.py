@@ -13,16 +13,16 @@ from gecko_core.planner import Memory, plan
 from gecko_core.protocol.console_sync import BRIEFING_PATH
 from gecko_core.security.identity import PLAIN_AUDIENCE, PodIdentities
 from gecko_core.security.tls import server_context
-from gecko_operator.cache import Cache
-from gecko_operator.callers import Callers
-from gecko_operator.console_desk import ConsoleDesk
-from gecko_operator.functions import FunctionClient
-from gecko_operator.keyring import Keyring
-from gecko_operator.kinds import WATCHED
+from gecko_operator.cluster.cache import Cache
+from gecko_operator.cluster.kinds import WATCHED
+from gecko_operator.cluster.writer import Writer
+from gecko_operator.function_client import FunctionClient
+from gecko_operator.keys.keyring import Keyring
 from gecko_operator.metrics import OperatorMetrics
+from gecko_operator.server.authentication import Callers
+from gecko_operator.server.console_sync import ConsoleDesk
+from gecko_operator.server.pod_sync import SyncServer
 from gecko_operator.settings import Settings
-from gecko_operator.sync_server import SyncServer
-from gecko_operator.writer import Writer
 
 _TICK_S = 1.0
 _RELIST_S = 300.0

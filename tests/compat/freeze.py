@@ -28,7 +28,7 @@ from gecko_core.storage.zoo.records import (
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.scores import Tally
 from gecko_edge.media.snapshots import encode_jpeg
-from gecko_functions import scoring
+from gecko_functions.selection import scoring
 from tests.compat.surface import surface
 from tests.harness import zoos
 from tests.harness.builders import detections, thing

@@ -12,7 +12,7 @@ from gecko_console.store import Store, archive
 from gecko_core.protocol.events import EventFilter
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import AuditLog, Example, Scene
-from gecko_functions.selection import Selector
+from gecko_functions.selection.selector import Selector
 from tests.chart.test_chart import objects, settings_in
 from tests.compat.freeze import CAMERA, RELEASES
 from tests.compat.surface import surface

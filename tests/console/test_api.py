@@ -11,7 +11,7 @@ import pytest
 
 from gecko_cli.serving import LOOPBACK, listen, serving
 from gecko_console.access import OwnMachine
-from gecko_console.access.seals import Seals
+from gecko_console.access.signed_tokens import Seals
 from gecko_console.api import reading_app
 from gecko_console.service import Console, Options
 from gecko_core.protocol.console_sync import Site

@@ -9,7 +9,7 @@ import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from standardwebhooks import Webhook
 
-from gecko_console.delivery.courier import Terms
+from gecko_console.delivery.sink_worker import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_core.api.base import Key

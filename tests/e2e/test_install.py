@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from gecko_core.storage.weights import sha256_of
-from gecko_functions.embedding import STAND_IN
+from gecko_functions.upkeep.embedding import STAND_IN
 from tests.e2e import images
 from tests.e2e.cluster import Lab
 from tests.harness import data, parade

@@ -1,9 +1,9 @@
 import pytest
 
 from gecko_core.storage.zoo import Zoo
+from gecko_functions.model_cache import Settings, Workshop
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
-from gecko_functions.workshop import Settings, Workshop
 from tests.harness import data, media, zoos
 
 

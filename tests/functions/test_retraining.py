@@ -10,8 +10,8 @@ from gecko_core.errors import ModelError, StoreError
 from gecko_core.protocol.calls import AuditRequest, CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
-from gecko_functions import retention
-from gecko_functions.promotion import Trial, judge
+from gecko_functions.retraining.promotion import Trial, judge
+from gecko_functions.upkeep import retention
 from tests.harness import data, zoos
 from tests.harness.builders import detections, thing
 

@@ -7,8 +7,8 @@ from gecko_core.protocol.calls import SelectRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Scene
 from gecko_core.vision.detections import Detections
-from gecko_functions import scoring
-from gecko_functions.predictor import Predictor
+from gecko_functions.selection import scoring
+from gecko_functions.selection.predictor import Predictor
 from tests.harness import data, zoos
 
 CLIPS = "mall", "towncentre", "concourse"

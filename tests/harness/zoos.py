@@ -93,7 +93,7 @@ def learned(namespace="default", camera="gate", checked=(("person",),), **fields
 
 def add_expert(zoo, clip, f1):
     """The stock weights under the clip's name, and the clip's scene with these scores."""
-    from gecko_functions import scoring
+    from gecko_functions.selection import scoring
 
     sha256 = zoo.add_weights(data.model().read_bytes())
     record = ModelRecord(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from gecko_core.security.tls import GRANT_KEY, KEY_PAIR, TRUSTED, Trust, server_context
-from gecko_operator.certificates import expiry, renewed
+from gecko_operator.keys.certificates import expiry, renewed
 
 HOSTS = ["localhost"]
 NOW = datetime.now(timezone.utc)

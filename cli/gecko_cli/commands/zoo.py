@@ -132,7 +132,7 @@ def push(
     embedding: str | None,
 ) -> None:
     """Add an ONNX detector of your own, or the models that the functions would download."""
-    from gecko_functions import pushing
+    from gecko_functions.upkeep import pushing
 
     if not (model or golden or embedding):
         raise InvalidInputError("give a MODEL, --golden or --embedding")

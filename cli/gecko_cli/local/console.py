@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from gecko_cli.cluster.site import models_in
-from gecko_console.delivery.courier import Terms
+from gecko_console.delivery.sink_worker import Terms
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention

@@ -9,9 +9,9 @@ from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request
 from gecko_core.storage.zoo import Zoo
 from gecko_edge.learning.client import Study
+from gecko_functions.model_cache import EMBEDDING_MODEL, Settings, Workshop
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
-from gecko_functions.workshop import EMBEDDING_MODEL, Settings, Workshop
 
 _STEP_S = 10.0  # the most that an interruption loses
 

@@ -8,7 +8,7 @@ from fastapi.staticfiles import StaticFiles
 
 from gecko_console.access import Access, NotSignedInError
 from gecko_console.api import events, media, sessions, site
-from gecko_console.api.guards import BodyLimit, SafeHeaders
+from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_console.service import Console
 from gecko_core.errors import StoreError
 from gecko_core.kube import ApiAwayError, ApiRefusedError

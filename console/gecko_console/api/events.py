@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from gecko_console.access import NotSignedInError
-from gecko_console.api.caller import TheConsole, Visible, viewer_of, visible_to
+from gecko_console.api.dependencies import TheConsole, Visible, viewer_of, visible_to
 from gecko_core.messages import Public
 from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
 
-from gecko_console.api.guards import BodyLimit
+from gecko_console.api.middleware import BodyLimit
 from gecko_console.service import Console
 from gecko_core.errors import StoreError
 from gecko_core.kube import ApiAwayError

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 
 from gecko_console.access import NotSignedInError
-from gecko_console.api.caller import TheConsole, Visible, console_of, viewer_of, visible_to
+from gecko_console.api.dependencies import TheConsole, Visible, console_of, viewer_of, visible_to
 from gecko_core.api.base import Key
 from gecko_core.protocol.events import CLIP_NAME, SNAPSHOT_NAME
 

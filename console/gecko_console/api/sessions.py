@@ -5,7 +5,7 @@ import secrets
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from gecko_console.access import NotSignedInError, Viewer
-from gecko_console.api.caller import COOKIE, TheConsole, TheViewer, access_of, viewer_for
+from gecko_console.api.dependencies import COOKIE, TheConsole, TheViewer, access_of, viewer_for
 from gecko_console.service import Console
 from gecko_core.protocol.console_api import (
     CHALLENGE_PATH,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from gecko_console.api.caller import TheConsole, Visible
+from gecko_console.api.dependencies import TheConsole, Visible
 from gecko_console.store.journal import AccuracyPoint
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
 from gecko_core.protocol.console_sync import Happening, Site

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 
-from gecko_console.delivery.courier import Courier, Terms
+from gecko_console.delivery.sink_worker import Courier, Terms
 from gecko_console.store import Store
 from gecko_console.store.database import get_state, set_state
 from gecko_console.store.tables import cursors

@@ -10,7 +10,7 @@ from gecko_core.errors import GeckoError
 from gecko_core.kube import Body, Kube
 from gecko_core.messages import Message
 from gecko_core.protocol.calls import REFUSAL_HEADER, Function, Request
-from gecko_operator.kinds import KNATIVE_SERVICES
+from gecko_operator.cluster.kinds import KNATIVE_SERVICES
 from gecko_operator.settings import LearningSettings
 
 _CONNECT_S = 10

@@ -9,9 +9,9 @@ from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_core.vision.scores import Tally
-from gecko_functions.predictor import Predictor
-from gecko_functions.promotion import tally_by_family
-from gecko_functions.workshop import Workshop
+from gecko_functions.model_cache import Workshop
+from gecko_functions.retraining.promotion import tally_by_family
+from gecko_functions.selection.predictor import Predictor
 
 MIN_SCENES = 3
 """With fewer, the nearest scene says all that there is to say."""

@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from gecko_core.kube import ApiRefusedError, Kube
 from gecko_core.security.tls import GRANT_KEY, KEY_PAIR, TRUSTED
 from gecko_core.storage.object_store import FolderStore
-from gecko_operator import certificates
-from gecko_operator.kinds import CONFIG_MAPS, SECRETS
+from gecko_operator.cluster.kinds import CONFIG_MAPS, SECRETS
+from gecko_operator.keys import certificates
 from gecko_operator.settings import Settings
 
 Data = dict[str, str]

@@ -9,8 +9,8 @@ from typing import Any
 
 import kopf
 
-from gecko_operator.cache import Cache
-from gecko_operator.kinds import WATCHED, Watched
+from gecko_operator.cluster.cache import Cache
+from gecko_operator.cluster.kinds import WATCHED, Watched
 
 
 def watches(cache: Cache) -> kopf.OperatorRegistry:

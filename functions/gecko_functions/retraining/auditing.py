@@ -6,8 +6,8 @@ from gecko_core.protocol.calls import Audit, AuditRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example
 from gecko_core.vision.scores import Tally
-from gecko_functions.promotion import is_clear_gain, tally_by_family
-from gecko_functions.workshop import Workshop
+from gecko_functions.model_cache import Workshop
+from gecko_functions.retraining.promotion import is_clear_gain, tally_by_family
 
 KEPT_FRAMES = 100
 MIN_FRAMES_TO_ROLL_BACK = 12

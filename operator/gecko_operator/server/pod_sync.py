@@ -13,8 +13,8 @@ from gecko_core.planner.snapshot import Heartbeat
 from gecko_core.protocol import sync
 from gecko_core.protocol.grants import with_grants
 from gecko_core.protocol.sync import Assignment, Receipt, Report
-from gecko_operator.callers import Callers
-from gecko_operator.keyring import Keyring
+from gecko_operator.keys.keyring import Keyring
+from gecko_operator.server.authentication import Callers
 
 _MAX_REPORT_BYTES = 16 * 2**20
 

@@ -13,7 +13,7 @@ from gecko_core.storage.zoo.records import Embedding, ModelRecord
 from gecko_core.vision.detectors.loading import load_golden
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.labels import COCO_CLASSES
-from gecko_functions.hub import model_files
+from gecko_functions.upkeep.hub import model_files
 
 
 def push_model(zoo: Zoo, path: Path, name: str | None, classes: Sequence[str]) -> ModelRecord:
@@ -44,6 +44,6 @@ def push_golden(zoo: Zoo, source: str) -> str:
 
 
 def push_embedding(zoo: Zoo, source: str) -> Embedding:
-    from gecko_functions.embedding import ensure_embedding
+    from gecko_functions.upkeep.embedding import ensure_embedding
 
     return ensure_embedding(zoo, source)

@@ -19,9 +19,9 @@ from gecko_core.planner import Plan, Snapshot
 from gecko_core.planner.reporting.conditions import timestamp
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Pod
-from gecko_operator.cache import Cache
-from gecko_operator.kinds import DEPLOYMENTS, OURS, PODS, path_of
-from gecko_operator.pods import pod_manifest
+from gecko_operator.cluster.cache import Cache
+from gecko_operator.cluster.kinds import DEPLOYMENTS, OURS, PODS, path_of
+from gecko_operator.cluster.pods import pod_manifest
 from gecko_operator.settings import Settings
 
 _RETRY_REFUSED_S = 30.0

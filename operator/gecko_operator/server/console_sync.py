@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from gecko_core.planner import Plan, Snapshot
 from gecko_core.planner.reporting.console_view import Briefer
 from gecko_core.protocol.console_sync import ConsoleReport
-from gecko_operator.callers import Callers
+from gecko_operator.server.authentication import Callers
 
 _SILENCE_S = 30.0
 

@@ -11,7 +11,7 @@ from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_core.vision.features import Features
 
 if TYPE_CHECKING:
-    from gecko_functions.predictor import Predictor
+    from gecko_functions.selection.predictor import Predictor
 
 NEAR_TIE = 0.01
 KNOWN_SCENE_DISTANCE = 0.45
@@ -90,6 +90,6 @@ class Selector:
     def _read_predictor(self, realm: str) -> "Predictor | None":
         if not (stored := self._zoo.store.get(layout.predictor(realm))):
             return None
-        from gecko_functions.predictor import Predictor
+        from gecko_functions.selection.predictor import Predictor
 
         return Predictor.from_bytes(stored.content)

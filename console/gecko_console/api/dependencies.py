@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from gecko_console.access import Access, NotSignedInError, Viewer
-from gecko_console.access.seals import PREFIX
+from gecko_console.access.signed_tokens import PREFIX
 from gecko_console.service import Console
 from gecko_core.protocol.console_api import TOKEN_HEADER
 

@@ -19,8 +19,8 @@ from gecko_core.planner import Snapshot
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
 from gecko_core.protocol.console_sync import ConsoleReport
 from gecko_core.protocol.sync import Credentials
-from gecko_operator.kinds import NODES, OURS, PODS, SECRETS, WATCHED, Watched
-from gecko_operator.pods import read_pod
+from gecko_operator.cluster.kinds import NODES, OURS, PODS, SECRETS, WATCHED, Watched
+from gecko_operator.cluster.pods import read_pod
 from gecko_operator.settings import Settings
 
 _MAX_TOMBSTONES = 20_000

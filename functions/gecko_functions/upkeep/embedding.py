@@ -10,7 +10,7 @@ from gecko_core.errors import ModelError, WeightsUnavailableError
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Embedding, Header
 from gecko_core.vision.extraction import EMBEDDING_PX
-from gecko_functions.workshop import EMBEDDING_MODEL
+from gecko_functions.model_cache import EMBEDDING_MODEL
 
 STAND_IN = "timm/resnet18.a1_in1k"
 
@@ -41,7 +41,7 @@ def export(name: str) -> bytes:
     """`name` is a timm model on Hugging Face, or a folder with its config.json and model.safetensors."""
     import timm
 
-    from gecko_functions.hub import model_folder
+    from gecko_functions.upkeep.hub import model_folder
 
     folder = model_folder(name)
     try:

@@ -19,11 +19,13 @@ from gecko_core.protocol.calls import ModelRef, Outcome, Progress, RetrainReques
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detectors.graph import read_graph
-from gecko_functions import promotion, retention, scoring
+from gecko_functions.model_cache import Workshop, picture
+from gecko_functions.retraining import promotion
+from gecko_functions.selection import scoring
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import larger_input_px
 from gecko_functions.training.trainer import Trainer
-from gecko_functions.workshop import Workshop, picture
+from gecko_functions.upkeep import retention
 
 MIN_EXAMPLES = 8
 HISTORY_FRAMES = 24

@@ -1,0 +1,1 @@
+"""Chooses the model that should do best on a scene (§III-B)."""

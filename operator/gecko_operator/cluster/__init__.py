@@ -1,0 +1,1 @@
+"""Reads the cluster from the API server, and writes plans to it."""

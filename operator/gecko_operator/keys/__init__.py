@@ -1,0 +1,1 @@
+"""The certificate, keys and tokens that the operator makes and renews."""

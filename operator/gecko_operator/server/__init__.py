@@ -1,0 +1,1 @@
+"""The operator's HTTP routes, which model pods and the console call."""
