@@ -14,10 +14,10 @@ from gecko_console.store import Store
 from gecko_console.store.database import set_state
 from gecko_console.store.events import row_of
 from gecko_console.store.tables import events
+from tests.harness.cluster.shipper import Shipper
+from tests.harness.cluster.site import Site
 from tests.harness.events import batch, event
-from tests.harness.postgres import Postgres
-from tests.harness.shipper import Shipper
-from tests.harness.site import Site
+from tests.harness.servers.postgres import Postgres
 
 CAMERAS, SPAN_S = 200, 30 * 86400
 LABELS = {"person": 600, "car": 350, "truck": 40, "bicycle": 9, "dog": 1}

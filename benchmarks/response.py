@@ -7,9 +7,9 @@ from statistics import median
 from benchmarks.report import table
 from gecko_core.kube import Kube
 from tests.harness import builders, data
-from tests.harness.cameras import CameraServer
+from tests.harness.cluster.site import Site
 from tests.harness.processes import eventually, folder_server
-from tests.harness.site import Site
+from tests.harness.servers.cameras import CameraServer
 
 QUERIES = "/apis/gecko.video/v1alpha1/namespaces/default/videoqueries"
 REPEATS = 5

@@ -13,10 +13,10 @@ from benchmarks.report import table
 from gecko_core.drivers.simulator import SimulatedPod
 from gecko_core.kube import Kube
 from gecko_core.protocol import sync
-from tests.core.worlds import World
 from tests.harness import builders
-from tests.harness.kubelet import PODS, admit
-from tests.harness.site import Site, node
+from tests.harness.cluster.kubelet import PODS, admit
+from tests.harness.cluster.site import Site, node
+from tests.harness.worlds import World
 
 API = "/apis/gecko.video/v1alpha1"
 CAMERAS, NODES = 1000, 100

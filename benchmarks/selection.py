@@ -9,7 +9,8 @@ import av
 import cv2
 import numpy as np
 
-from benchmarks.evaluation import gate, training
+from benchmarks.evaluation import training
+from benchmarks.evaluation.systems import gate
 from benchmarks.halves import Halves
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table

@@ -18,7 +18,7 @@ import psutil
 
 from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data
-from tests.harness.cameras import CameraServer, Feed
+from tests.harness.servers.cameras import CameraServer, Feed
 
 ROBOFLOW = data.ROOT / ".tools/roboflow"
 PROCESS_FOR_EACH_CAMERA = ("one_to_one", "frigate_style")

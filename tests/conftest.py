@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.harness import data
-from tests.harness.cameras import CameraServer
-from tests.harness.s3 import S3Server
+from tests.harness.servers.cameras import CameraServer
+from tests.harness.servers.s3 import S3Server
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1"
@@ -62,7 +62,7 @@ def timid(tmp_path_factory):
 
 @pytest.fixture
 def receiver():
-    from tests.harness.receivers import Receiver
+    from tests.harness.servers.receivers import Receiver
 
     with Receiver() as server:
         yield server
@@ -70,7 +70,7 @@ def receiver():
 
 @pytest.fixture
 def broker(tmp_path):
-    from tests.harness.receivers import Broker
+    from tests.harness.servers.receivers import Broker
 
     with Broker(tmp_path) as server:
         yield server
@@ -78,7 +78,8 @@ def broker(tmp_path):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Each folder's tests stay in one worker, with the servers that they share."""
+    """Each component's tests stay in one worker, with the servers that they share."""
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
-            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+            component = item.path.relative_to(data.ROOT / "tests").parts[0]
+            item.add_marker(pytest.mark.xdist_group(component))

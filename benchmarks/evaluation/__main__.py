@@ -4,9 +4,11 @@ import sys
 from collections import defaultdict
 
 from benchmarks import selection
-from benchmarks.evaluation import HOME, baselines, capacity, plots, sampling, tables, training
-from benchmarks.evaluation.cluster import Variant
-from benchmarks.evaluation.results import Results, score
+from benchmarks.evaluation import HOME, capacity, sampling, training
+from benchmarks.evaluation.reporting import plots, tables
+from benchmarks.evaluation.reporting.results import Results, score
+from benchmarks.evaluation.systems import baselines
+from benchmarks.evaluation.systems.cluster import Variant
 from benchmarks.evaluation.timed import timed
 from benchmarks.evaluation.workloads import WORKLOADS
 from benchmarks.report import publish

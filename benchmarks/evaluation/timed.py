@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from benchmarks.evaluation.footage import LAP_S
 from benchmarks.evaluation.nodes import CORES, Node
 from benchmarks.evaluation.workloads import Workload
-from tests.harness.cameras import CameraServer, Feed
+from tests.harness.servers.cameras import CameraServer, Feed
 
 _LEAD_S, _LAST_ANSWERS_S = 1.5, 1.5
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from gecko_console.store import Store
-from tests.harness.postgres import Postgres
+from tests.harness.servers.postgres import Postgres
 
 
 @pytest.fixture(scope="package")

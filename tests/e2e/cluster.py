@@ -7,9 +7,10 @@ from gecko_core.protocol.events import Event
 from gecko_core.storage.weights import sha256_of
 from tests.e2e import images
 from tests.e2e.servers import RTSP_PORT, S3_PORT
-from tests.harness import data, parade, s3
-from tests.harness.kubectl import CHART, Kubectl
+from tests.harness import data, parade
+from tests.harness.cluster.kubectl import CHART, Kubectl
 from tests.harness.processes import Process, eventually
+from tests.harness.servers import s3
 
 DEVICE_CLASSES = {
     "small": {"maxStreams": 4, "cpuLimit": 0.25},

@@ -6,8 +6,9 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.harness import cameras, data, s3
+from tests.harness import data
 from tests.harness.processes import Process, eventually, listening
+from tests.harness.servers import cameras, s3
 
 RTSP_PORT, S3_PORT = 8554, 8333
 

@@ -13,9 +13,10 @@ from gecko_functions.upkeep.embedding import STAND_IN
 from gecko_functions.upkeep.hub import model_files, model_folder
 from tests.e2e import images
 from tests.e2e.servers import S3_PORT
-from tests.harness import parade, s3
+from tests.harness import parade
 from tests.harness.builders import camera, query
 from tests.harness.processes import Process, eventually
+from tests.harness.servers import s3
 
 pytestmark = pytest.mark.e2e
 

@@ -8,10 +8,11 @@ import httpx
 import pytest
 
 from gecko_core.storage.weights import sha256_of
-from tests.harness import data, knative, media, zoos
+from tests.harness import data, media, zoos
 from tests.harness.builders import camera, query
+from tests.harness.cluster import knative
+from tests.harness.cluster.site import Site
 from tests.harness.processes import eventually, http_server
-from tests.harness.site import Site
 
 
 @pytest.fixture(scope="module")

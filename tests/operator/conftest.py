@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness.site import Site
+from tests.harness.cluster.site import Site
 
 
 @pytest.fixture(scope="package")

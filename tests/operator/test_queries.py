@@ -5,8 +5,8 @@ import pytest
 
 from gecko_core.names import CREDENTIALS_LABEL
 from tests.harness.builders import camera, model, query
-from tests.harness.cameras import PASSWORDS
 from tests.harness.processes import eventually
+from tests.harness.servers.cameras import PASSWORDS
 
 
 def test_two_queries_on_two_cameras_share_one_pod_follow_edits_and_leave_nothing(

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.harness import data, parade
+from tests.harness.cluster.site import Site
 from tests.harness.processes import folder_server
-from tests.harness.site import Site
 
 
 @pytest.fixture

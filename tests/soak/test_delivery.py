@@ -4,9 +4,9 @@ import httpx
 import pytest
 
 from tests.harness.builders import query
+from tests.harness.cluster.shipper import Shipper
 from tests.harness.events import batch, event
 from tests.harness.processes import eventually
-from tests.harness.shipper import Shipper
 
 pytestmark = pytest.mark.soak
 

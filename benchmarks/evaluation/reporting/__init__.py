@@ -1,0 +1,1 @@
+"""Scores the timed runs, and writes the tables and plots."""

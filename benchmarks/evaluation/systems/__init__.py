@@ -1,0 +1,1 @@
+"""The systems that the evaluation compares: Gecko, and the paper's baselines."""

@@ -1,0 +1,249 @@
+import json
+import logging
+import socket
+from contextlib import ExitStack, closing
+from urllib.parse import quote
+
+import jinja2
+import pytest
+from cloudevents.core.bindings.http import HTTPMessage, from_http_event
+from standardwebhooks import Webhook
+
+from gecko_console.delivery.sink_worker import Terms
+from gecko_console.service import Console, Options
+from gecko_console.store import Store
+from gecko_core.api.base import Key
+from gecko_core.api.sink import Sink
+from gecko_core.protocol.console_sync import Briefing, SinkOrder
+from gecko_core.protocol.sync import Credentials
+from gecko_core.security.egress import Egress
+from tests.harness.events import batch, event
+from tests.harness.processes import eventually, free_port
+from tests.harness.servers.receivers import PASSWORD, Receiver
+
+LOGIN = Credentials(username="gecko", password=PASSWORD)
+
+
+def order(name="hook", credentials=None, cameras=(), **sink):
+    return SinkOrder(
+        query=Key("default", "people"),
+        sink=Sink(name=name, **sink),
+        credentials=credentials,
+        cameras=cameras,
+    )
+
+
+def brief(console, *orders):
+    console.exchange(lambda _: Briefing(sinks=orders))
+
+
+def send(console, numbers, **fields):
+    console.ingest([batch(*(event(n, **fields) for n in numbers))])
+
+
+def fault(console, name="hook"):
+    return console.dispatcher.health[f"default/people/{name}"].fault
+
+
+@pytest.fixture
+def start(tmp_path):
+    with ExitStack() as stack:
+
+        def started(*orders, store=None, **terms):
+            terms = Terms(
+                **{"egress": Egress(), "first_retry_s": 0.02, "longest_retry_s": 0.1} | terms
+            )
+            console = stack.enter_context(
+                closing(
+                    Console(
+                        store or Store(tmp_path), Options("http://console.example", terms=terms)
+                    )
+                )
+            )
+            brief(console, *orders)
+            return console
+
+        yield started
+
+
+def test_a_webhook_gets_signed_cloudevents_of_its_own_query_in_order(start, receiver, store):
+    key = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+    credentials = Credentials(username="", password="", token="t0ken", signing_key=key)
+    console = start(order(webhook={"url": receiver.url}, credentials=credentials), store=store)
+    send(console, range(250), snapshot=False)
+    send(console, [900], query="cars")
+    send(console, [901], namespace="other")
+    send(console, [250], snapshot=True)
+    eventually(lambda: len(receiver.requests) >= 251)
+    assert receiver.numbers() == list(range(251))
+    headers, body = receiver.requests[-1]
+    Webhook(key).verify(body, headers)
+    parsed = from_http_event(
+        HTTPMessage({name.lower(): value for name, value in headers.items()}, body)
+    )
+    assert (parsed.get_type(), parsed.get_subject(), headers["Authorization"]) == (
+        "video.gecko.appeared",
+        "gate",
+        "Bearer t0ken",
+    )
+    assert parsed.get_data()["snapshotUrl"].startswith("http://console.example/v1/snapshots/")
+
+
+def test_a_backlog_survives_a_restart_and_a_new_sink_gets_only_what_follows(start, receiver):
+    hook, receiver.status = order(webhook={"url": receiver.url}), 503
+    first = start()
+    send(first, [0])
+    brief(first)
+    send(first, [1])  # its query may already have had the sink
+    brief(first, hook)
+    send(first, [2, 3])
+    assert eventually(lambda: fault(first)).message == "the receiver answered HTTP 503"
+    first.close()
+    receiver.status = 204
+    second = start(hook)
+    eventually(lambda: len(receiver.requests) >= 3 and not fault(second))
+    assert receiver.numbers() == [1, 2, 3]
+
+
+def test_retries_back_off(start, receiver, monkeypatch):
+    receiver.status, delays_s = 500, []
+    console = start(order(webhook={"url": receiver.url}), first_retry_s=1, longest_retry_s=8)
+    (courier,) = console.dispatcher._couriers.values()
+    monkeypatch.setattr(courier._woken, "wait", delays_s.append)
+    send(console, [1])
+    eventually(lambda: len(delays_s) > 6)
+    assert delays_s[:6] == pytest.approx([0.875 * each for each in (1, 2, 4, 8, 8, 8)], rel=0.15)
+
+
+def test_row_15_a_stuck_sink_delays_no_other_and_its_backlog_is_bounded(start, receiver):
+    with Receiver() as stuck:
+        stuck.flowing.clear()
+        console = start(
+            order(webhook={"url": receiver.url}),
+            order("stuck", webhook={"url": stuck.url}),
+            max_backlog=50,
+        )
+        for first in range(0, 200, 20):
+            send(console, range(first, first + 20))
+            eventually(lambda: len(receiver.requests) == first + 20)  # noqa: B023
+        stuck.flowing.set()
+        eventually(lambda: 199 in stuck.numbers())
+    assert stuck.numbers()[-50:] == list(range(150, 200)) and len(stuck.requests) <= 70
+    assert [each.has_lost for each in console.dispatcher.health.values()] == [False, True]
+
+
+@pytest.mark.parametrize("where", ["webhook", "redirect", "mqtt"])
+@pytest.mark.parametrize("address", ["169.254.169.254", "::ffff:169.254.169.254", "fe80::1"])
+def test_a_name_that_resolves_to_a_link_local_address_is_never_dialled(
+    start, receiver, monkeypatch, where, address
+):
+    dialled, dial = [], socket.create_connection
+
+    def only_loopback(target, *arguments, **options):
+        dialled.append(target[0])
+        assert target[0] == "127.0.0.1"
+        return dial(target, *arguments, **options)
+
+    monkeypatch.setattr(socket, "create_connection", only_loopback)
+    receiver.redirects["/"] = "http://trap.example/latest"
+    sinks = {
+        "webhook": {"url": "http://trap.example/"},
+        "redirect": {"url": receiver.url},
+        "mqtt": {"url": "mqtt://trap.example"},
+    }
+    sink = order(**{"mqtt" if where == "mqtt" else "webhook": sinks[where]})
+    console = start(sink, resolver=lambda host: [address] if host == "trap.example" else [host])
+    send(console, [1])
+    assert eventually(lambda: fault(console)).reason == "HostNotAllowed"
+    assert set(dialled) == ({"127.0.0.1"} if where == "redirect" else set())
+
+
+def test_a_redirect_is_followed_to_an_allowed_host_without_the_credentials(start, receiver):
+    port = receiver.url.rsplit(":", 1)[1]
+    receiver.redirects["/old"] = f"http://new.example:{port}/new"
+    hook = order(webhook={"url": f"http://old.example:{port}/old"}, credentials=LOGIN)
+    console = start(
+        hook,
+        order("barred", webhook={"url": receiver.url}),
+        resolver=lambda _: ["127.0.0.1"],
+        egress=Egress(allowed_hosts=["*.example"]),
+    )
+    send(console, [1])
+    assert eventually(lambda: fault(console, "barred")).reason == "HostNotAllowed"
+    ((headers, _),) = eventually(lambda: receiver.requests)
+    assert (headers["Host"], "Authorization" in headers) == (f"new.example:{port}", False)
+
+
+def test_row_2_no_failure_shows_a_secret(start, receiver, broker, caplog):
+    caplog.set_level(logging.WARNING)
+    secret, receiver.status = "s3cr/et+", 401
+    wrong = Credentials(username="gecko", password=secret, token=f"{secret}\n", signing_key=secret)
+    orders = {
+        "ConnectionRefused": order(
+            "a", webhook={"url": f"http://127.0.0.1:{free_port()}/{secret}?t={secret}"}
+        ),
+        "Unauthorized": order("b", webhook={"url": f"{receiver.url}/?token={quote(secret)}"}),
+        "SecretInvalid": order("c", wrong, webhook={"url": receiver.url}),
+        "UntrustedCertificate": order(
+            "d", wrong, mqtt={"url": f"mqtts://127.0.0.1:{broker.tls_port}"}
+        ),
+    }
+    console = start(
+        *orders.values(), order("e", wrong, mqtt={"url": f"mqtt://127.0.0.1:{broker.port}"})
+    )
+    send(console, [1])
+    faults = [eventually(lambda: fault(console, name)) for name in "abcde"]  # noqa: B023
+    assert [each.reason for each in faults] == [*orders, "Unauthorized"]
+    assert "s3cr" not in f"{faults}{caplog.text}{list(orders.values())}"
+
+
+def test_mqtt_over_tls_goes_on_in_order_after_the_broker_restarts(start, broker):
+    sink = order(
+        credentials=LOGIN,
+        mqtt={"url": f"mqtts://127.0.0.1:{broker.tls_port}"},
+        tls={"caCertificate": broker.certificate},
+    )
+    messages, console = broker.subscribe("gecko/+/+/+/events"), start(sink)
+    send(console, range(150), label="a/#/+")
+    eventually(lambda: len(messages) >= 150 and not console.dispatcher.behind)
+    assert [int(json.loads(each.payload)["id"], 16) for each in messages] == list(range(150))
+    assert {(each.topic, each.qos) for each in messages} == {
+        ("gecko/default/people/gate/events", 1)
+    }
+    broker.process.kill()
+    send(console, [150], kind="camera.offline")
+    eventually(lambda: fault(console))
+    broker.process.start()
+    eventually(lambda: not console.dispatcher.behind)
+    state = broker.subscribe("gecko/+/+/+/state")
+    assert eventually(lambda: state)[0].payload == b"offline"
+
+
+def test_home_assistant_is_told_of_each_camera_and_its_templates_read_an_event(start, broker):
+    settings = {
+        "credentials": LOGIN,
+        "mqtt": {"url": f"mqtt://127.0.0.1:{broker.port}", "homeAssistant": True},
+    }
+    configs, events = broker.subscribe("homeassistant/#"), broker.subscribe("gecko/+/+/+/events")
+    console = start(order(cameras=("gate", "yard"), **settings))
+    send(console, [1], snapshot=True, label="{{ 1 / 0 }}")
+    (message,) = eventually(lambda: events)
+    eventually(lambda: len(configs) == 6)
+    own = {
+        each.topic.split("/")[1]: config
+        for each in configs
+        if (config := json.loads(each.payload))["device"]["name"] == "gate"
+    }
+    shown = {
+        kind: jinja2.Template(config.get("value_template") or config["url_template"]).render(
+            value_json=json.loads(message.payload)
+        )
+        for kind, config in own.items()
+    }
+    assert json.loads(shown["event"])["event_type"] == "appeared" in own["event"]["event_types"]
+    assert (shown["binary_sensor"], own["event"]["state_topic"]) == (
+        "ON",
+        message.topic,
+    ) and "signature=" in shown["image"]
+    brief(console, order(cameras=("gate",), **settings))
+    eventually(lambda: sum(not each.payload for each in configs) == 3)

@@ -1,0 +1,335 @@
+"""The planner's part in learning, against simulated pods and scripted functions."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+
+from gecko_core.api.devices import DeviceClass
+from gecko_core.api.model import Weights
+from gecko_core.drivers.function_caller import Caller
+from gecko_core.errors import GeckoError
+from gecko_core.messages import Fault
+from gecko_core.planner import Memory
+from gecko_core.protocol.calls import (
+    CatalogRequest,
+    Outcome,
+    Progress,
+    RetrainRequest,
+    Selection,
+    SelectRequest,
+)
+from gecko_core.protocol.sync import Ask, LearningReport
+from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
+from gecko_core.storage.zoo.records import BY_DECISION, ModelRecord
+from gecko_core.vision.features import Features
+from tests.harness.builders import query
+from tests.harness.worlds import World, key
+from tests.harness.zoos import learned
+
+
+class School(World):
+    def __init__(self, cap=1, **nodes):
+        classes = {
+            "big": DeviceClass(max_streams=20),
+            "tight": DeviceClass(max_streams=4, memory_mib=400),
+        }
+        super().__init__(classes, **nodes or {"a": "big"})
+        self.records, self.examples, self.steps_left, self.called = {}, {}, {}, []
+        self.best, self.down, self.damaged = "generic", False, set()
+        self.caller = Caller(
+            self._answer, lambda: None, max_retrainings=cap, clock=lambda: self.now_s
+        )
+
+    def teach(self, name, stage="Promoted", **fields):
+        self.records[name] = ModelRecord(
+            name=name,
+            sha256="1" * 64,
+            created_s=0,
+            parent="generic",
+            learned=learned(**fields),
+            stage=stage,
+        )
+
+    def decide(self, name, decision):
+        model = self.state.models[name]
+        self.state.put(
+            model.model_copy(update={"spec": model.spec.model_copy(update={"decision": decision})})
+        )
+
+    def model(self, camera="gate"):
+        return self.binding(camera).owner.model
+
+    def step(self, seconds=1.0):
+        self.state.learning = self.caller.state()
+        result = super().step(seconds)
+        self.caller.start(result.calls)
+        self.caller.wait()
+        return result
+
+    def _live(self, pod, simulated):
+        super()._live(pod, simulated)
+        if not (beat := self.state.heartbeats.get(pod.name)):
+            return
+        streams, faults = dict(beat.report.streams), {}
+        for each in simulated.assignment.streams:
+            if each.learned and each.learned.name in self.damaged:
+                faults[each.learned.name] = Fault(reason="ModelInvalid", message="damaged")
+            if each.learning and each.binding_uid in streams:
+                choices = each.learning.choices
+                ask = choices and Ask(
+                    id=f"{pod.name}{choices}", cause="Start", features=Features(roots={})
+                )
+                report = LearningReport(ask=ask, examples=self.examples.get(each.camera.name, 0))
+                streams[each.binding_uid] = streams[each.binding_uid].model_copy(
+                    update={"learning": report} | ({"learned": None} if faults else {})
+                )
+        self.state.heartbeats[pod.name] = replace(
+            beat,
+            report=beat.report.model_copy(update={"streams": streams, "learned_faults": faults}),
+        )
+
+    def _answer(self, request):
+        self.called.append((self.now_s, request))
+        if self.down:
+            raise GeckoError("HTTP 503")
+        if isinstance(request, SelectRequest):
+            best = self.best.format(camera=request.binding.name.removesuffix("-0"))
+            return Selection(
+                id=request.id,
+                model=best if best in request.candidates else request.generic,
+                basis="Predictor",
+            )
+        if isinstance(request, CatalogRequest):
+            for name, stage in request.decisions.items():
+                self.records[name] = self.records[name].model_copy(
+                    update={"stage": stage, "note": BY_DECISION}
+                )
+            weights = Weights(uri="s3://zoo/a.onnx", sha256="1" * 64)
+            return Catalog(
+                models=[
+                    CatalogEntry(record=each, weights=weights) for each in self.records.values()
+                ]
+            )
+        camera = request.camera.name
+        self.steps_left[camera] = self.steps_left.get(camera, 5) - 1
+        if self.steps_left[camera]:
+            return Progress(step="Training")
+        self.examples[camera] = 0
+        return Progress(step="Done", outcome=Outcome(message="no clear gain"))
+
+    def retrainings(self):
+        return [
+            (at_s, each.camera.name)
+            for at_s, each in self.called
+            if isinstance(each, RetrainRequest)
+        ]
+
+
+def with_expert(objects=("person",), **options):
+    school = School(**options.pop("nodes", {}))
+    school.teach("expert", **options)
+    school.best = "expert"
+    school.watch("gate", objects=objects)
+    return school
+
+
+def test_a_stream_starts_on_the_generic_model_and_changes_to_the_selected_one_in_its_pod():
+    school = with_expert()
+    school.run(4)
+    assert school.model() == "generic"
+    assert school.settle()
+    assert (school.model(), school.binding("gate").epoch) == ("expert", 1)
+    ((name, pod),) = school.state.pods.items()
+    (replica,) = school.state.models["expert"].status.replicas
+    assert (pod.model, replica.pod, replica.streams) == ("generic", name, 1)
+    assert school.state.models["generic"].status.streams == 0
+    school.state.memory, calls = Memory(), len(school.called)
+    assert (school.run(30), len(school.called)) == (0, calls)
+
+
+@pytest.mark.parametrize(
+    ("objects", "options", "model"),
+    [
+        (["person"], {"namespace": "other"}, "generic"),
+        (["person"], {"namespace": "other", "shared": True}, "expert"),
+        (["person"], {"stage": "Candidate"}, "generic"),
+        (["person", "dog"], {"unseen": ["dog"]}, "generic"),
+        (["truck"], {"checked": [["bus", "car", "truck"], ["car"]], "unseen": ["bus"]}, "generic"),
+        (["vehicle"], {"checked": [["bus", "car", "truck"]]}, "generic"),
+        (["vehicle"], {"checked": [["bus", "car", "truck"]], "unseen": ["motorcycle"]}, "expert"),
+    ],
+)
+def test_a_learned_model_serves_only_its_namespace_and_its_checked_classes(objects, options, model):
+    school = with_expert(objects, **options)
+    school.run(20)
+    assert school.model() == model
+
+
+@pytest.mark.parametrize(
+    ("spec", "uploads"), [({"model": "generic"}, True), ({"learning": {"enabled": False}}, False)]
+)
+def test_a_query_can_pin_its_model_or_opt_out(spec, uploads):
+    school = with_expert()
+    school.examples["gate"] = 100
+    school.apply(query("gate", **spec), query("another"))
+    school.run(20)
+    ((stream,),) = (pod.assignment.streams for pod in school.pods.values())
+    assert (school.model(), school.retrainings(), stream.learning is not None) == (
+        "generic",
+        [],
+        uploads,
+    )
+
+
+def test_decisions_reach_the_zoo_and_move_the_stream():
+    school, seen = with_expert(stage="Candidate"), []
+    for decision in (None, "Approve", "RollBack", None, "Approve"):
+        school.run(1)
+        if "expert" in school.state.models:
+            school.decide("expert", decision)
+        school.run(20)
+        seen.append((school.records["expert"].stage, school.model()))
+    promoted, rolled_back = ("Promoted", "expert"), ("RolledBack", "generic")
+    assert seen == [("Candidate", "generic"), promoted, rolled_back, rolled_back, promoted]
+
+
+def test_edgemodels_follow_the_zoo():
+    school = with_expert()
+    school.run(20)
+    del school.state.models["expert"]
+    school.run(20)
+    assert school.model() == "expert"
+    school.records.clear()
+    school.run(620)
+    assert (list(school.state.models), school.model()) == (["generic"], "generic")
+
+
+def with_an_expert_each(*cameras, **nodes):
+    school = School(**nodes)
+    for name in cameras:
+        school.teach(f"of-{name}", camera=name)
+    school.best = "of-{camera}"
+    school.watch(*cameras)
+    return school
+
+
+def test_learned_models_get_only_the_memory_that_streams_leave_over():
+    school = with_an_expert_each(*"xy", a="tight")  # 60 MiB are left
+    school.run(100)
+    assert [school.model(name) for name in "xy"] == ["of-x", "generic"]
+    assert school.told("TransferPostponed") == ["model of-y: a has no memory for it"]
+    school.watch("z")
+    school.run(20)
+    assert [school.model(name) for name in "xyz"] == ["generic"] * 3
+    assert [school.binding(name).epoch for name in "xyz"] == [1] * 3
+
+
+def test_streams_of_one_learned_model_share_its_memory():
+    school = with_expert(nodes={"a": "tight"})
+    school.watch("yard")
+    school.run(20)
+    assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
+
+
+def test_a_stream_on_a_full_device_still_gets_its_selected_model():
+    school = with_expert()
+    school.appetite[key("gate")] = school.appetite[key("yard")] = 17  # 68% of it each
+    school.watch("yard")
+    school.run(30)
+    assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
+    assert school.told("TransferPostponed") == []
+
+
+def test_a_stream_that_is_forked_is_never_off_its_learned_model():
+    school = with_an_expert_each(*"xy")
+    school.run(20)
+    school.add_node("b", "big")
+    school.appetite = {key("x"): 16, key("y"): 17}
+    seen = {(school.model("x"), school.model("y")) for _ in range(60) if school.step()}
+    assert (seen, school.spread()) == ({("of-x", "of-y")}, {"a": 1, "b": 1})
+
+
+def test_a_pinned_learned_model_has_a_pod_of_its_own():
+    school = with_expert()
+    school.apply(query("gate", model="expert"))
+    school.run(30)
+    assert [pod.model for pod in school.state.pods.values()] == [school.model()] == ["expert"]
+
+
+def test_a_corrupt_model_costs_the_stream_nothing_and_is_tried_again_later():
+    school = with_expert()
+    school.damaged = {"expert"}
+    school.run(100)
+    assert (school.model(), school.binding("gate").epoch) == ("generic", 1)
+    assert school.ready("gate").status == "True"
+    assert school.told("TransferPostponed") == ["model expert: damaged"]
+    school.damaged = set()
+    school.run(220)
+    assert school.model() == "expert"
+
+
+def test_with_the_functions_down_queries_run_and_calls_back_off():
+    school = with_expert()
+    school.down = True
+    school.run(120)
+    assert (school.ready("gate").reason, school.binding("gate").learning) == (
+        "Streaming",
+        "FunctionFailed: select: HTTP 503",
+    )
+    assert len(school.called) < 10
+    school.down = False
+    school.run(80)
+    assert (school.model(), school.binding("gate").learning) == ("expert", None)
+
+
+def test_with_ten_models_due_the_cap_holds_and_all_finish():
+    school, names = School(cap=2), [f"c{n}" for n in range(10)]
+    school.watch(*names)
+    school.examples = dict.fromkeys(names, 48)
+    school.run(8)
+    assert [school.binding(name).learning for name in names[1:4]] == [
+        "Retraining: Training",
+        "Queued: number 1",
+        "Queued: number 2",
+    ]
+    assert school.state.queries[key("c9")].status.queued == 1
+    school.run(60)
+    spans = [[at_s for at_s, camera in school.retrainings() if camera == name] for name in names]
+    assert max(sum(span[0] <= at_s <= span[-1] for span in spans) for at_s in range(70)) == 2
+    assert (list(map(len, spans)), len(school.told("NoGain"))) == ([5] * 10, 10)
+
+
+def test_retraining_waits_for_its_threshold_and_its_hours():
+    school = School()
+    school.watch("gate", "few")
+    school.apply(
+        query(
+            "gate",
+            select={"id": "gate"},
+            learning={
+                "retraining": {"schedule": {"windows": [{"start": "00:01", "end": "00:30"}]}}
+            },
+        )
+    )
+    school.examples = {"gate": 48, "few": 47}
+    school.run(59)
+    assert (school.retrainings(), school.binding("gate").learning) == (
+        [],
+        "Queued: waiting for the allowed hours",
+    )
+    school.run(10)
+    assert {camera for _, camera in school.retrainings()} == {"gate"}
+
+
+def test_a_slow_call_is_not_made_twice_and_holds_up_no_other():
+    release, calls = threading.Event(), []
+    caller = Caller(lambda request: calls.append(request) or release.wait(), lambda: None)
+    for _ in range(3):
+        caller.start([CatalogRequest()])
+    assert caller.state().answers == {}
+    release.set()
+    caller.wait()
+    caller.start([CatalogRequest()])  # from a plan that had not seen the answer
+    caller.wait()
+    assert len(calls) == 1

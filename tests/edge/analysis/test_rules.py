@@ -1,0 +1,148 @@
+from datetime import datetime, timezone
+
+import numpy as np
+import pytest
+
+from gecko_core.api.schedule import Schedule
+from tests.harness.builders import assigned, query, thing
+from tests.harness.scenes import CAMERA, play, scene_for, story
+
+
+def there_and_back(t):
+    """In the right half from 4 s to 8 s."""
+    return [thing(0.11 + 0.1 * min(t, 12 - t))] if t < 12 else []
+
+
+def test_present_raises_an_appearance_and_its_end():
+    appeared, gone = play(scene_for(), there_and_back, 20)
+    assert (appeared.transition, gone.transition) == ("appeared", "disappeared")
+    assert appeared.data.track == gone.data.track
+    assert gone.data.duration_seconds == 11.75
+    assert appeared.data.box == pytest.approx((128, 450, 224, 630))
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ({"type": "Present", "zone": "right"}, [("appeared", 4), ("disappeared", 8.5)]),
+        ({"type": "Enters", "zone": "right"}, [("entered", 4)]),
+        ({"type": "Leaves", "zone": "right"}, [("left", 8.5)]),
+        ({"type": "Dwells", "zone": "right", "seconds": 3}, [("dwelled", 7)]),
+        ({"type": "Dwells", "zone": "right", "seconds": 5}, []),
+        ({"type": "Crosses", "line": "middle"}, [("crossed", 4.25), ("crossed", 8.25)]),
+        ({"type": "Crosses", "line": "middle", "direction": "LeftToRight"}, [("crossed", 4.25)]),
+        ({"type": "Crosses", "line": "middle", "direction": "RightToLeft"}, [("crossed", 8.25)]),
+        (
+            {"type": "CountAbove", "zone": "right", "count": 0},
+            [("count.above", 5), ("count.cleared", 9.25)],
+        ),
+        (
+            {"type": "CountBelow", "zone": "right", "count": 1, "seconds": 2},
+            [("count.below", 2), ("count.cleared", 6), ("count.below", 10.25)],
+        ),
+    ],
+)
+def test_each_rule_fires_when_it_should(rule, expected):
+    events = play(scene_for(rule=rule), there_and_back, 20)
+    assert story(events) == expected
+    assert len({event.id for event in events}) == len(events)
+
+
+@pytest.mark.parametrize(
+    "rule", [{"type": "Crosses", "line": "middle"}, {"type": "Leaves", "zone": "right"}]
+)
+def test_a_box_that_wobbles_on_an_edge_neither_crosses_nor_leaves(rule):
+    assert play(scene_for(rule=rule), lambda t: [thing(0.5 + 0.008 * np.sin(5 * t))], 30) == []
+
+
+def test_passing_beyond_a_lines_end_is_no_crossing():
+    scene = scene_for(rule={"type": "Crosses", "line": "middle"})
+    assert play(scene, lambda t: [thing(0.1 + 0.1 * t, y=0.4)], 8) == []
+
+
+def test_a_stream_of_passing_cars_never_dwells():
+    def traffic(t):
+        return [
+            thing((t - start) / 4, label="car", width=0.2)
+            for start in np.arange(0, 60, 1.5)
+            if 0 <= t - start <= 4
+        ]
+
+    assert (
+        play(scene_for(objects=["car"], rule={"type": "Dwells", "seconds": 20}), traffic, 60) == []
+    )
+    assert (
+        len(
+            [e for e in play(scene_for(objects=["car"]), traffic, 60) if e.transition == "appeared"]
+        )
+        == 40
+    )
+
+
+def test_a_bag_is_unattended_only_once_its_owner_has_been_away_for_the_time():
+    def script(t):
+        owner = [thing(min(0.1 + 0.05 * t, 0.3) + 0.1 * max(0, t - 20))] if t < 26 else []
+        return [*owner, thing(min(0.13 + 0.05 * t, 0.33), label="suitcase", height=0.08)]
+
+    (event,) = play(
+        scene_for(objects=["luggage"], rule={"type": "Unattended", "seconds": 10}), script, 60
+    )
+    assert (event.transition, event.data.label, event.data.evidence) == (
+        "unattended",
+        "suitcase",
+        "detection",
+    )
+    assert 31 < event.time.timestamp() < 33
+
+
+@pytest.mark.parametrize(
+    ("limit", "count"), [({"minScore": 0.6}, 1), ({"minSize": 0.15}, 1), ({}, 2)]
+)
+def test_score_and_size_filter_objects(limit, count):
+    events = play(scene_for(**limit), lambda t: [thing(0.2), thing(0.8, score=0.5, height=0.1)], 3)
+    assert len(events) == count
+
+
+def test_a_cooldown_spaces_alerts_and_every_end_has_its_start():
+    events = play(
+        scene_for(cooldownSeconds=10),
+        lambda t: [thing(0.1 + 0.2 * i) for i in range(4) if 2 * i <= t < 12],
+        30,
+    )
+    assert [at for what, at in story(events) if what == "appeared"] == [0, 10]
+    assert sum(e.transition == "disappeared" for e in events) == 2
+
+
+def test_someone_already_there_alerts_when_the_schedule_opens():
+    scene = scene_for(schedule={"windows": [{"start": "00:01", "end": "00:02"}]})
+    assert story(play(scene, lambda t: [thing(0.5)], 70)) == [("appeared", 60)]
+
+
+def test_an_edit_keeps_what_a_query_has_announced():
+    scene = scene_for()
+    assert len(play(scene, lambda t: [thing(0.5)], 2)) == 1
+    scene.configure(assigned(CAMERA, query("q", priority=50), query("new")))
+    assert [e.data.query for e in play(scene, lambda t: [thing(0.5)], 2, start_s=2)] == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("utc", "expected"),
+    [
+        ("2026-10-24 20:59", False),  # Saturday, 21:59 in summer time
+        ("2026-10-24 21:00", True),
+        ("2026-10-25 05:59", True),  # the clocks have gone back: this night lasts nine hours
+        ("2026-10-25 06:00", False),
+        ("2026-10-25 22:30", False),  # Sunday
+        ("2026-03-28 22:00", True),
+        ("2026-03-29 04:59", True),  # the clocks have gone forward
+        ("2026-03-29 05:00", False),
+    ],
+)
+def test_schedules_follow_local_time_when_the_clocks_change(utc, expected):
+    nights = Schedule(
+        time_zone="Europe/London", windows=[{"days": ["Sat"], "start": "22:00", "end": "06:00"}]
+    )
+    assert (
+        nights.is_open(datetime.fromisoformat(utc).replace(tzinfo=timezone.utc).timestamp())
+        == expected
+    )
