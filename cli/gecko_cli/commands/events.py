@@ -48,8 +48,8 @@ def events(
     **filters: str | datetime | None,
 ) -> None:
     """List stored events, oldest first."""
-    from gecko_cli.cluster import events
     from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.events import from_console, from_folder
     from gecko_cli.output.display import describe
     from gecko_core.api.manifests import validate
     from gecko_core.protocol.events import EventFilter
@@ -60,11 +60,11 @@ def events(
     wanted: Any = validate(EventFilter, filters | {"namespace": namespace}, "")
     limit = 100 if limit is None and not as_csv else limit
     if data_dir:
-        found = events.from_folder(data_dir, wanted, limit, follow=follow)
+        found = from_folder(data_dir, wanted, limit, follow=follow)
     else:
         remote = Remote(place)
         wanted = wanted.model_copy(update={"namespace": remote.scope(namespace, all_namespaces)})
-        found = events.from_console(remote, wanted, limit, follow=follow)
+        found = from_console(remote, wanted, limit, follow=follow)
     lines = (
         event_lines(found)
         if as_csv

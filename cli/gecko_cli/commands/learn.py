@@ -36,13 +36,13 @@ def learn(
     steps: int | None,
 ) -> int:
     """Retrain the model for the scene of each recording. After an interruption, run it again."""
-    from gecko_cli.local import learn
+    from gecko_cli.local.learn import learn_from_recordings
     from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.sources import manifests_for
     from gecko_functions.training.recipe import Recipe
 
     given = {"labelled_frames": frames, "steps": steps}
     recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
-    return learn.learn(
+    return learn_from_recordings(
         manifests_for(sources, find), ModelChoice(model, provider, threads), data_dir, recipe
     )

@@ -36,7 +36,9 @@ _ANALYSES, _HARD_EXAMPLES, _RANDOM_FRAMES = 6, 2, 0.5
 _TOO_FEW = Outcome(message="too few frames with anything in them")
 
 
-def learn(manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Recipe) -> int:
+def learn_from_recordings(
+    manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Recipe
+) -> int:
     display, zoo = Display(as_json=False), LocalZoo(data_dir, choice, recipe)
     (query,) = manifests.queries.values()
     classes = GENERIC_MODEL.spec.classes

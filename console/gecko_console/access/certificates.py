@@ -32,7 +32,7 @@ def verified_holder(pem: str, authorities: str, challenge: str, signature: bytes
             .build_client_verifier()
         )
         verifier.verify(leaf, intermediates)
-        challenge.verify(leaf.public_key(), challenge, signature)
+        verify(leaf.public_key(), challenge, signature)
         user = str(leaf.subject.get_attributes_for_oid(NameOID.COMMON_NAME)[-1].value)
     except (
         ValueError,

@@ -13,7 +13,15 @@ from gecko_core.api.learning import Learning
 from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
 from gecko_core.names import CREDENTIALS_LABEL, binding_name
-from gecko_core.planner import candidates, previews
+from gecko_core.planner import previews
+from gecko_core.planner.candidates import (
+    Meanings,
+    base_model,
+    covering_models,
+    generality,
+    learned_model,
+    question,
+)
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.protocol.sync import Credentials
 
@@ -50,7 +58,7 @@ class _Group(NamedTuple):
 class Resolution:
     needs: dict[Key, Need] = field(default_factory=dict)
     """By the binding's key."""
-    labels: dict[Key, candidates.Meanings] = field(default_factory=dict)
+    labels: dict[Key, Meanings] = field(default_factory=dict)
     """By query, and by each model that covers it: the classes that it means."""
     matches: dict[Key, list[Key]] = field(default_factory=dict)
     """By query: its cameras."""
@@ -67,14 +75,14 @@ def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Reso
         labels_by_namespace[key.namespace][key] = camera.metadata.labels
     indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
     asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
-    meanings: dict[object, candidates.Meanings | Fault] = {}
+    meanings: dict[object, Meanings | Fault] = {}
 
     for key, query in sorted(snapshot.queries.items()):
         index = indexes.get(key.namespace)
         result.matches[key] = sorted(index.select(query.spec.camera_selector)) if index else []
-        if (question := candidates.question(query)) not in meanings:
-            meanings[question] = candidates.covering_models(query, snapshot.models)
-        meaning = _query_fault(query) or meanings[question]
+        if (asked := question(query)) not in meanings:
+            meanings[asked] = covering_models(query, snapshot.models)
+        meaning = _query_fault(query) or meanings[asked]
         if isinstance(meaning, Fault):
             result.query_faults[key] = meaning
             continue
@@ -111,12 +119,12 @@ def _needs(
             key = Key(camera_key.namespace, binding_name(camera.name, slot))
             status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
             pod = snapshot.pods.get(status.owner.pod) if status.owner else None
-            base = candidates.base_model(candidates, pod.model if pod else None, running)
+            base = base_model(candidates, pod.model if pod else None, running)
             need = Need(
                 camera,
                 slot,
                 base,
-                candidates.learned_model(candidates, status, barred[key]) or base,
+                learned_model(candidates, status, barred[key]) or base,
                 served,
                 snapshot.secrets.get(Key(key.namespace, reference.name)) if reference else None,
                 secret_fault(camera, snapshot),
@@ -173,12 +181,10 @@ def _cover(
     groups = []
     while queries:
         counts = Counter(name for query in queries for name in known.labels[query.key])
-        widest = min(counts, key=lambda name: (-counts[name], candidates.generality(models[name])))
+        widest = min(counts, key=lambda name: (-counts[name], generality(models[name])))
         served = tuple(query for query in queries if widest in known.labels[query.key])
         names = set.intersection(*(set(known.labels[query.key]) for query in served))
-        groups.append(
-            _Group(served, sorted((models[name] for name in names), key=candidates.generality))
-        )
+        groups.append(_Group(served, sorted((models[name] for name in names), key=generality)))
         queries = [query for query in queries if widest not in known.labels[query.key]]
     return groups
 

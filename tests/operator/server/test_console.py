@@ -114,7 +114,7 @@ def test_a_token_or_a_certificate_for_one_namespace_gets_nothing_of_another(site
         body = {
             "certificate": certificate,
             "challenge": challenge,
-            "signatureHex": challenge.sign(key, challenge).hex(),
+            "signatureHex": sign(key, challenge).hex(),
         }
         return post("/v1/sessions", body).json().get("token")
 
