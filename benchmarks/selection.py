@@ -16,7 +16,7 @@ from benchmarks.learning import HOME, learned
 from benchmarks.report import table
 from benchmarks.scoring import Golden, reported_boxes
 from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
-from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.local.zoo import LocalZoo
 from gecko_cli.output.recorder import Recorder
 from gecko_core.api.base import Key
@@ -101,7 +101,7 @@ def selection(_: Path) -> str:
             request = SelectRequest(
                 id="",
                 binding=Key("default", ""),
-                realm="default",
+                scope="default",
                 features=features,
                 candidates=candidates,
                 generic=GENERIC,
@@ -144,7 +144,7 @@ def drift(folder: Path) -> str:
         learned(),
         LocalZoo(HOME, ModelChoice(data.model())),
     )
-    zoo.study.use_embedding(zoo.zoo.weights(zoo.zoo.header().embedding.sha256))
+    zoo.learning_client.use_embedding(zoo.zoo.weights(zoo.zoo.header().embedding.sha256))
     uncut = [_uncut(halves, zoo, dark) for halves in clips.values() for dark in (False, True)]
     rows = [
         [
@@ -168,7 +168,7 @@ def _uncut(halves: Halves, zoo: LocalZoo, dark: bool) -> bool:
         mines=False,
         choices="any",
     )
-    learner, asks = Learner(zoo.study, Key("default", "uncut"), assigned), 0
+    learner, asks = Learner(zoo.learning_client, Key("default", "uncut"), assigned), 0
     for check, image in enumerate(
         _looped(halves.clip, range(0, (CHECKS + 1) * PERIOD_S, PERIOD_S))
     ):
@@ -209,7 +209,7 @@ def _cuts(clips: dict[str, Halves], zoo: LocalZoo, folder: Path) -> int:
     builders.write_manifests(folder / "cuts.yaml", *bodies)
     seen, load = _Models(), partial(ModelChoice(data.model()).load, warn=print)
     with closing(
-        Runner(load_manifests([folder / "cuts.yaml"]), load, Discard(), seen, zoo)
+        Runner(load_manifests([folder / "cuts.yaml"]), load, NullPublisher(), seen, zoo)
     ) as runner:
         while [each.state for each in runner.step().values()] != ["Ended"]:
             runner.wait()

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from benchmarks.systems.common import journal, read_plan
 from gecko_cli.local.models import ModelChoice
-from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.output.recorder import Recorder
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.manifests import Manifests
 from gecko_core.protocol.events import Batch
 from gecko_core.protocol.sync import AssignedStream
-from gecko_edge.analysis.analyser import Scene
+from gecko_edge.analysis.analyser import Analyser
 from gecko_edge.ingest.frames import Frame
 from tests.harness import builders
 
 
-class Journalist(Recorder, Discard):
+class Journalist(Recorder, NullPublisher):
     def __init__(self) -> None:
         super().__init__(keep_tracks=True)
         self._events: Counter[str] = Counter()
@@ -29,13 +29,13 @@ class Journalist(Recorder, Discard):
     def publish(self, batch: Batch) -> None:
         self._events.update(event.data.camera for event in batch.events)
 
-    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None:
-        super().on_analysis(stream, frame, scene)
+    def on_analysis(self, stream: AssignedStream, frame: Frame, analyser: Analyser) -> None:
+        super().on_analysis(stream, frame, analyser)
         name, times = stream.camera.name, self._recordings[stream.binding_uid].frames_s
         count = next(
             index for index in range(len(times) - 1, -1, -1) if times[index] == frame.time_s
         )
-        raised = [track for track in scene.tracks if track.visible and scene.is_wanted(track)]
+        raised = [track for track in analyser.tracks if track.visible and analyser.is_wanted(track)]
         boxes = [
             [edge * side for edge, side in zip(track.box, frame.size * 2, strict=True)]
             for track in raised

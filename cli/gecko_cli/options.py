@@ -80,7 +80,7 @@ class Moment(click.ParamType[datetime]):
 
 
 def release_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command gets `place`."""
+    """The command gets `cluster`, a `ClusterAddress`."""
 
     @click.option("--kubeconfig", type=FILE, help="By default, $KUBECONFIG or ~/.kube/config.")
     @click.option("--context", help="By default, the kubeconfig's current one.")
@@ -101,17 +101,20 @@ def release_options(command: Callable[..., Any]) -> Callable[..., Any]:
         url: str | None = None,
         **options: Any,
     ) -> Any:
-        from gecko_cli.cluster.console_client import Place
+        from gecko_cli.cluster.console_client import ClusterAddress
 
         return command(
-            place=Place(kubeconfig, context, service, url, os.environ.get("GECKO_TOKEN")), **options
+            cluster=ClusterAddress(
+                kubeconfig, context, service, url, os.environ.get("GECKO_TOKEN")
+            ),
+            **options,
         )
 
     return placed
 
 
 def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command gets `place`, `namespace` and `all_namespaces`."""
+    """The command gets `cluster`, `namespace` and `all_namespaces`."""
     command = release_options(command)
     for option in (
         click.option(

@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from gecko_cli.cluster.console_client import Remote
+from gecko_cli.cluster.console_client import ConsoleClient
 from gecko_console.api import MAX_BODY_BYTES, WEB
 from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_core.errors import GeckoError
@@ -59,11 +59,11 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
         thread.join(2)
 
 
-def relay_app(remote: Remote) -> FastAPI:
+def relay_app(console: ConsoleClient) -> FastAPI:
     """It adds no session of its own: the browser signs in to the console like any other."""
     app = FastAPI(openapi_url=None)
     client = httpx.AsyncClient(
-        base_url=remote.base_url, verify=remote.verify, headers=remote.headers, timeout=60
+        base_url=console.base_url, verify=console.verify, headers=console.headers, timeout=60
     )
     # Or one visitor's session would be everyone's.
     client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))

@@ -2,5 +2,5 @@
 
 An event's way: `api.ingest` takes it from a pod, `store` keeps it, `delivery` sends it to its query's
 sinks, and `api` shows it to whom `access` allows, in the page under `web`. `service` holds these
-together, and follows the operator's briefings.
+together, and keeps in step with the operator.
 """

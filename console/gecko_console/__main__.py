@@ -17,17 +17,17 @@ from gecko_console.access.cluster import ClusterAccess
 from gecko_console.api import reading_app
 from gecko_console.api.ingest import ingest_app
 from gecko_console.arguments import add_store_arguments, open_store
-from gecko_console.delivery.sink_worker import Terms
+from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store.retention import Retention
 from gecko_core.errors import GeckoError
 from gecko_core.kube import Kube
 from gecko_core.logs import log_as_json
 from gecko_core.protocol.console_sync import (
-    BRIEFING_PATH,
-    BRIEFING_PERIOD_S,
-    Briefing,
+    CONSOLE_SYNC_PATH,
+    CONSOLE_SYNC_PERIOD_S,
     ConsoleReport,
+    ConsoleView,
 )
 from gecko_core.security import tls
 from gecko_core.security.egress import Egress
@@ -55,7 +55,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--keep-days", type=float)
     parser.add_argument("--keep-media-mib", type=float)
     parser.add_argument("--keep-events", type=int)
-    parser.add_argument("--max-backlog", type=int, default=Terms.max_backlog)
+    parser.add_argument("--max-backlog", type=int, default=DeliverySettings.max_backlog)
     parser.add_argument("--host", default="0.0.0.0")
     parser.add_argument("--ingest-port", type=int, default=8080)
     parser.add_argument("--tls-port", type=int, default=tls.PORT)
@@ -64,22 +64,22 @@ def parse() -> argparse.Namespace:
 
 
 def follow_operator(console: Console, operator: httpx.Client) -> None:
-    """With the operator away, deliveries go on as last briefed."""
+    """With the operator away, deliveries go on to the sinks that it last named."""
 
-    def brief(report: ConsoleReport) -> Briefing:
-        response = operator.post(BRIEFING_PATH, content=report.model_dump_json(), timeout=10)
-        return Briefing.model_validate_json(response.raise_for_status().content, extra="ignore")
+    def sync(report: ConsoleReport) -> ConsoleView:
+        response = operator.post(CONSOLE_SYNC_PATH, content=report.model_dump_json(), timeout=10)
+        return ConsoleView.model_validate_json(response.raise_for_status().content, extra="ignore")
 
     away = False
     while True:
         try:
-            console.exchange(brief)
+            console.exchange(sync)
             away = False
         except (httpx.HTTPError, ValueError) as error:
             if not away:
-                log.warning("the operator gives no briefing: %s", error)
+                log.warning("the operator does not answer: %s", error)
             away = True
-        time.sleep(BRIEFING_PERIOD_S)
+        time.sleep(CONSOLE_SYNC_PERIOD_S)
 
 
 def main() -> None:
@@ -88,7 +88,7 @@ def main() -> None:
     options = Options(
         url=given.url and given.url.rstrip("/"),
         retention=Retention(given.keep_days, given.keep_media_mib, given.keep_events),
-        terms=Terms(given.egress, max_backlog=given.max_backlog),
+        delivery=DeliverySettings(given.egress, max_backlog=given.max_backlog),
     )
     try:
         console = Console(open_store(given), options)

@@ -1,4 +1,4 @@
-"""The console behind its routes: it takes shipments, follows briefings, and keeps house."""
+"""The console behind its routes: it stores events, syncs with the operator, and applies retention."""
 
 import logging
 import threading
@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gecko_console.access.signed_tokens import Seals
+from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.delivery.dispatcher import Dispatcher
-from gecko_console.delivery.sink_worker import Terms
+from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
 from gecko_core.errors import StoreError
 from gecko_core.messages import Fault
-from gecko_core.protocol.console_sync import Briefing, ConsoleReport, Site
+from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView, Site
 from gecko_core.protocol.events import Batch, Event
 from gecko_core.security.egress import Egress
 
@@ -35,20 +35,22 @@ class Options:
     url: str | None = None
     """Where people and receivers reach the console. Without it, delivered events have no links."""
     retention: Retention = field(default_factory=Retention)
-    terms: Terms = field(default_factory=lambda: Terms(Egress()))
+    delivery: DeliverySettings = field(default_factory=lambda: DeliverySettings(Egress()))
     resumes: bool = True
     """Whether events that came while it was away may be for sinks that it has not heard of."""
 
 
 class Console:
     def __init__(self, store: Store, options: Options) -> None:
-        self.store, self.options, self.seals = store, options, Seals(store.database)
-        self.dispatcher = Dispatcher(store, options.terms, self.with_links, resumes=options.resumes)
+        self.store, self.options, self.tokens = store, options, SignedTokens(store.database)
+        self.dispatcher = Dispatcher(
+            store, options.delivery, self.with_links, resumes=options.resumes
+        )
         self.previews: dict[Key, bytes] = {}
         self._namespaces: Collection[str] = ()
         self._site = Site()
         self._site_s = self._site_wanted_s = self._site_due_s = float("-inf")
-        self._briefed, self._closed = threading.Condition(), threading.Event()
+        self._site_changed, self._closed = threading.Condition(), threading.Event()
         self._looked_s: dict[Key, float] = {}
         self._fault: tuple[Fault, float] | None = None
         self._housekeeper = threading.Thread(target=self._keep_house, name="retention", daemon=True)
@@ -81,7 +83,7 @@ class Console:
         links = {}
         for kind, name in ("snapshot", event.data.snapshot), ("clip", event.data.clip):
             if name and self.options.url:
-                signature = self.seals.seal("media", name, LINK_S)
+                signature = self.tokens.sign("media", name, LINK_S)
                 links[f"{kind}_url"] = f"{self.options.url}/v1/{kind}s/{name}?signature={signature}"
         return event.with_data(**links)
 
@@ -92,13 +94,13 @@ class Console:
 
     def site(self) -> tuple[Site, bool]:
         """It is fetched only while someone looks. Also tells whether it is up to date."""
-        with self._briefed:
+        with self._site_changed:
             now_s = time.monotonic()
             # Later looks do not wait for an absent operator.
             if now_s >= self._site_wanted_s + _LOOKING_S:
                 self._site_due_s = now_s + _FRESH_S
             self._site_wanted_s = now_s
-            fresh = self._briefed.wait_for(
+            fresh = self._site_changed.wait_for(
                 lambda: time.monotonic() < self._site_s + _FRESH_S, self._site_due_s - now_s
             )
             return self._site, fresh
@@ -106,17 +108,17 @@ class Console:
     def show(self, site: Site) -> None:
         known = {Key(each.namespace, each.name) for each in site.cameras}
         self.previews = {key: jpeg for key, jpeg in list(self.previews.items()) if key in known}
-        with self._briefed:
+        with self._site_changed:
             self._site, self._site_s = site, time.monotonic()
-            self._briefed.notify_all()
+            self._site_changed.notify_all()
 
-    def exchange(self, brief: Callable[[ConsoleReport], Briefing]) -> None:
+    def exchange(self, sync: Callable[[ConsoleReport], ConsoleView]) -> None:
         """One round with the operator."""
         now_s, seq = time.monotonic(), self.store.events.last_seq
         self._looked_s = {
             key: at_s for key, at_s in list(self._looked_s.items()) if now_s < at_s + _LOOKING_S
         }
-        briefing = brief(
+        view = sync(
             ConsoleReport(
                 sinks=self.dispatcher.health,
                 store_fault=self._fault[0]
@@ -127,12 +129,12 @@ class Console:
                 heard_s=self.store.journal.heard_s,
             )
         )
-        self._namespaces = briefing.namespaces
-        if briefing.site:
-            self.show(briefing.site)
-        with suppress(StoreError):  # the next briefing says the same again
-            self.dispatcher.follow(briefing.sinks, seq)
-            self.store.journal.record(briefing, time.time())
+        self._namespaces = view.namespaces
+        if view.site:
+            self.show(view.site)
+        with suppress(StoreError):  # the next sync says the same again
+            self.dispatcher.follow(view.sinks, seq)
+            self.store.journal.record(view, time.time())
 
     def _make_room(self, error: StoreError, batches: Sequence[Batch]) -> None:
         full, freed = error.cause in ("ENOSPC", "EDQUOT"), 0

@@ -12,7 +12,7 @@ _TIMEOUT_S = (3, 10)
 _CONNECTIONS = 16
 
 
-class ApiAwayError(GeckoError):
+class ApiUnavailableError(GeckoError):
     """The API server did not answer, or cannot serve now."""
 
 
@@ -76,9 +76,11 @@ class Kube:
             response = self._client.call_api(*request, _request_timeout=_TIMEOUT_S)
             content = response.read()
         except (HTTPError, ApiException, OSError) as error:
-            raise ApiAwayError(f"the API server did not answer ({type(error).__name__})") from None
+            raise ApiUnavailableError(
+                f"the API server did not answer ({type(error).__name__})"
+            ) from None
         if response.status >= 500 or response.status == 429:
-            raise ApiAwayError(f"the API server answered {response.status}")
+            raise ApiUnavailableError(f"the API server answered {response.status}")
         if response.status >= 400:
             is_status = content.startswith(b"{")
             raise ApiRefusedError(

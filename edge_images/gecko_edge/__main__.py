@@ -11,7 +11,7 @@ from gecko_edge.pod.process import ModelPod
 
 def main() -> None:
     log_as_json()
-    # FFmpeg would go round the gate for hosts in no_proxy. Python's libraries read either spelling.
+    # FFmpeg would go round the egress proxy for hosts in no_proxy. Python's libraries read either spelling.
     if exempt := os.environ.pop("no_proxy", None):
         os.environ["NO_PROXY"] = exempt
     settings = PodSettings.model_validate_json(os.environ[SETTINGS_VARIABLE])

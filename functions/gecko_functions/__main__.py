@@ -8,7 +8,7 @@ import uvicorn
 
 from gecko_core.logs import log_as_json
 from gecko_core.storage.zoo import Zoo
-from gecko_functions.model_cache import Settings, Workshop
+from gecko_functions.model_cache import FunctionSettings, ModelCache
 from gecko_functions.server import function_app
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
@@ -20,8 +20,8 @@ def main() -> None:
     parser.add_argument("--zoo", required=True)
     parser.add_argument("--token-file", type=Path, required=True)
     parser.add_argument("--cache", type=Path, default=Path("/tmp/models"))
-    parser.add_argument("--golden-model", default=Settings.golden_model)
-    parser.add_argument("--embedding-model", default=Settings.embedding_model)
+    parser.add_argument("--golden-model", default=FunctionSettings.golden_model)
+    parser.add_argument("--embedding-model", default=FunctionSettings.embedding_model)
     parser.add_argument(
         "--recipe", type=Recipe.model_validate_json, default=Recipe(), help="as JSON"
     )
@@ -30,8 +30,8 @@ def main() -> None:
     options = parser.parse_args()
 
     log_as_json()
-    settings = Settings(options.golden_model, options.embedding_model, options.recipe)
-    functions = Functions(Workshop(Zoo.at(options.zoo), options.cache, settings))
+    settings = FunctionSettings(options.golden_model, options.embedding_model, options.recipe)
+    functions = Functions(ModelCache(Zoo.at(options.zoo), options.cache, settings))
     app = function_app(
         options.function, functions.answer, lambda: options.token_file.read_text("ascii").strip()
     )

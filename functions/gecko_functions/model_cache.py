@@ -1,4 +1,4 @@
-"""What the functions keep between requests: the zoo, and the models that they have loaded from it."""
+"""Loads models from the zoo, keeps them between requests, and runs them on examples."""
 
 import tempfile
 import threading
@@ -29,7 +29,7 @@ EMBEDDING_MODEL = "timm/mobilenetv2_100.ra_in1k"
 
 
 @dataclass(frozen=True)
-class Settings:
+class FunctionSettings:
     golden_model: str = GOLDEN_MODEL
     embedding_model: str = EMBEDDING_MODEL
     recipe: Recipe = field(default_factory=Recipe)
@@ -37,12 +37,12 @@ class Settings:
     """How long a call works before it stores what it has and answers."""
 
 
-class Workshop:
+class ModelCache:
     def __init__(
         self,
         zoo: Zoo,
         cache: Path,
-        settings: Settings,
+        settings: FunctionSettings,
         locate: Callable[[Weights], Path] | None = None,
     ) -> None:
         """`locate` finds weights in place of fetching them into `cache`."""

@@ -16,7 +16,7 @@ from gecko_core.protocol.calls import (
     SelectRequest,
 )
 from gecko_core.storage.zoo.records import BY_DECISION
-from gecko_functions.model_cache import Workshop
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.auditing import audit
 from gecko_functions.selection.selector import Selector
 from gecko_functions.upkeep import retention
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class Functions:
-    def __init__(self, shop: Workshop) -> None:
-        self._shop, self._selector = shop, Selector(shop.zoo)
+    def __init__(self, models: ModelCache) -> None:
+        self._models, self._selector = models, Selector(models.zoo)
         self._retry_embedding_s = float("-inf")
 
     def answer(self, request: Request) -> Message:
@@ -39,15 +39,15 @@ class Functions:
                 from gecko_functions.retraining.steps import retrain
 
                 self._try_embedding()
-                return retrain(self._shop, request)
+                return retrain(self._models, request)
             case AuditRequest():
-                return audit(self._shop, request)
+                return audit(self._models, request)
             case CatalogRequest():
-                retention.prune_frames(self._shop.zoo, time.time())
+                retention.prune_frames(self._models.zoo, time.time())
                 for name, stage in request.decisions.items():
-                    if self._shop.zoo.model(name):
-                        self._shop.zoo.set_stage(name, stage, BY_DECISION)
-                return self._shop.zoo.catalog()
+                    if self._models.zoo.model(name):
+                        self._models.zoo.set_stage(name, stage, BY_DECISION)
+                return self._models.zoo.catalog()
         raise TypeError(request)
 
     def _try_embedding(self) -> None:
@@ -56,7 +56,7 @@ class Functions:
 
         if time.monotonic() >= self._retry_embedding_s:
             try:
-                ensure_embedding(self._shop.zoo, self._shop.settings.embedding_model)
+                ensure_embedding(self._models.zoo, self._models.settings.embedding_model)
             except ModelError as error:
                 log.warning("%s; scenes are told apart by the other three features", error)
                 self._retry_embedding_s = time.monotonic() + _RETRY_EMBEDDING_S

@@ -1,4 +1,4 @@
-"""Finds the functions and calls them. Every call here blocks, and runs on a thread of the `Caller`."""
+"""Finds the functions and calls them. Each call blocks a thread of the `FunctionCaller`."""
 
 from collections.abc import Callable
 

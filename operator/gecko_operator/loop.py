@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from gecko_core.drivers.function_caller import Caller
-from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
+from gecko_core.drivers.function_caller import FunctionCaller
+from gecko_core.kube import ApiRefusedError, ApiUnavailableError, Kube
 from gecko_core.planner import Memory, plan
-from gecko_core.protocol.console_sync import BRIEFING_PATH
+from gecko_core.protocol.console_sync import CONSOLE_SYNC_PATH
 from gecko_core.security.identity import PLAIN_AUDIENCE, PodIdentities
 from gecko_core.security.tls import server_context
 from gecko_operator.cluster.cache import Cache
@@ -19,9 +19,9 @@ from gecko_operator.cluster.writer import Writer
 from gecko_operator.function_client import FunctionClient
 from gecko_operator.keys.keyring import Keyring
 from gecko_operator.metrics import OperatorMetrics
-from gecko_operator.server.authentication import Callers
-from gecko_operator.server.console_sync import ConsoleDesk
-from gecko_operator.server.pod_sync import SyncServer
+from gecko_operator.server.authentication import Authenticator
+from gecko_operator.server.console_sync import ConsoleSync
+from gecko_operator.server.pod_sync import PodSync
 from gecko_operator.settings import Settings
 
 _TICK_S = 1.0
@@ -40,21 +40,21 @@ class Reconciler:
         self.listed = asyncio.Event()
         self.cache = Cache(settings, self._changed.set)
         self._writer = Writer(kube, self.cache, settings)
-        pods = Callers(
+        pods = Authenticator(
             PodIdentities(settings.pod_account, kube),
             PodIdentities(settings.pod_account, kube, audience=PLAIN_AUDIENCE),
         )
-        self._sync = SyncServer(pods, keyring, self._changed.set, self._is_turning)
+        self._pod_sync = PodSync(pods, keyring, self._changed.set, self._is_turning)
         self._metrics = OperatorMetrics(lambda: keyring.expires_s)
-        self._sync.app.router.add_get("/metrics", self._metrics.serve)
-        self._desk = ConsoleDesk(
-            Callers(PodIdentities(settings.console_account, kube, bound=False))
+        self._pod_sync.app.router.add_get("/metrics", self._metrics.serve)
+        self._console_sync = ConsoleSync(
+            Authenticator(PodIdentities(settings.console_account, kube, bound=False))
         )
-        self._sync.app.router.add_post(BRIEFING_PATH, self._desk.serve)
+        self._pod_sync.app.router.add_post(CONSOLE_SYNC_PATH, self._console_sync.serve)
         self._caller = None
         if learning := settings.learning:
             loop = asyncio.get_running_loop()
-            self._caller = Caller(
+            self._caller = FunctionCaller(
                 FunctionClient(learning, settings.namespace, kube, keyring.function_token).call,
                 lambda: loop.call_soon_threadsafe(self._changed.set),
                 max_retrainings=learning.max_retrainings,
@@ -66,7 +66,7 @@ class Reconciler:
         self._relist_at_s = 0.0
 
     async def run(self) -> None:
-        server = web.AppRunner(self._sync.app, access_log=None, shutdown_timeout=0.1)
+        server = web.AppRunner(self._pod_sync.app, access_log=None, shutdown_timeout=0.1)
         await server.setup()
         await web.TCPSite(server, self._settings.host, self._settings.port, backlog=1024).start()
         try:
@@ -88,7 +88,7 @@ class Reconciler:
             self._changed.clear()
             try:
                 await self._turn()
-            except (ApiAwayError, ApiRefusedError) as error:
+            except (ApiUnavailableError, ApiRefusedError) as error:
                 log.warning("%s; trying again", error)
                 self._metrics.api_failures.inc()
                 # It may be this node that is cut off, and then pods' silence means nothing.
@@ -108,20 +108,20 @@ class Reconciler:
                 self.listed.set()
         now_s = time.time()
         snapshot = self.cache.snapshot(
-            self._sync.heartbeats,
+            self._pod_sync.heartbeats,
             self._writer.refused_pods(now_s),
             self._listening_since_s,
             self._caller.state() if self._caller else None,
-            self._desk.report,
+            self._console_sync.report,
             self._keyring.grant_key,
         )
         result, self._memory = await asyncio.to_thread(plan, snapshot, self._memory, now_s)
         planning_s = time.time() - now_s
         if result.assignments:
-            self._sync.publish(result.assignments, snapshot.pods)
+            self._pod_sync.publish(result.assignments, snapshot.pods)
         if self._caller:
             self._caller.start(result.calls)
-        self._desk.note(snapshot, result, now_s)
+        self._console_sync.note(snapshot, result, now_s)
         self._metrics.note(snapshot, result, planning_s)
         await self._writer.apply(result, snapshot, now_s)
         # Leaves at least half the time to pods and watches.

@@ -15,7 +15,7 @@ import numpy as np
 from gecko_console.store import DATABASE_NAME, Store, archive
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
-from gecko_core.protocol.console_sync import Briefing, Happening, Measurement
+from gecko_core.protocol.console_sync import ConsoleView, Happening, QueryAccuracy
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import (
     AuditedFrame,
@@ -61,10 +61,10 @@ def fill_store(store):
         message="full",
         warning=False,
     )
-    measured = Measurement(
+    measured = QueryAccuracy(
         query=Key("default", "people"), accuracy=Accuracy(f1=0.8, frames=9, objects=20)
     )
-    store.journal.record(Briefing(happenings=[fork], measurements=[measured]), TIME_S)
+    store.journal.record(ConsoleView(happenings=[fork], measurements=[measured]), TIME_S)
 
 
 def fill_zoo(zoo):
@@ -83,7 +83,10 @@ def fill_zoo(zoo):
         learned=zoos.learned(),
     )
     zoo.write(layout.model(record.name), record)
-    for folder in layout.history(record.name), layout.pending(layout.Topic(CAMERA, "generic")):
+    for folder in (
+        layout.history(record.name),
+        layout.pending(layout.TrainingKey(CAMERA, "generic")),
+    ):
         zoo.add_example(folder, example)
     scene = Scene(
         id="gate", created_s=TIME_S, classes=("person",), features=[features], held_out=[example]

@@ -6,12 +6,12 @@ import click
 from ruamel.yaml import YAML
 
 from gecko_cli.__main__ import gecko
-from gecko_console.access import OwnMachine
+from gecko_console.access import LocalAccess
 from gecko_console.api import reading_app
 from gecko_core.protocol import calls, console_sync, events, sync
 from gecko_core.protocol.pod_settings import PodSettings
 from gecko_core.storage.zoo import records
-from gecko_functions.retraining.steps import Run
+from gecko_functions.retraining.steps import RetrainingRun
 from tests.harness.data import ROOT
 
 CALLS = calls.CatalogRequest, calls.SelectRequest, calls.RetrainRequest, calls.AuditRequest
@@ -19,21 +19,21 @@ MESSAGES = {
     f"to {sync.REPORT_PATH}": sync.Report,
     f"from {sync.REPORT_PATH}": sync.Receipt,
     f"from {sync.ASSIGNMENT_PATH}": sync.Assignment,
-    f"to {console_sync.BRIEFING_PATH}": console_sync.ConsoleReport,
-    f"from {console_sync.BRIEFING_PATH}": console_sync.Briefing,
+    f"to {console_sync.CONSOLE_SYNC_PATH}": console_sync.ConsoleReport,
+    f"from {console_sync.CONSOLE_SYNC_PATH}": console_sync.ConsoleView,
     f"to {events.BATCH_PATH}": events.Batch,
     f"to {events.CLAIM_PATH}": events.Takeover,
     **{f"to {each.path}": each for each in CALLS},
     **{f"from {each.path}": each.answer for each in CALLS},
     "pod settings": PodSettings,
-    "zoo run": Run,
+    "zoo run": RetrainingRun,
     "zoo scene": records.Scene,
     "zoo audits": records.AuditLog,
 }
 
 
 def surface():
-    api = reading_app(SimpleNamespace(options=SimpleNamespace(url=None)), OwnMachine()).openapi()
+    api = reading_app(SimpleNamespace(options=SimpleNamespace(url=None)), LocalAccess()).openapi()
     lines = {*commands(gecko, "command gecko"), *routes(api)}
     for file in (ROOT / "crds").glob("*.yaml"):
         spec = YAML(typ="safe").load(file)["spec"]

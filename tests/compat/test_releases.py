@@ -51,7 +51,7 @@ def test_its_events_and_its_zoo_open_whole(release, bring, tmp_path):
     assert (entry.record.parent, entry.record.learned.f1) == ("generic", 0.9)
     assert zoo.store.get(layout.weights(entry.weights.sha256)).content == b"expert"
     assert zoo.header().embedding.name == "drawn"
-    for folder in layout.history("expert"), layout.pending(layout.Topic(CAMERA, "generic")):
+    for folder in layout.history("expert"), layout.pending(layout.TrainingKey(CAMERA, "generic")):
         assert len(zoo.read_all(folder, Example)[0].found.detections) == 1
     assert zoo.read(layout.audit_log(CAMERA), AuditLog).frames[0].model == "expert"
     assert Selector(zoo).expect("default", scene.features[0], ("generic", "expert")) == (

@@ -10,7 +10,7 @@ import pytest
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_core.errors import StoreError
-from gecko_core.protocol.console_sync import Briefing
+from gecko_core.protocol.console_sync import ConsoleView
 from gecko_core.protocol.events import EventFilter
 from tests.harness.events import batch, event
 
@@ -20,7 +20,7 @@ console = Console(Store(folder), Options())
 
 def status():
     reports = []
-    console.exchange(lambda report: reports.append(report) or Briefing())
+    console.exchange(lambda report: reports.append(report) or ConsoleView())
     return reports[0].store_fault
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gecko_core.storage.zoo import Zoo
-from gecko_functions.model_cache import Settings, Workshop
+from gecko_functions.model_cache import FunctionSettings, ModelCache
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
 from tests.harness import data, media, zoos
@@ -22,9 +22,9 @@ def functions_for(tmp_path):
     """The stock model is the golden one here, and there is no embedding model."""
 
     def build(zoo, step_s=20, **recipe):
-        settings = Settings(
+        settings = FunctionSettings(
             str(data.model()), str(tmp_path), Recipe(**zoos.QUICK_RECIPE | recipe), step_s
         )
-        return Functions(Workshop(zoo, tmp_path / "cache", settings))
+        return Functions(ModelCache(zoo, tmp_path / "cache", settings))
 
     return build

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gecko_edge.analysis.analyser import Observation, Scene
+from gecko_edge.analysis.analyser import Analyser, Observation
 from tests.harness import builders
 
 GREY = np.full((90, 160, 3), 128, np.uint8)
@@ -15,16 +15,16 @@ def observation(time_s, things):
     return Observation(float(time_s), builders.detections(*things), GREY, (1600, 900))
 
 
-def scene_for(**query):
-    return Scene(builders.assigned(CAMERA, builders.query("q", **query)), "test", epoch=1)
+def analyser_for(**query):
+    return Analyser(builders.assigned(CAMERA, builders.query("q", **query)), "test", epoch=1)
 
 
-def play(scene, script, seconds, start_s=0.0, step_s=0.25):
+def play(analyser, script, seconds, start_s=0.0, step_s=0.25):
     """`script(t)` gives the things in view."""
     return [
         event
         for t in np.arange(0, seconds, step_s)
-        for event in scene.observe(observation(start_s + t, script(t)))
+        for event in analyser.observe(observation(start_s + t, script(t)))
     ]
 
 

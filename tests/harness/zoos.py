@@ -59,7 +59,7 @@ def mined(zoo, images, parent, camera="gate", **fields):
     request = RetrainRequest(
         **{
             "camera": Key("default", camera),
-            "realm": "default",
+            "scope": "default",
             "parent": parent,
             "generic": parent,
             "classes": ("person",),
@@ -68,7 +68,7 @@ def mined(zoo, images, parent, camera="gate", **fields):
         | fields
     )
     for time_s, image in enumerate(images):
-        zoo.add_example(layout.pending(request.topic), example(image, time_s, parent.name))
+        zoo.add_example(layout.pending(request.training_key), example(image, time_s, parent.name))
     return request
 
 

@@ -12,16 +12,16 @@ MAKERS = {
     "Fault",
     "FaultError",
     "SourceError",
-    "Verdict",
+    "Readiness",
     "SinkStatus",
     "Notice",
-    "tell_of_model",
-    "tell_of_stream",
+    "notify_model",
+    "notify_stream",
 }
 
 
 def reasons_in(tree):
-    """Words that go into a fault, a verdict or an Event, directly or by a variable or a table."""
+    """Words that go into a fault, a condition or an Event, directly or by a variable or a table."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in MAKERS:

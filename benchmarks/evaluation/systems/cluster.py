@@ -32,7 +32,7 @@ from gecko_cli.local.zoo import LocalZoo
 from gecko_core.api.binding import Owner
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests, load_manifests
-from gecko_core.drivers.function_caller import Caller
+from gecko_core.drivers.function_caller import FunctionCaller
 from gecko_core.drivers.local_state import LocalState
 from gecko_core.messages import Message
 from gecko_core.names import DEVICE_CLASS_LABEL
@@ -43,7 +43,7 @@ from gecko_core.protocol.calls import Request
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH
 from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_core.storage.weights import sha256_of
-from gecko_operator.server.pod_sync import SyncServer
+from gecko_operator.server.pod_sync import PodSync
 from tests.harness import builders, data
 from tests.harness.processes import free_port
 
@@ -115,8 +115,8 @@ class _Driver:
 
     async def run(self) -> None:
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
-        caller = Caller(self._answer, partial(loop.call_soon_threadsafe, changed.set))
-        server = SyncServer(_ByToken(), SimpleNamespace(grant_key=b""), changed.set, lambda: True)
+        caller = FunctionCaller(self._answer, partial(loop.call_soon_threadsafe, changed.set))
+        server = PodSync(_ByToken(), SimpleNamespace(grant_key=b""), changed.set, lambda: True)
         server.app.add_routes(
             [web.post(BATCH_PATH, _as_console), web.post(CLAIM_PATH, _as_console)]
         )

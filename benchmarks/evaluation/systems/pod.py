@@ -21,7 +21,7 @@ from gecko_cli.output.recorder import Recorder
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_edge.__main__ import main
-from gecko_edge.analysis.analyser import Scene
+from gecko_edge.analysis.analyser import Analyser
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet
@@ -53,9 +53,9 @@ class Journalist(Recorder):
             self._arrivals[stream.camera.name][packet.time_s] = arrival
             super().on_packet(stream, packet)
 
-    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None:
+    def on_analysis(self, stream: AssignedStream, frame: Frame, analyser: Analyser) -> None:
         with self._lock:
-            super().on_analysis(stream, frame, scene)
+            super().on_analysis(stream, frame, analyser)
         number, _ = self._arrivals[stream.camera.name][frame.time_s]
         journal.write(Entry(camera=stream.camera.name, frame=number, at_s=time.time()))
 

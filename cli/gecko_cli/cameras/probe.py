@@ -25,7 +25,7 @@ _ADVICE = {
 }
 
 
-def diagnose(spec: CameraSpec, credentials: Credentials | None, seconds: float) -> str:
+def probe_camera(spec: CameraSpec, credentials: Credentials | None, seconds: float) -> str:
     began_s, counters = time.monotonic(), Counters()
     times_s, keys_s, total_bytes, frame, first_s = [], [], 0, None, 0.0
     try:

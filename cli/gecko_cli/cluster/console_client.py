@@ -23,7 +23,7 @@ _TIMEOUT = httpx.Timeout(30, connect=10)
 
 
 @dataclass(frozen=True)
-class Place:
+class ClusterAddress:
     kubeconfig: Path | None = None
     context: str | None = None
     service: str = "gecko/gecko-console"
@@ -39,29 +39,29 @@ class Place:
         return namespace, name
 
 
-class Remote:
-    def __init__(self, place: Place) -> None:
+class ConsoleClient:
+    def __init__(self, cluster: ClusterAddress) -> None:
         self.namespace: str | None = None
         """The context's."""
         self.headers: dict[str, str] = {}
         self._key_file: str | None = None
-        if place.url:
-            self.base_url, self.verify = place.url.rstrip("/"), ssl.create_default_context()
-            self._proof = Proof(token=place.token or "")
+        if cluster.url:
+            self.base_url, self.verify = cluster.url.rstrip("/"), ssl.create_default_context()
+            self._proof = Proof(token=cluster.token or "")
         else:
-            self._read_kubeconfig(place)
+            self._read_kubeconfig(cluster)
         self._client = httpx.Client(
             base_url=self.base_url, verify=self.verify, headers=self.headers, timeout=_TIMEOUT
         )
-        self._what = urls.printable(place.url) if place.url else f"Service {place.service}"
+        self._what = urls.printable(cluster.url) if cluster.url else f"Service {cluster.service}"
         self.session = (
-            Session(token=place.token)
-            if place.token and place.token.startswith("gecko.")
+            Session(token=cluster.token)
+            if cluster.token and cluster.token.startswith("gecko.")
             else self._sign_in()
         )
         self._client.headers[TOKEN_HEADER] = self.session.token
 
-    def scope(self, namespace: str | None, all_namespaces: bool) -> str | None:
+    def namespace_for(self, namespace: str | None, all_namespaces: bool) -> str | None:
         """The namespace that -n and -A mean here. None is all."""
         return None if all_namespaces else namespace or self.namespace
 
@@ -85,7 +85,7 @@ class Remote:
                     raise self._refusal(response)
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ConsoleAwayError(
+            raise ConsoleUnavailableError(
                 f"no answer from {urls.printable(self.base_url)} ({type(error).__name__})"
             ) from None
 
@@ -97,15 +97,15 @@ class Remote:
             if body.get("reason") == "NotFound"
             else ""
         )
-        return (ConsoleAwayError if response.is_server_error else GeckoError)(
+        return (ConsoleUnavailableError if response.is_server_error else GeckoError)(
             f"{self._what}: {cause}{hint}"
         )
 
-    def _read_kubeconfig(self, place: Place) -> None:
+    def _read_kubeconfig(self, cluster: ClusterAddress) -> None:
         from gecko_core.kube import read_kubeconfig
 
-        namespace, name = place.console
-        config, self.namespace = read_kubeconfig(place.kubeconfig, place.context)
+        namespace, name = cluster.console
+        config, self.namespace = read_kubeconfig(cluster.kubeconfig, cluster.context)
         self.base_url = f"{config.host}/api/v1/namespaces/{namespace}/services/{name}:web/proxy"
         self.verify = ssl.create_default_context(cafile=config.ssl_ca_cert)
         # Older clusters' authorities do not pass the strict checks.
@@ -114,7 +114,7 @@ class Remote:
             self.verify.check_hostname, self.verify.verify_mode = False, ssl.CERT_NONE
         bearer = config.auth_settings().get("BearerToken", {}).get("value")
         self.headers = {"Authorization": bearer} if bearer else {}
-        self._proof = Proof(token=place.token or (bearer or "").partition(" ")[2])
+        self._proof = Proof(token=cluster.token or (bearer or "").partition(" ")[2])
         if config.cert_file:
             self.verify.load_cert_chain(config.cert_file, config.key_file)
             if not self._proof.token:
@@ -136,5 +136,5 @@ class Remote:
         return Session.model_validate_json(self.post(SESSIONS_PATH, proof.model_dump_json()))
 
 
-class ConsoleAwayError(GeckoError):
+class ConsoleUnavailableError(GeckoError):
     """Trying again may help."""

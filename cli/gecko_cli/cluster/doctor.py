@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 from cryptography import x509
 
-from gecko_cli.cluster.helm_release import Release
+from gecko_cli.cluster.helm_release import HelmRelease
 from gecko_core.api import KINDS
 from gecko_core.drivers.nodes import node_of
 from gecko_core.errors import GeckoError
@@ -18,7 +18,7 @@ MAX_SKEW_S = 3.0
 _LEAST_VALIDITY = timedelta(days=30)
 
 
-def crds(release: Release) -> str:
+def crds(release: HelmRelease) -> str:
     established = {
         each["metadata"]["name"] for each in release.list("crds") if _is(each, "Established")
     }
@@ -29,13 +29,13 @@ def crds(release: Release) -> str:
     return f"{len(wanted)} are established"
 
 
-def parts(release: Release) -> str:
+def parts(release: HelmRelease) -> str:
     names = ["operator", "console", *["seaweedfs"] * bool(release.settings.s3_secret)]
     _require_none(problem for name in names for problem in _unavailable(release, name))
     return f"{', '.join(names)} are ready"
 
 
-def nodes(release: Release) -> str:
+def nodes(release: HelmRelease) -> str:
     settings, usable = release.settings, Counter[str]()
     closed = []
     for name, body in _labelled_nodes(release):
@@ -55,7 +55,7 @@ def nodes(release: Release) -> str:
     return "; ".join([", ".join(f"{count} {name}" for name, count in usable.items()), *closed])
 
 
-def gpu_runtime(release: Release) -> str:
+def gpu_runtime(release: HelmRelease) -> str:
     runtimes = {each["metadata"]["name"] for each in release.list("runtimeclasses")}
     needs, problems = set(), []
     for name, body in _labelled_nodes(release):
@@ -73,7 +73,7 @@ def gpu_runtime(release: Release) -> str:
     return f"found {', '.join(sorted(needs))}" if needs else "no node's class needs one"
 
 
-def bucket(release: Release) -> str:
+def bucket(release: HelmRelease) -> str:
     media = (
         flag.partition("=")[2] for flag in release.console_flags if flag.startswith("--media=")
     )
@@ -81,7 +81,7 @@ def bucket(release: Release) -> str:
     return _reached(release, *flags) if flags else "none is used"
 
 
-def functions(release: Release) -> str:
+def functions(release: HelmRelease) -> str:
     if not (learning := release.settings.learning):
         return "learning is off"
     found = []
@@ -100,7 +100,7 @@ def functions(release: Release) -> str:
     return ", ".join(found)
 
 
-def clocks(release: Release) -> str:
+def clocks(release: HelmRelease) -> str:
     """A kubelet renews its Lease by its own clock, and the API server notes the write by its own."""
     skews_s = {}
     for lease in release.list("leases", "--namespace=kube-node-lease", "--show-managed-fields"):
@@ -115,7 +115,7 @@ def clocks(release: Release) -> str:
     return f"{len(skews_s)} are within {MAX_SKEW_S:.0f} s of the API server's"
 
 
-def certificate(release: Release) -> str:
+def certificate(release: HelmRelease) -> str:
     trusted = release.get("configmap", "tls")["data"][TRUSTED].encode()
     ends = max(each.not_valid_after_utc for each in x509.load_pem_x509_certificates(trusted))
     if ends < datetime.now(timezone.utc) + _LEAST_VALIDITY:
@@ -123,7 +123,7 @@ def certificate(release: Release) -> str:
     return f"valid until {ends:%Y-%m-%d}"
 
 
-CHECKS: dict[str, Callable[[Release], str]] = {
+CHECKS: dict[str, Callable[[HelmRelease], str]] = {
     "CRDs": crds,
     "Parts": parts,
     "Nodes": nodes,
@@ -149,12 +149,12 @@ def _is(body: Body, kind: str) -> bool:
     return _condition(body, kind).get("status") == "True"
 
 
-def _labelled_nodes(release: Release) -> Iterator[tuple[str, Body]]:
+def _labelled_nodes(release: HelmRelease) -> Iterator[tuple[str, Body]]:
     for body in release.list("nodes", f"--selector={DEVICE_CLASS_LABEL}"):
         yield body["metadata"]["labels"][DEVICE_CLASS_LABEL], body
 
 
-def _unavailable(release: Release, part: str) -> Iterator[str]:
+def _unavailable(release: HelmRelease, part: str) -> Iterator[str]:
     pods = release.list("pods", release.selector(part))
     if not pods:
         yield f"{part} has no pod: kubectl describe -n {release.namespace} replicasets"
@@ -168,5 +168,5 @@ def _unavailable(release: Release, part: str) -> Iterator[str]:
             yield f"pod {pod['metadata']['name']}: {cause}"
 
 
-def _reached(release: Release, *flags: str) -> str:
+def _reached(release: HelmRelease, *flags: str) -> str:
     return ", ".join(release.in_console("reach", *flags).decode().splitlines())

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from gecko_cli.cluster.console_client import ConsoleAwayError, Remote
+from gecko_cli.cluster.console_client import ConsoleClient, ConsoleUnavailableError
 from gecko_core.errors import InvalidInputError
 from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter
@@ -41,13 +41,13 @@ def from_folder(
 
 
 def from_console(
-    remote: Remote, wanted: EventFilter, limit: int | None, *, follow: bool
+    client: ConsoleClient, wanted: EventFilter, limit: int | None, *, follow: bool
 ) -> Iterator[Event]:
     filters = wanted.model_dump(mode="json", exclude_none=True)
     found: list[Event] = []
     seq, cursor = "", dict[str, str]()
     while True:
-        response = remote.get(
+        response = client.get(
             EVENTS_PATH,
             **filters,
             **cursor,
@@ -62,7 +62,7 @@ def from_console(
     shown = {each.id for each in found}  # some may have been stored while the first page was read
     while follow:
         try:
-            with remote.stream(
+            with client.stream(
                 "GET", FEED_PATH, params=filters, headers={"Last-Event-ID": seq}
             ) as feed:
                 for line in feed.iter_lines():
@@ -74,5 +74,5 @@ def from_console(
                         and (event := Event.model_validate_json(value)).id not in shown
                     ):
                         yield event
-        except ConsoleAwayError:
+        except ConsoleUnavailableError:
             time.sleep(_RETRY_S)

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from ruamel.yaml import YAML
 
-from gecko_cli.cluster.console_client import Place
+from gecko_cli.cluster.console_client import ClusterAddress
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.kube import Body
 from gecko_core.storage.object_store import S3Store
@@ -19,13 +19,13 @@ from gecko_core.storage.zoo import Zoo
 from gecko_operator.settings import Settings
 
 
-class Release:
-    def __init__(self, place: Place) -> None:
-        self.namespace, console = place.console
+class HelmRelease:
+    def __init__(self, cluster: ClusterAddress) -> None:
+        self.namespace, console = cluster.console
         self.name = console.removesuffix("-console")
         flags = {
-            "kubeconfig": place.kubeconfig,
-            "context": place.context,
+            "kubeconfig": cluster.kubeconfig,
+            "context": cluster.context,
             "namespace": self.namespace,
         }
         self._kubectl = [
@@ -86,8 +86,11 @@ class Release:
         data = self.get("secret", "seaweedfs")["data"]
         keys = {name: base64.b64decode(text).decode() for name, text in data.items()}
         with self._forwarded("seaweedfs", "s3") as address:
-            place = {"AWS_ENDPOINT_URL_S3": f"http://{address}", "AWS_DEFAULT_REGION": "us-east-1"}
-            yield Zoo(S3Store(uri, keys | place))
+            endpoint = {
+                "AWS_ENDPOINT_URL_S3": f"http://{address}",
+                "AWS_DEFAULT_REGION": "us-east-1",
+            }
+            yield Zoo(S3Store(uri, keys | endpoint))
 
     @contextmanager
     def _forwarded(self, part: str, port: str) -> Iterator[str]:

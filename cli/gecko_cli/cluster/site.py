@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from gecko_cli.cluster.console_client import Remote
+from gecko_cli.cluster.console_client import ConsoleClient
 from gecko_cli.output.display import print_table
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
 from gecko_core.protocol.console_sync import Health, ModelView
 from gecko_core.storage.zoo import Zoo
 
 
-def site_in(remote: Remote, namespace: str | None) -> SiteAnswer:
-    site = SiteAnswer.model_validate_json(remote.get(SITE_PATH).content, extra="ignore")
+def site_in(client: ConsoleClient, namespace: str | None) -> SiteAnswer:
+    site = SiteAnswer.model_validate_json(client.get(SITE_PATH).content, extra="ignore")
     own = {
         part: tuple(each for each in getattr(site, part) if namespace in (None, each.namespace))
         for part in ("cameras", "queries", "streams")

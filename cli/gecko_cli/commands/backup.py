@@ -11,8 +11,8 @@ from gecko_cli.options import FILE, FOLDER, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
-    from gecko_cli.cluster.helm_release import Release
+    from gecko_cli.cluster.console_client import ClusterAddress
+    from gecko_cli.cluster.helm_release import HelmRelease
 
 _data_dir_option = click.option(
     "--data-dir", type=FOLDER, help="A folder of `gecko run`, in place of a cluster."
@@ -23,10 +23,10 @@ _data_dir_option = click.option(
 @click.argument("path", metavar="FILE", type=FILE)
 @_data_dir_option
 @release_options
-def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
+def backup(*, path: Path, data_dir: Path | None, cluster: "ClusterAddress") -> None:
     """Save the events, their snapshots and clips, and the zoo. The cameras go on meanwhile."""
     from gecko_cli.cluster.events import require_store
-    from gecko_cli.cluster.helm_release import Release
+    from gecko_cli.cluster.helm_release import HelmRelease
     from gecko_console.store import Store, archive
     from gecko_core.storage.zoo import Zoo
 
@@ -42,7 +42,7 @@ def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
                 with closing(Store(data_dir)) as store:
                     archive.save(store, Zoo.under(data_dir), file)
             else:
-                _in_cluster(Release(place), "save", stdout=file)
+                _in_cluster(HelmRelease(cluster), "save", stdout=file)
         contents = _contents(partial)
         partial.replace(path)
     click.echo(f"{path} holds {contents}")
@@ -52,9 +52,9 @@ def backup(*, path: Path, data_dir: Path | None, place: "Place") -> None:
 @click.argument("path", metavar="FILE", type=FILE)
 @_data_dir_option
 @release_options
-def restore(*, path: Path, data_dir: Path | None, place: "Place") -> None:
+def restore(*, path: Path, data_dir: Path | None, cluster: "ClusterAddress") -> None:
     """Add a backup to what is there. Nothing is overwritten, and sinks get none of it."""
-    from gecko_cli.cluster.helm_release import Release
+    from gecko_cli.cluster.helm_release import HelmRelease
     from gecko_console.store import Store, archive
     from gecko_core.storage.zoo import Zoo
 
@@ -64,7 +64,7 @@ def restore(*, path: Path, data_dir: Path | None, place: "Place") -> None:
             with closing(Store(data_dir)) as store:
                 archive.restore(store, Zoo.under(data_dir), file)
         else:
-            _in_cluster(release := Release(place), "restore", stdin=file)
+            _in_cluster(release := HelmRelease(cluster), "restore", stdin=file)
             for part in "operator", "console":  # each remembers what it has listed
                 release.kubectl("delete", "pods", release.selector(part))
                 release.kubectl(
@@ -73,7 +73,7 @@ def restore(*, path: Path, data_dir: Path | None, place: "Place") -> None:
     click.echo(f"restored {contents}")
 
 
-def _in_cluster(release: "Release", verb: str, **streams: IO[bytes]) -> None:
+def _in_cluster(release: "HelmRelease", verb: str, **streams: IO[bytes]) -> None:
     zoo = f"--zoo={release.settings.pods.zoo or ''}"
     release.in_console("backup", verb, zoo, *release.console_flags, **streams)
 

@@ -11,7 +11,7 @@ from gecko_cli.options import FOLDER, Duration, cluster_options, port_option
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.console_client import ClusterAddress
 
 
 @click.command()
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def console(
     *,
     data_dir: Path | None,
-    place: "Place",
+    cluster: "ClusterAddress",
     namespace: str | None,
     all_namespaces: bool,
     port: int,
@@ -41,7 +41,7 @@ def console(
     expires: int,
 ) -> None:
     """Serve the web page on loopback, and print its address. Ctrl-C ends it."""
-    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.console_client import ConsoleClient
     from gecko_cli.cluster.events import require_store
     from gecko_cli.local.console import local_console, look_back
     from gecko_cli.serving import LOOPBACK, listen, relay_app, serving
@@ -51,7 +51,7 @@ def console(
             "--share needs a cluster: on one machine the page is on loopback alone"
         )
     if share:
-        _share(place, namespace, all_namespaces, expires)
+        _share(cluster, namespace, all_namespaces, expires)
         return
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         if data_dir:
@@ -60,23 +60,25 @@ def console(
             click.echo(own.options.url)
             look_back(own, data_dir)
         else:
-            remote = Remote(place)
+            client = ConsoleClient(cluster)
             listener, url = listen(LOOPBACK, port)
-            stack.enter_context(serving(relay_app(remote), listener))
-            click.echo(f"{url}/#token={remote.session.token}")
+            stack.enter_context(serving(relay_app(client), listener))
+            click.echo(f"{url}/#token={client.session.token}")
             signal.pause()
 
 
-def _share(place: "Place", namespace: str | None, all_namespaces: bool, seconds: int) -> None:
-    from gecko_cli.cluster.console_client import Remote
+def _share(
+    cluster: "ClusterAddress", namespace: str | None, all_namespaces: bool, seconds: int
+) -> None:
+    from gecko_cli.cluster.console_client import ConsoleClient
     from gecko_core.api.manifests import validate
     from gecko_core.protocol.console_api import SHARES_PATH, Session, Share
 
-    remote = Remote(place)
-    only = remote.scope(namespace, all_namespaces)
+    client = ConsoleClient(cluster)
+    only = client.namespace_for(namespace, all_namespaces)
     wanted = validate(Share, {"seconds": seconds, "namespaces": only and [only]}, "--share")
-    session = Session.model_validate_json(remote.post(SHARES_PATH, wanted.model_dump_json()))
-    url = session.url or place.url or ""
+    session = Session.model_validate_json(client.post(SHARES_PATH, wanted.model_dump_json()))
+    url = session.url or cluster.url or ""
     click.echo(f"{url}/#token={session.token}")
     click.echo(
         f"It shows {f'namespace {only}' if only else 'every namespace that you may see'}.", err=True

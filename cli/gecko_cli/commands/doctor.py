@@ -8,17 +8,17 @@ from gecko_cli.options import release_options
 from gecko_core.errors import GeckoError
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.console_client import ClusterAddress
 
 
 @click.command()
 @release_options
-def doctor(*, place: "Place") -> int:
+def doctor(*, cluster: "ClusterAddress") -> int:
     """Check CRDs, pods, nodes, the GPU runtime, buckets, functions and clocks. Exits with 1 on a fault."""
     from gecko_cli.cluster.doctor import CHECKS
-    from gecko_cli.cluster.helm_release import Release
+    from gecko_cli.cluster.helm_release import HelmRelease
 
-    release, status = Release(place), 0
+    release, status = HelmRelease(cluster), 0
     release.kubectl("version", "--request-timeout=10s")  # or every check would say the same
     for name, check in CHECKS.items():
         try:

@@ -10,7 +10,7 @@ from gecko_cli.options import FOLDER, Moment, cluster_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.console_client import ClusterAddress
 
 
 @click.command()
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 def events(
     *,
     data_dir: Path | None,
-    place: "Place",
+    cluster: "ClusterAddress",
     namespace: str | None,
     all_namespaces: bool,
     limit: int | None,
@@ -48,7 +48,7 @@ def events(
     **filters: str | datetime | None,
 ) -> None:
     """List stored events, oldest first."""
-    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.console_client import ConsoleClient
     from gecko_cli.cluster.events import from_console, from_folder
     from gecko_cli.output.display import describe
     from gecko_core.api.manifests import validate
@@ -62,9 +62,11 @@ def events(
     if data_dir:
         found = from_folder(data_dir, wanted, limit, follow=follow)
     else:
-        remote = Remote(place)
-        wanted = wanted.model_copy(update={"namespace": remote.scope(namespace, all_namespaces)})
-        found = from_console(remote, wanted, limit, follow=follow)
+        client = ConsoleClient(cluster)
+        wanted = wanted.model_copy(
+            update={"namespace": client.namespace_for(namespace, all_namespaces)}
+        )
+        found = from_console(client, wanted, limit, follow=follow)
     lines = (
         event_lines(found)
         if as_csv

@@ -29,7 +29,7 @@ def probe(
     """Connect as a model pod would, and report the stream or the cause of the failure."""
     import os
 
-    from gecko_cli.cameras.probe import diagnose
+    from gecko_cli.cameras.probe import probe_camera
     from gecko_cli.local.sources import manifests_for
     from gecko_core.api.camera import Tls
     from gecko_core.protocol.sync import Credentials
@@ -44,4 +44,4 @@ def probe(
     spec = camera.spec.model_copy(
         update={"transport": transport.upper(), "tls": Tls(insecure_skip_verify=insecure)}
     )
-    click.echo(diagnose(spec, given or manifests.secrets.get(camera.key), seconds))
+    click.echo(probe_camera(spec, given or manifests.secrets.get(camera.key), seconds))

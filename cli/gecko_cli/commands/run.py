@@ -61,12 +61,12 @@ def run(
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
 
     from gecko_cli.local.models import ModelChoice
-    from gecko_cli.local.run import Outputs, run_job
+    from gecko_cli.local.run import Outputs, run_queries
     from gecko_cli.local.sources import manifests_for
     from gecko_core.api.manifests import load_manifests
 
     manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
-    return run_job(
+    return run_queries(
         manifests,
         ModelChoice(model, provider, threads),
         Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days),

@@ -7,19 +7,21 @@ import click
 from gecko_cli.options import cluster_options
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.console_client import ClusterAddress
 
 
 @click.command()
 @cluster_options
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
-def status(*, place: "Place", namespace: str | None, all_namespaces: bool, as_json: bool) -> int:
+def status(
+    *, cluster: "ClusterAddress", namespace: str | None, all_namespaces: bool, as_json: bool
+) -> int:
     """Show what runs where, and what is wrong. Exits with 1 if a query is not ready, or a sink is failing."""
-    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.console_client import ConsoleClient
     from gecko_cli.cluster.site import print_site, problems, site_in
 
-    remote = Remote(place)
-    site = site_in(remote, remote.scope(namespace, all_namespaces))
+    client = ConsoleClient(cluster)
+    site = site_in(client, client.namespace_for(namespace, all_namespaces))
     if as_json:
         click.echo(site.model_dump_json(indent=2))
     else:

@@ -11,7 +11,7 @@ from gecko_cli.options import FILE, FOLDER, cluster_options, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gecko_cli.cluster.console_client import Place
+    from gecko_cli.cluster.console_client import ClusterAddress
     from gecko_core.storage.zoo import Zoo
 
 
@@ -43,13 +43,15 @@ def _with_zoo(command: Callable[..., None]) -> Callable[..., None]:
     @_zoo_option
     @release_options
     @wraps(command)
-    def opened(*, data_dir: Path | None, uri: str | None, place: "Place", **options: Any) -> None:
-        from gecko_cli.cluster.helm_release import Release
+    def opened(
+        *, data_dir: Path | None, uri: str | None, cluster: "ClusterAddress", **options: Any
+    ) -> None:
+        from gecko_cli.cluster.helm_release import HelmRelease
 
         if data_dir or uri:
             command(_open(data_dir, uri), **options)
         else:
-            with Release(place).bundled_zoo() as bundled:
+            with HelmRelease(cluster).bundled_zoo() as bundled:
                 bundled.header()
                 command(bundled, **options)
 
@@ -78,13 +80,13 @@ def list_models(
     *,
     data_dir: Path | None,
     uri: str | None,
-    place: "Place",
+    cluster: "ClusterAddress",
     namespace: str | None,
     all_namespaces: bool,
     as_json: bool,
 ) -> None:
     """List the models, with their lineage and their scores on held-out frames. By default, a cluster's."""
-    from gecko_cli.cluster.console_client import Remote
+    from gecko_cli.cluster.console_client import ConsoleClient
     from gecko_cli.cluster.site import models_in, print_models, site_in
 
     if data_dir or uri:
@@ -93,9 +95,9 @@ def list_models(
         if embedding := found.header().embedding:
             click.echo(f"Embeddings are by {embedding.name}.", err=True)
     else:
-        remote = Remote(place)
-        models = site_in(remote, None).models
-        namespace = remote.scope(namespace, all_namespaces)
+        client = ConsoleClient(cluster)
+        models = site_in(client, None).models
+        namespace = client.namespace_for(namespace, all_namespaces)
     shown = [
         each
         for each in models

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from gecko_cli.cluster.site import models_in
-from gecko_console.delivery.sink_worker import Terms
+from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
@@ -27,7 +27,7 @@ def local_console(
         folder, url = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if port is not None:
             from gecko_cli.serving import LOOPBACK, listen, serving
-            from gecko_console.access import OwnMachine
+            from gecko_console.access import LocalAccess
             from gecko_console.api import reading_app
 
             listener, url = listen(LOOPBACK, port)
@@ -37,10 +37,15 @@ def local_console(
             else Retention(keep_days, media_mib=1024, events=200_000)
         )
         console = stack.enter_context(
-            closing(Console(Store(folder), Options(url, retention, Terms(Egress()), resumes=False)))
+            closing(
+                Console(
+                    Store(folder),
+                    Options(url, retention, DeliverySettings(Egress()), resumes=False),
+                )
+            )
         )
         if url:
-            stack.enter_context(serving(reading_app(console, OwnMachine()), listener))
+            stack.enter_context(serving(reading_app(console, LocalAccess()), listener))
         yield console
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
 from gecko_cli.local.run import follow
-from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.local.zoo import LocalZoo
 from gecko_cli.output.display import Display, print_table
 from gecko_cli.output.recorder import Recorder
@@ -63,7 +63,7 @@ def learn_from_recordings(
                 requests = [
                     each
                     for each in _requests(zoo, key, wanted)
-                    if zoo.zoo.store.keys(layout.pending(each.topic))
+                    if zoo.zoo.store.keys(layout.pending(each.training_key))
                 ]
             finished = [outcome for each in requests if (outcome := _retrain(zoo, each, display))]
             outcomes += [(key, outcome) for outcome in finished or [_TOO_FEW]]
@@ -101,11 +101,11 @@ def _query_for(query: VideoQuery, length_s: float, labelled_frames: int) -> Vide
 def _mine(manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, display: Display) -> None:
     recorder = Recorder(keep_tracks=False)
     with closing(
-        Runner(manifests, partial(choice.load, warn=display.warn), Discard(), recorder, zoo)
+        Runner(manifests, partial(choice.load, warn=display.warn), NullPublisher(), recorder, zoo)
     ) as runner:
         if not follow(runner, recorder, display, threading.Event()):
             raise GeckoError("the footage could not be read")
-    zoo.study.flush()
+    zoo.learning_client.flush()
 
 
 def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[RetrainRequest]:
@@ -117,7 +117,7 @@ def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[
     ):
         yield RetrainRequest(
             camera=camera,
-            realm=camera.namespace,
+            scope=camera.namespace,
             parent=parent,
             generic=generic,
             classes=classes,
@@ -126,7 +126,7 @@ def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[
 
 
 def _has_begun(zoo: LocalZoo, request: RetrainRequest) -> bool:
-    progress = zoo.zoo.read(layout.run(request.topic), Progress)
+    progress = zoo.zoo.read(layout.run(request.training_key), Progress)
     return progress is not None and progress.step != "Done"
 
 

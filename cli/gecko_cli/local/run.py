@@ -60,7 +60,7 @@ class _Publisher:
         return offered
 
 
-def run_job(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
+def run_queries(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
     began_s = time.monotonic()
     _check_outputs(manifests, outputs)
     display, recorder = (

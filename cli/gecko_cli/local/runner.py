@@ -14,18 +14,18 @@ from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests
 from gecko_core.api.model import EdgeModelSpec, EdgeModelStatus
-from gecko_core.drivers.function_caller import Caller
+from gecko_core.drivers.function_caller import FunctionCaller
 from gecko_core.drivers.local_state import LocalState
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.desired_state import resolve
 from gecko_core.planner.learning.catalog import edge_model
 from gecko_core.planner.reporting import sinks
-from gecko_core.planner.reporting.console_view import Briefer
+from gecko_core.planner.reporting.console_view import ConsoleViewBuilder
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Node, Pod
 from gecko_core.protocol.calls import CatalogRequest
-from gecko_core.protocol.console_sync import Briefing, ConsoleReport
+from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView
 from gecko_core.protocol.events import Batch, Claim
 from gecko_core.protocol.sync import Checkpoint, LearnedModel, Report, StreamReport
 from gecko_core.vision.detectors import Detector
@@ -40,7 +40,7 @@ _LOCAL = "local"
 _TICK_S = 1.0
 
 
-class Discard:
+class NullPublisher:
     """A `Publisher` that keeps nothing."""
 
     def publish(self, batch: Batch) -> None:
@@ -74,9 +74,9 @@ class Runner:
             self.state.put(camera.model_copy(update={"spec": spec}))
         if not manifests.models:
             self.state.put(GENERIC_MODEL)
-        self._console, self._briefer = console, Briefer()
+        self._console, self._view_builder = console, ConsoleViewBuilder()
         self._changed = threading.Event()
-        self._study = zoo.study if zoo else None
+        self._learning_client = zoo.learning_client if zoo else None
         self._caller = self._open_zoo(zoo) if zoo else None
         require_answerable(self.state)
         self.notices: tuple[Notice, ...] = ()
@@ -101,8 +101,8 @@ class Runner:
         result = self.state.reconcile(now_s)
         self.notices = result.notices
         if self._console:
-            self._briefer.note(result.notices, now_s)
-            self._console.exchange(self._brief)
+            self._view_builder.note(result.notices, now_s)
+            self._console.exchange(self._view_for)
         for pod in result.create_pods:
             self._start(pod)
         for (name, _), assignment in result.assignments.items():
@@ -137,9 +137,9 @@ class Runner:
         if self._caller:
             self._caller.wait()
 
-    def _brief(self, report: ConsoleReport) -> Briefing:
+    def _view_for(self, report: ConsoleReport) -> ConsoleView:
         self.state.console = report
-        return self._briefer.brief(self.state.snapshot(), report)
+        return self._view_builder.build(self.state.snapshot(), report)
 
     def _start(self, pod: Pod) -> None:
         name, detector = self._load(self.state.models[pod.model])
@@ -150,7 +150,7 @@ class Runner:
             load_learned=self._load_learned,
             on_change=self._changed.set,
             observer=self._observer,
-            study=self._study,
+            learning_client=self._learning_client,
             keeps_clips=self._console is not None,
         )
 
@@ -158,7 +158,7 @@ class Runner:
         spec = EdgeModelSpec(weights=model.weights, classes=model.classes)
         return self._load(EdgeModel(metadata=ObjectMeta(name=model.name), spec=spec))[1]
 
-    def _open_zoo(self, zoo: LocalZoo) -> Caller:
+    def _open_zoo(self, zoo: LocalZoo) -> FunctionCaller:
         """Its models are known before the first frame, as a file must wait for the right one."""
         for entry in zoo.zoo.catalog().models:
             model = edge_model(entry)
@@ -166,7 +166,7 @@ class Runner:
                 self.state.put(
                     model.model_copy(update={"status": EdgeModelStatus(stage=entry.record.stage)})
                 )
-        caller = Caller(zoo.answer, self._changed.set)
+        caller = FunctionCaller(zoo.answer, self._changed.set)
         caller.start([CatalogRequest()])
         caller.wait()
         return caller
@@ -188,6 +188,6 @@ def require_answerable(state: LocalState) -> None:
                 raise InvalidInputError(f"query {key.name}: sink {sink.name}: {fault.message}")
     for (query, camera), fault in known.camera_faults.items():
         raise InvalidInputError(f"query {query.name}: camera {camera.name}: {fault.message}")
-    for need in known.needs.values():
-        if need.fault:
-            raise InvalidInputError(f"camera {need.camera.name}: {need.fault.message}")
+    for stream in known.streams.values():
+        if stream.fault:
+            raise InvalidInputError(f"camera {stream.camera.name}: {stream.fault.message}")

@@ -8,8 +8,8 @@ from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request
 from gecko_core.storage.zoo import Zoo
-from gecko_edge.learning.client import Study
-from gecko_functions.model_cache import EMBEDDING_MODEL, Settings, Workshop
+from gecko_edge.learning.client import LearningClient
+from gecko_functions.model_cache import EMBEDDING_MODEL, FunctionSettings, ModelCache
 from gecko_functions.service import Functions
 from gecko_functions.training.recipe import Recipe
 
@@ -20,10 +20,12 @@ class LocalZoo:
     def __init__(self, data_dir: Path, choice: ModelChoice, recipe: Recipe | None = None) -> None:
         """With a `recipe`, files are mined too. Otherwise only live cameras are."""
         self.zoo = Zoo.under(data_dir)
-        self.study = Study(self.zoo.store.uri(""), cache_folder(), mines_files=recipe is not None)
+        self.learning_client = LearningClient(
+            self.zoo.store.uri(""), cache_folder(), mines_files=recipe is not None
+        )
         embedding = os.environ.get("GECKO_EMBEDDING_MODEL", EMBEDDING_MODEL)
-        settings = Settings(golden_name(), embedding, recipe or Recipe(), _STEP_S)
-        self._functions = Functions(Workshop(self.zoo, cache_folder(), settings, choice.locate))
+        settings = FunctionSettings(golden_name(), embedding, recipe or Recipe(), _STEP_S)
+        self._functions = Functions(ModelCache(self.zoo, cache_folder(), settings, choice.locate))
 
     def answer(self, request: Request) -> Message:
         try:

@@ -13,10 +13,10 @@ import numpy as np
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.geometry import Box
-from gecko_edge.analysis.analyser import Scene
+from gecko_edge.analysis.analyser import Analyser
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet, Source
-from gecko_edge.sampling.sampler import GLANCE_S
+from gecko_edge.sampling.sampler import MOTION_CHECK_S
 
 MIN_BELIEF = 0.27
 """Weak boxes keep a track alive, but a run of them is too doubtful to report."""
@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
     """Whether the object is taken to have been in view since the sighting before."""
 
 
-class Row(NamedTuple):
+class TrackRow(NamedTuple):
     track: str
     label: str
     score: float
@@ -62,9 +62,11 @@ class Recording:
     def length_s(self) -> float:
         return max(0.0, self.last_s - self.first_s)
 
-    def rows_by_frame(self) -> list[tuple[float, list[Row]]]:
+    def rows_by_frame(self) -> list[tuple[float, list[TrackRow]]]:
         """Every source frame in display order: its time, and its objects."""
-        frames: list[tuple[float, list[Row]]] = [(time_s, []) for time_s in sorted(self.frames_s)]
+        frames: list[tuple[float, list[TrackRow]]] = [
+            (time_s, []) for time_s in sorted(self.frames_s)
+        ]
         times = np.array([time_s for time_s, _ in frames])
         for track, label in self.labels.items():
             for run in self._runs(self.sightings[track]):
@@ -79,7 +81,7 @@ class Recording:
                 for (_, rows), (x1, y1, x2, y2, score) in zip(
                     frames[first:last], filled.tolist(), strict=True
                 ):
-                    rows.append(Row(track, label, score, (x1, y1, x2, y2)))
+                    rows.append(TrackRow(track, label, score, (x1, y1, x2, y2)))
         return frames
 
     def _runs(self, sightings: list[Sighting]) -> Iterator[list[Sighting]]:
@@ -97,10 +99,10 @@ class Recording:
             ].time_s
             # A long wait for the next analysis means that nothing changed until shortly before it.
             head = self._carried(
-                run[0], run[:2][-1], -min(back_s, GLANCE_S) / 2, self.sizes[before]
+                run[0], run[:2][-1], -min(back_s, MOTION_CHECK_S) / 2, self.sizes[before]
             )
             tail = self._carried(
-                run[-1], run[-2:][0], max(on_s / 2, on_s - GLANCE_S), self.sizes[after - 1]
+                run[-1], run[-2:][0], max(on_s / 2, on_s - MOTION_CHECK_S), self.sizes[after - 1]
             )
             yield [head, *run, tail]
 
@@ -146,7 +148,7 @@ class Recorder:
         if self._keep_tracks:
             recording.frames_s.append(packet.time_s)
 
-    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None:
+    def on_analysis(self, stream: AssignedStream, frame: Frame, analyser: Analyser) -> None:
         recording = self._recordings[stream.binding_uid]
         recording.analyses += 1
         if not self._keep_tracks or (
@@ -154,7 +156,7 @@ class Recorder:
         ):
             return
         width, height = frame.size
-        for track in scene.tracks:
+        for track in analyser.tracks:
             if not track.visible or track.belief < MIN_BELIEF:
                 continue
             earlier = recording.sightings[track.id]
@@ -172,7 +174,7 @@ class Recorder:
                     bridged,
                 )
             )
-            if scene.is_wanted(track):
+            if analyser.is_wanted(track):
                 recording.labels[track.id] = track.label
         recording.analysed_s.append(frame.time_s)
         recording.sizes.append(frame.size)

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from gecko_cli.output.recorder import Recording, Row
+from gecko_cli.output.recorder import Recording, TrackRow
 from gecko_core.api.camera import CameraSpec
 from gecko_core.vision.detectors import Image
 from gecko_edge.counters import Counters
@@ -66,7 +66,7 @@ def _every_frame(source: Source) -> Iterator[Frame]:
     yield from decoder.feed(None)
 
 
-def _draw(image: Image, camera: CameraSpec, rows: list[Row]) -> None:
+def _draw(image: Image, camera: CameraSpec, rows: list[TrackRow]) -> None:
     thickness, scale = max(1, round(image.shape[0] / 360)), max(0.4, image.shape[0] / 1300)
     for points in [zone.points for zone in camera.zones] + [line.points for line in camera.lines]:
         cv2.polylines(

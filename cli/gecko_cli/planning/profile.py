@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gecko_cli.local.models import ModelChoice
-from gecko_cli.local.runner import Discard, Runner
+from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.local.sources import manifests_for
 from gecko_cli.output.display import Display
 from gecko_cli.output.recorder import Recorder
@@ -33,7 +33,7 @@ def measure(footage: Path, find: Sequence[str], choice: ModelChoice) -> Capacity
         partial(choice.load, warn=Display(as_json=False).warn),
     )
     with closing(
-        Runner(manifests_for([str(footage)] * _COPIES, find), load, Discard(), recorder)
+        Runner(manifests_for([str(footage)] * _COPIES, find), load, NullPublisher(), recorder)
     ) as runner:
         reports, began_s = runner.step(), time.monotonic()
         while (

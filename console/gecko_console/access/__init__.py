@@ -33,7 +33,7 @@ class Access(Protocol):
         """Those of `namespaces` that the viewer may see, or None for all that there will ever be."""
 
 
-class OwnMachine:
+class LocalAccess:
     """Whoever reaches the loopback port may see everything."""
 
     def identify(self, token: str) -> Viewer:

@@ -12,6 +12,7 @@ from cryptography.x509.verification import (
 )
 
 from gecko_console.access import NotSignedInError, Viewer
+from gecko_core.security.challenge import verify
 
 
 def verified_holder(pem: str, authorities: str, challenge: str, signature: bytes) -> Viewer:

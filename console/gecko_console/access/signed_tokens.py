@@ -1,4 +1,4 @@
-"""The console's own signed, expiring words: sessions, shared links, challenges and links to media."""
+"""The console's signed, expiring tokens: sessions, shared links, challenges and links to media."""
 
 import secrets
 import time
@@ -16,7 +16,7 @@ PREFIX = "gecko."
 _KEY = "signing_key"
 
 
-class Seals:
+class SignedTokens:
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         with database.write() as db:
             key = get_state(db, _KEY) or secrets.token_hex(32)
@@ -24,10 +24,10 @@ class Seals:
         self._serializer = URLSafeSerializer(key, signer_kwargs={"digest_method": sha256})
         self._clock = clock
 
-    def seal(self, purpose: Purpose, content: object, for_s: float) -> str:
+    def sign(self, purpose: Purpose, content: object, for_s: float) -> str:
         return PREFIX + self._serializer.dumps([content, int(self._clock() + for_s)], salt=purpose)
 
-    def open(self, purpose: Purpose, token: str) -> Any | None:
+    def verify(self, purpose: Purpose, token: str) -> Any | None:
         try:
             content, until_s = self._serializer.loads(token.removeprefix(PREFIX), salt=purpose)
         except BadData:

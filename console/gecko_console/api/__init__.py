@@ -11,7 +11,7 @@ from gecko_console.api import events, media, sessions, site
 from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_console.service import Console
 from gecko_core.errors import StoreError
-from gecko_core.kube import ApiAwayError, ApiRefusedError
+from gecko_core.kube import ApiRefusedError, ApiUnavailableError
 
 WEB = Path(__file__).parents[1] / "web"
 MAX_BODY_BYTES = 64 * 2**10
@@ -31,7 +31,7 @@ def reading_app(console: Console, access: Access) -> FastAPI:
         return JSONResponse({"detail": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
 
     @app.exception_handler(StoreError)
-    @app.exception_handler(ApiAwayError)
+    @app.exception_handler(ApiUnavailableError)
     @app.exception_handler(ApiRefusedError)
     def postpone(_: Request, error: Exception) -> JSONResponse:
         away = "the store" if isinstance(error, StoreError) else "Kubernetes' access review"

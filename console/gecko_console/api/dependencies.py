@@ -31,7 +31,7 @@ def access_of(request: Request) -> Access:
 def viewer_for(request: Request, token: str) -> Viewer:
     if not token.startswith(PREFIX):
         return access_of(request).identify(token)
-    if (content := console_of(request).seals.open("session", token)) is None:
+    if (content := console_of(request).tokens.verify("session", token)) is None:
         raise NotSignedInError("this link or session has expired")
     return Viewer.model_validate(content)
 

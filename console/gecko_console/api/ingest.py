@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from gecko_console.api.middleware import BodyLimit
 from gecko_console.service import Console
 from gecko_core.errors import StoreError
-from gecko_core.kube import ApiAwayError
+from gecko_core.kube import ApiUnavailableError
 from gecko_core.protocol import grants
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Takeover
 from gecko_core.protocol.sync import Checkpoint
@@ -36,7 +36,7 @@ def ingest_app(
             pod = await run_in_threadpool(
                 identities.pod_name, request.headers.get("Authorization", "")
             )
-        except ApiAwayError:
+        except ApiUnavailableError:
             raise HTTPException(503, "the API server cannot review the token") from None
         if not pod:
             raise HTTPException(401, "a model pod's token is needed")

@@ -75,7 +75,7 @@ def frame(console: TheConsole, visible: Visible, namespace: str, name: str) -> R
 
 def _load(request: Request, name: str, signature: str | None) -> bytes:
     console = console_of(request)
-    if signature and console.seals.open("media", signature) != name:
+    if signature and console.tokens.verify("media", signature) != name:
         raise NotSignedInError("this link has expired")
     content = console.store.media.load(
         name, None if signature else visible_to(request, viewer_of(request))

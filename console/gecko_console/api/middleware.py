@@ -1,4 +1,4 @@
-"""What every request and answer passes through."""
+"""Limits the size of each request, and adds security headers to each answer."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException

@@ -26,7 +26,7 @@ router = APIRouter(tags=["sessions"])
 @router.get(CHALLENGE_PATH)
 def challenge(console: TheConsole) -> Token:
     """Something for the holder of a client certificate to sign."""
-    return Token(token=console.seals.seal("challenge", secrets.token_hex(16), _CHALLENGE_S))
+    return Token(token=console.tokens.sign("challenge", secrets.token_hex(16), _CHALLENGE_S))
 
 
 @router.post(SESSIONS_PATH)
@@ -35,7 +35,7 @@ def begin(request: Request, console: TheConsole, proof: Proof) -> Session:
     access = access_of(request)
     if not proof.certificate:
         viewer = access.identify(proof.token)
-    elif console.seals.open("challenge", proof.challenge):
+    elif console.tokens.verify("challenge", proof.challenge):
         viewer = access.identify_certificate(proof.certificate, proof.challenge, proof.signature)
     else:
         raise NotSignedInError("the challenge has expired")
@@ -61,4 +61,4 @@ def remember(request: Request, response: Response, given: Token) -> None:
 
 def _session(console: Console, viewer: Viewer, for_s: float) -> Session:
     content = viewer.model_dump(mode="json", exclude_defaults=True)
-    return Session(token=console.seals.seal("session", content, for_s), url=console.options.url)
+    return Session(token=console.tokens.sign("session", content, for_s), url=console.options.url)

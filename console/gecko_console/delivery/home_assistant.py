@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from gecko_core.names import digest
-from gecko_core.protocol.console_sync import SinkOrder
+from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import ALERTS, TYPE_PREFIX, Transition
 
 _ALERT_S = 30
@@ -13,14 +13,14 @@ _TYPE = f"value_json.type[{len(TYPE_PREFIX)}:]"
 
 
 def announcements(
-    order: SinkOrder, dropped: Sequence[str], root: str, status: str
+    assignment: SinkAssignment, dropped: Sequence[str], root: str, status: str
 ) -> dict[str, str]:
     """Retained messages by topic. An empty one removes its entity."""
     messages = {}
-    for camera in (*dropped, *order.cameras):
-        device = f"gecko_{digest(order.query.namespace, camera)}"
-        for component, own in _entities(order.query.name, f"{root}/{camera}/events").items():
-            unique_id = f"{device}_{digest(order.query.name)}_{component}"
+    for camera in (*dropped, *assignment.cameras):
+        device = f"gecko_{digest(assignment.query.namespace, camera)}"
+        for component, own in _entities(assignment.query.name, f"{root}/{camera}/events").items():
+            unique_id = f"{device}_{digest(assignment.query.name)}_{component}"
             config = own | {
                 "unique_id": unique_id,
                 "availability_topic": status,
@@ -29,7 +29,7 @@ def announcements(
                 "origin": {"name": "Gecko"},
             }
             messages[f"homeassistant/{component}/{unique_id}/config"] = (
-                json.dumps(config) if camera in order.cameras else ""
+                json.dumps(config) if camera in assignment.cameras else ""
             )
     return messages
 

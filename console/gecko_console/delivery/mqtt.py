@@ -12,7 +12,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from gecko_console.delivery import home_assistant
 from gecko_console.delivery.transport import TIMEOUT_S, explain, timed_out, tls_context
 from gecko_core.errors import FaultError
-from gecko_core.protocol.console_sync import SinkOrder
+from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import Event
 
 _REFUSED_CREDENTIALS = ("Not authorized", "Bad user name or password")
@@ -20,18 +20,21 @@ _REFUSED_CREDENTIALS = ("Not authorized", "Bad user name or password")
 
 class MqttTransport:
     def __init__(
-        self, order: SinkOrder, addresses: Callable[[str], list[str]], dropped: Sequence[str] = ()
+        self,
+        assignment: SinkAssignment,
+        addresses: Callable[[str], list[str]],
+        dropped: Sequence[str] = (),
     ) -> None:
         """`dropped` are cameras that were announced before, and are no longer the query's."""
-        assert order.sink.mqtt
-        self._order, self._settings, self._addresses, self._dropped = (
-            order,
-            order.sink.mqtt,
+        assert assignment.sink.mqtt
+        self._assignment, self._settings, self._addresses, self._dropped = (
+            assignment,
+            assignment.sink.mqtt,
             addresses,
             dropped,
         )
-        self._root = f"{self._settings.topic_prefix}/{order.query}"
-        self._status = f"{self._root}/_sinks/{order.sink.name}"
+        self._root = f"{self._settings.topic_prefix}/{assignment.query}"
+        self._status = f"{self._root}/_sinks/{assignment.sink.name}"
         self._client: paho.Client | None = None
 
     def prepare(self) -> None:
@@ -42,7 +45,7 @@ class MqttTransport:
         retained = {self._status: "online"}
         if self._settings.home_assistant:
             retained |= home_assistant.announcements(
-                self._order, self._dropped, self._root, self._status
+                self._assignment, self._dropped, self._root, self._status
             )
         for topic, payload in retained.items():
             self._await(self._client.publish(topic, payload, qos=1, retain=True))
@@ -87,10 +90,10 @@ class MqttTransport:
         client.connect_timeout = TIMEOUT_S
         client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.put(reason)
         client.will_set(self._status, "offline", qos=1, retain=True)
-        if credentials := self._order.credentials:
+        if credentials := self._assignment.credentials:
             client.username_pw_set(credentials.username, credentials.password)
         if url.scheme == "mqtts":
-            client.tls_set_context(tls_context(self._order.sink.tls))
+            client.tls_set_context(tls_context(self._assignment.sink.tls))
             addresses = [host]  # paho checks the certificate against the name that it dials
         for address in addresses:
             try:

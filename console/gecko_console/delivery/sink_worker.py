@@ -15,7 +15,7 @@ from gecko_console.store import Store
 from gecko_console.store.tables import cursors
 from gecko_core.errors import FaultError, StoreError
 from gecko_core.messages import Fault
-from gecko_core.protocol.console_sync import SinkHealth, SinkOrder
+from gecko_core.protocol.console_sync import SinkAssignment, SinkHealth
 from gecko_core.protocol.events import Event, EventFilter
 from gecko_core.security.egress import Egress, Resolver, system_resolver
 
@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Terms:
-    """How every sink is served."""
+class DeliverySettings:
+    """The settings that all sinks share."""
 
     egress: Egress
     resolver: Resolver = system_resolver
@@ -38,30 +38,32 @@ class Terms:
     longest_retry_s: float = 30.0
 
 
-class Courier:
+class SinkWorker:
     def __init__(
         self,
-        order: SinkOrder,
+        assignment: SinkAssignment,
         seq: int,
         lost_s: float | None,
         store: Store,
-        terms: Terms,
+        settings: DeliverySettings,
         with_links: Callable[[Event], Event],
     ) -> None:
         self.seq = self._saved_seq = self._counted_at_seq = seq
-        self._order, self._lost_s, self._store, self._terms, self._with_links = (
-            order,
+        self._assignment, self._lost_s, self._store, self._settings, self._with_links = (
+            assignment,
             lost_s,
             store,
-            terms,
+            settings,
             with_links,
         )
-        self._wanted = EventFilter(namespace=order.query.namespace, query=order.query.name)
+        self._wanted = EventFilter(
+            namespace=assignment.query.namespace, query=assignment.query.name
+        )
         self._fault: Fault | None = None
-        self._transport: tuple[SinkOrder, Transport] | None = None
+        self._transport: tuple[SinkAssignment, Transport] | None = None
         self._announced: tuple[str, ...] = ()
         self._woken, self._stopping = threading.Event(), False
-        self._thread = threading.Thread(target=self._run, name=f"sink {order.id}", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=f"sink {assignment.id}", daemon=True)
         self._thread.start()
 
     @property
@@ -70,10 +72,10 @@ class Courier:
             fault=self._fault, has_lost=time.time() < (self._lost_s or 0) + _LOSS_SHOWN_S
         )
 
-    def follow(self, order: SinkOrder) -> None:
+    def follow(self, assignment: SinkAssignment) -> None:
         """A mended URL or a rotated Secret is tried at once."""
-        if order != self._order:
-            self._order = order
+        if assignment != self._assignment:
+            self._assignment = assignment
             self._woken.set()
 
     def stop(self, wait_s: float = 0) -> None:
@@ -88,12 +90,13 @@ class Courier:
             try:
                 self._turn()
                 failures, self._fault = 0, None
-                self.seq = self._store.events.wait(self._order.query, self.seq, _IDLE_S)
+                self.seq = self._store.events.wait(self._assignment.query, self.seq, _IDLE_S)
             except Exception as error:  # one sink's surprise must not end its deliveries
                 self._note(error)
                 self._hang_up()
                 delay_s = min(
-                    self._terms.first_retry_s * 2 ** min(failures, 16), self._terms.longest_retry_s
+                    self._settings.first_retry_s * 2 ** min(failures, 16),
+                    self._settings.longest_retry_s,
                 )
                 self._woken.wait(delay_s * random.uniform(0.75, 1))
                 failures += 1
@@ -101,7 +104,7 @@ class Courier:
 
     def _turn(self) -> None:
         self._bound_backlog()
-        transport = self._connected(self._order)
+        transport = self._connected(self._assignment)
         rows, end = self._store.events.after(self.seq, self._wanted, None, _BATCH)
         try:
             for row, _ in zip(
@@ -119,34 +122,34 @@ class Courier:
 
     def _bound_backlog(self) -> None:
         """Counting reads the whole backlog, so it is done only when that may have grown by a hundredth."""
-        most, last = self._terms.max_backlog, self._store.events.last_seq
+        most, last = self._settings.max_backlog, self._store.events.last_seq
         if last - self.seq <= most or last <= self._counted_at_seq + most // 100:
             return
         self._counted_at_seq = last
         if seq := self._store.events.newest_seq_but(most, self._wanted, self.seq):
             log.warning(
                 "sink %s: its backlog is past %d events, so the oldest are dropped",
-                self._order.id,
+                self._assignment.id,
                 most,
             )
             self.seq, self._lost_s = seq, time.time()
             self._save()
 
-    def _connected(self, order: SinkOrder) -> Transport:
-        if order.fault:
-            raise FaultError(order.fault.reason, order.fault.message)
-        if not self._transport or self._transport[0] != order:
+    def _connected(self, assignment: SinkAssignment) -> Transport:
+        if assignment.fault:
+            raise FaultError(assignment.fault.reason, assignment.fault.message)
+        if not self._transport or self._transport[0] != assignment:
             self._hang_up()
-            addresses = partial(self._terms.egress.addresses, resolver=self._terms.resolver)
-            dropped = [name for name in self._announced if name not in order.cameras]
+            addresses = partial(self._settings.egress.addresses, resolver=self._settings.resolver)
+            dropped = [name for name in self._announced if name not in assignment.cameras]
             self._transport = (
-                order,
-                MqttTransport(order, addresses, dropped)
-                if order.sink.mqtt
-                else WebhookTransport(order, addresses),
+                assignment,
+                MqttTransport(assignment, addresses, dropped)
+                if assignment.sink.mqtt
+                else WebhookTransport(assignment, addresses),
             )
         self._transport[1].prepare()
-        self._announced = order.cameras
+        self._announced = assignment.cameras
         return self._transport[1]
 
     def _hang_up(self) -> None:
@@ -160,7 +163,7 @@ class Courier:
             with self._store.database.write() as db:
                 db.execute(
                     cursors.update()
-                    .filter_by(sink=self._order.id)
+                    .filter_by(sink=self._assignment.id)
                     .values(seq=self.seq, lost_s=self._lost_s)
                 )
         except StoreError:
@@ -178,5 +181,5 @@ class Courier:
                 else f"unexpected {type(error).__name__}",
             )
         if fault != self._fault:
-            log.warning("sink %s: %s", self._order.id, fault.message)
+            log.warning("sink %s: %s", self._assignment.id, fault.message)
         self._fault = fault

@@ -11,7 +11,7 @@ import httpx
 
 from gecko_console.delivery.transport import TIMEOUT_S, explain, tls_context
 from gecko_core.errors import FaultError
-from gecko_core.protocol.console_sync import SinkOrder
+from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import Event
 from gecko_core.protocol.sync import Credentials
 
@@ -21,18 +21,18 @@ _MAX_ANSWER_BYTES = 65536
 
 
 class WebhookTransport:
-    def __init__(self, order: SinkOrder, addresses: Callable[[str], list[str]]) -> None:
-        assert order.sink.webhook
+    def __init__(self, assignment: SinkAssignment, addresses: Callable[[str], list[str]]) -> None:
+        assert assignment.sink.webhook
         try:
-            self._url = httpx.URL(order.sink.webhook.url)
+            self._url = httpx.URL(assignment.sink.webhook.url)
         except (httpx.InvalidURL, ValueError):
             raise FaultError("UnknownHost", "the URL is not valid") from None
         self._addresses, self._credentials = (
             addresses,
-            order.credentials or Credentials(username="", password=""),
+            assignment.credentials or Credentials(username="", password=""),
         )
         self._key = _signing_key(self._credentials.signing_key)
-        self._context = tls_context(order.sink.tls)
+        self._context = tls_context(assignment.sink.tls)
         self._clients: dict[tuple[str, str], httpx.Client] = {}
 
     def prepare(self) -> None:

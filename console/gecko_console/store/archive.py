@@ -133,7 +133,7 @@ def _manifest(members: Iterator[_Member]) -> Manifest:
 def _adopt(zoo: Zoo, theirs: Header) -> None:
     """Scenes' features can be compared only if one embedding model made them all."""
     own = zoo.header().embedding
-    if theirs.embedding and own and own != theirs.embedding and zoo.store.keys(layout.REALMS):
+    if theirs.embedding and own and own != theirs.embedding and zoo.store.keys(layout.SCOPES):
         raise GeckoError(
             f"this zoo has learned with the embedding model {own.name}, and the backup's "
             f"with {theirs.embedding.name}; restore into an empty zoo"

@@ -10,7 +10,7 @@ from gecko_console.store.tables import accuracy, happenings
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.messages import Public
-from gecko_core.protocol.console_sync import Briefing, Happening
+from gecko_core.protocol.console_sync import ConsoleView, Happening
 
 _MAX_POINTS = 5000
 _TABLES = {table.name: table for table in (happenings, accuracy)}
@@ -32,14 +32,14 @@ class Journal:
         with database.read() as db:
             self.heard_s: float = db.scalar(sa.select(sa.func.max(happenings.c.time_s))) or 0
 
-    def record(self, briefing: Briefing, now_s: float) -> None:
+    def record(self, view: ConsoleView, now_s: float) -> None:
         changed = [
-            each for each in briefing.measurements if self._latest.get(each.query) != each.accuracy
+            each for each in view.measurements if self._latest.get(each.query) != each.accuracy
         ]
-        if not (changed or briefing.happenings):
+        if not (changed or view.happenings):
             return
         with self._database.write() as db:
-            for each in briefing.happenings:
+            for each in view.happenings:
                 db.execute(
                     happenings.insert().values(
                         time_s=each.time_s, namespace=each.namespace, body=each.model_dump_json()
@@ -56,8 +56,8 @@ class Journal:
                         frames=figures.frames,
                     )
                 )
-        self._latest = {each.query: each.accuracy for each in briefing.measurements}
-        self.heard_s = max([self.heard_s, *(each.time_s for each in briefing.happenings)])
+        self._latest = {each.query: each.accuracy for each in view.measurements}
+        self.heard_s = max([self.heard_s, *(each.time_s for each in view.happenings)])
 
     def happenings(self, visible: Collection[str] | None, limit: int) -> list[Happening]:
         """Newest first."""

@@ -19,7 +19,7 @@ _FORGET_S = 86400.0
 log = logging.getLogger(__name__)
 
 
-class Caller:
+class FunctionCaller:
     def __init__(
         self,
         invoke: Callable[[Request], Message],

@@ -1,7 +1,7 @@
 """Drives the real planner on virtual time, against pods that keep to the sync protocol.
 
 A simulated pod runs no model. Each of its streams asks for a share of the device, which is the
-model's stated demand unless `appetite` says otherwise, and frames are dropped past a full device.
+model's stated demand unless `demand_factors` scales it. A full device drops frames.
 """
 
 from collections.abc import Callable
@@ -68,7 +68,7 @@ class Simulator:
         self.now_s = 0.0
         self.pods: dict[str, SimulatedPod] = {}
         self.notices: list[tuple[float, Notice]] = []
-        self.appetite: dict[Key, float] = {}
+        self.demand_factors: dict[Key, float] = {}
         """By camera: how many times the model's stated demand it asks for."""
         self.camera_fault: Callable[[AssignedStream], Fault | None] = lambda _: None
 
@@ -121,7 +121,9 @@ class Simulator:
                 stated, self.state.nodes[pod.node].device_class or "", device
             ).per_stream
         report = simulated.report(
-            self.now_s, lambda camera: per_stream * self.appetite.get(camera, 1), self.camera_fault
+            self.now_s,
+            lambda camera: per_stream * self.demand_factors.get(camera, 1),
+            self.camera_fault,
         )
         self.state.heartbeats[pod.name] = Heartbeat(report, self.now_s)
 

@@ -1,11 +1,11 @@
 """Decides, but does not act: `plan` is a pure function of a snapshot, a memory and the time.
 
 The operator, `gecko run` and the simulator each apply its plans. Read `plan` from the top: every
-step is one module of this package.
+step is one module of `scheduling`, `learning` or `reporting`.
 """
 
 from gecko_core.planner import pods
-from gecko_core.planner.builder import Draft
+from gecko_core.planner.builder import PlanBuilder
 from gecko_core.planner.desired_state import resolve
 from gecko_core.planner.learning import catalog, retraining, selection, switching
 from gecko_core.planner.memory import Memory
@@ -21,38 +21,38 @@ __all__ = ["Memory", "Plan", "Snapshot", "plan"]
 def plan(snapshot: Snapshot, memory: Memory, now_s: float) -> tuple[Plan, Memory]:
     if pods.awaits_reports(snapshot, now_s):
         return Plan(), memory
-    draft = Draft(
+    builder = PlanBuilder(
         snapshot,
         memory.next_round(),
         now_s,
-        resolve(snapshot, memory.shelved_until_s),
+        resolve(snapshot, memory.postponed_until_s),
         pods.assess(snapshot, now_s),
     )
 
-    handover.settle_owners(draft)
-    demand.measure(draft)
-    fleet = Fleet(draft)
-    balance.vacate(draft, fleet)
-    placement.place_waiting(draft, fleet)
-    balance.fork(draft, fleet)
-    balance.join(draft, fleet)
-    handover.grant_epochs(draft)
-    switching.switch_models(draft, fleet)
+    handover.settle_owners(builder)
+    demand.measure(builder)
+    fleet = Fleet(builder)
+    balance.vacate(builder, fleet)
+    placement.place_waiting(builder, fleet)
+    balance.fork(builder, fleet)
+    balance.join(builder, fleet)
+    handover.grant_epochs(builder)
+    switching.switch_models(builder, fleet)
     steps = catalog.refresh, selection.select, retraining.audit, retraining.retrain
-    calls = tuple(call for step in steps for call in step(draft)) if snapshot.learning else ()
+    calls = tuple(call for step in steps for call in step(builder)) if snapshot.learning else ()
 
     result = Plan(
-        create_pods=tuple(draft.new_pods),
-        delete_pods=tuple(placement.retire_pods(draft)),
-        write_bindings=tuple(status.changed_bindings(draft)),
+        create_pods=tuple(builder.new_pods),
+        delete_pods=tuple(placement.retire_pods(builder)),
+        write_bindings=tuple(status.changed_bindings(builder)),
         delete_bindings=tuple(
-            b for key, b in snapshot.bindings.items() if key not in draft.streams
+            b for key, b in snapshot.bindings.items() if key not in builder.streams
         ),
-        write_statuses=tuple(status.changed_statuses(draft)),
-        create_models=tuple(catalog.new_models(draft)),
-        delete_models=tuple(catalog.dropped_models(draft)),
+        write_statuses=tuple(status.changed_statuses(builder)),
+        create_models=tuple(catalog.new_models(builder)),
+        delete_models=tuple(catalog.dropped_models(builder)),
         calls=calls,
-        assignments=assignments.for_pods(draft),
-        notices=tuple(draft.notices),
+        assignments=assignments.for_pods(builder),
+        notices=tuple(builder.notices),
     )
-    return result, draft.memory
+    return result, builder.memory

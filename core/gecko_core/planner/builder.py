@@ -1,4 +1,4 @@
-"""The plan while it is being made: the scratch state that the planner's steps share."""
+"""The plan while it is being built: the state that the planner's steps share and change."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -8,7 +8,7 @@ from gecko_core.api import StreamBinding, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import Handover, Owner, Selected
 from gecko_core.messages import Fault
-from gecko_core.planner.desired_state import Need, Resolution
+from gecko_core.planner.desired_state import DesiredState, DesiredStream
 from gecko_core.planner.memory import Memory
 from gecko_core.planner.pods import PodView
 from gecko_core.planner.result import Notice
@@ -20,14 +20,14 @@ from gecko_core.storage.zoo.layout import SHARED
 from gecko_core.vision.labels import PERSON
 
 AVOID_S = 60.0
-SHELVE_S = 300.0
+POSTPONE_S = 300.0
 _NO_ANSWER = Answer()
 
 
 @dataclass(eq=False)
-class StreamDraft:
+class PlannedStream:
     key: Key
-    need: Need
+    desired: DesiredStream
     binding: StreamBinding | None
     owner: Owner | None = None
     epoch: int = 0
@@ -39,7 +39,7 @@ class StreamDraft:
     retraining: str | None = None
     """Its place in the queue, or the step that it is at."""
     retrained: str | None = None
-    hindrance: Fault | None = None
+    learning_fault: Fault | None = None
     """What keeps it from learning. The stream itself goes on."""
 
     @property
@@ -48,7 +48,7 @@ class StreamDraft:
 
     @property
     def priority(self) -> int:
-        return max(query.spec.priority for query in self.need.queries)
+        return max(query.spec.priority for query in self.desired.queries)
 
     @property
     def pod(self) -> str | None:
@@ -62,29 +62,29 @@ class StreamDraft:
 
     @property
     def is_on_its_model(self) -> bool:
-        return self.owner is not None and self.owner.model == self.need.model
+        return self.owner is not None and self.owner.model == self.desired.model
 
     def give_to(self, pod: Pod) -> None:
         self.owner, self.handover = Owner(pod=pod.name, node=pod.node, model=pod.model), None
 
 
-class Draft:
+class PlanBuilder:
     def __init__(
         self,
         snapshot: Snapshot,
         memory: Memory,
         now_s: float,
-        resolution: Resolution,
+        desired_state: DesiredState,
         pods: dict[str, PodView],
     ) -> None:
         self.snapshot, self.memory, self.now_s = snapshot, memory, now_s
-        self.resolution, self.pods = resolution, pods
+        self.desired_state, self.pods = desired_state, pods
         self.new_pods: list[Pod] = []
         self.notices: list[Notice] = []
-        self.streams: dict[Key, StreamDraft] = {}
-        for key, need in resolution.needs.items():
-            stream = self.streams[key] = StreamDraft(
-                key, need, snapshot.bindings.get(key), waiting=need.fault
+        self.streams: dict[Key, PlannedStream] = {}
+        for key, desired in desired_state.streams.items():
+            stream = self.streams[key] = PlannedStream(
+                key, desired, snapshot.bindings.get(key), waiting=desired.fault
             )
             if stream.binding:
                 status = stream.binding.status
@@ -101,8 +101,8 @@ class Draft:
             else {}
         )
         self.embedding = listed.embedding if isinstance(listed, Catalog) else None
-        memory.shelved_until_s = {
-            pair: until_s for pair, until_s in memory.shelved_until_s.items() if until_s > now_s
+        memory.postponed_until_s = {
+            pair: until_s for pair, until_s in memory.postponed_until_s.items() if until_s > now_s
         }
         memory.avoid_until_s = {
             place: until_s for place, until_s in memory.avoid_until_s.items() if until_s > now_s
@@ -116,30 +116,28 @@ class Draft:
     def avoid(self, pod: Pod) -> None:
         self.memory.avoid_until_s[pod.model, pod.node] = self.now_s + AVOID_S
 
-    def shelve(self, stream: StreamDraft, model: str, cause: str) -> None:
+    def postpone_model(self, stream: PlannedStream, model: str, cause: str) -> None:
         """A model that would only be better must never cost a stream its place."""
-        if (stream.key, model) not in self.memory.shelved_until_s:
-            self.memory.shelved_until_s[stream.key, model] = self.now_s + SHELVE_S
-            self.tell_of_stream(
-                stream, "TransferPostponed", f"model {model}: {cause}", warning=True
-            )
+        if (stream.key, model) not in self.memory.postponed_until_s:
+            self.memory.postponed_until_s[stream.key, model] = self.now_s + POSTPONE_S
+            self.notify_stream(stream, "TransferPostponed", f"model {model}: {cause}", warning=True)
 
     def answer(self, subject: Hashable) -> Answer:
         learning = self.snapshot.learning
         return learning.answers.get(subject, _NO_ANSWER) if learning else _NO_ANSWER
 
-    def realm(self, stream: StreamDraft) -> str:
+    def scope(self, stream: PlannedStream) -> str:
         return (
             SHARED
             if self.snapshot.learning and self.snapshot.learning.shared
             else stream.key.namespace
         )
 
-    def labels_of(self, query: VideoQuery, stream: StreamDraft) -> tuple[str, ...]:
-        return tuple(sorted(self.resolution.labels[query.key][stream.need.model]))
+    def labels_of(self, query: VideoQuery, stream: PlannedStream) -> tuple[str, ...]:
+        return tuple(sorted(self.desired_state.labels[query.key][stream.desired.model]))
 
-    def all_labels(self, stream: StreamDraft) -> set[str]:
-        queries = stream.need.queries
+    def all_labels(self, stream: PlannedStream) -> set[str]:
+        queries = stream.desired.queries
         people = [PERSON for query in queries if query.spec.rule.type == "Unattended"]
         return {label for query in queries for label in self.labels_of(query, stream)}.union(people)
 
@@ -151,15 +149,15 @@ class Draft:
         own = {stream.owner.model for stream in self.streams.values() if stream.owner}
         return own.union(pod.model for pod in self.snapshot.pods.values())
 
-    def learning_report(self, stream: StreamDraft) -> LearningReport | None:
+    def learning_report(self, stream: PlannedStream) -> LearningReport | None:
         report = (
             self.report_of(stream, stream.owner.pod)
-            if stream.owner and stream.need.learning
+            if stream.owner and stream.desired.learning
             else None
         )
         return report.learning if report else None
 
-    def report_of(self, stream: StreamDraft, pod: str | None) -> StreamReport | None:
+    def report_of(self, stream: PlannedStream, pod: str | None) -> StreamReport | None:
         view = self.pods.get(pod or "")
         return (
             view.report.streams.get(stream.uid)
@@ -167,7 +165,7 @@ class Draft:
             else None
         )
 
-    def streams_by_pod(self) -> defaultdict[str, list[StreamDraft]]:
+    def streams_by_pod(self) -> defaultdict[str, list[PlannedStream]]:
         """A stream that is moving counts at its destination."""
         grouped = defaultdict(list)
         for stream in self.streams.values():
@@ -175,14 +173,12 @@ class Draft:
                 grouped[stream.pod].append(stream)
         return grouped
 
-    def tell_of_model(
-        self, model: str, reason: str, message: str, *, warning: bool = False
-    ) -> None:
+    def notify_model(self, model: str, reason: str, message: str, *, warning: bool = False) -> None:
         if model in self.snapshot.models:
             self.notices.append(Notice(self.snapshot.models[model], reason, message, warning))
 
-    def tell_of_stream(
-        self, stream: StreamDraft, reason: str, message: str, *, warning: bool = False
+    def notify_stream(
+        self, stream: PlannedStream, reason: str, message: str, *, warning: bool = False
     ) -> None:
         if stream.binding:
             self.notices.append(Notice(stream.binding, reason, message, warning))

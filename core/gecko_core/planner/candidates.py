@@ -10,7 +10,7 @@ from gecko_core.messages import Fault
 from gecko_core.names import ZOO_LABEL
 from gecko_core.vision.labels import PERSON, resolve_labels
 
-Meanings = dict[str, frozenset[str]]
+LabelsByModel = dict[str, frozenset[str]]
 """By model: the classes that a query means."""
 
 
@@ -26,7 +26,7 @@ def question(query: VideoQuery) -> tuple[object, ...]:
     )
 
 
-def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> Meanings | Fault:
+def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> LabelsByModel | Fault:
     if pin := query.spec.model:
         if pin not in models or not _serves(models[pin], query.key.namespace):
             return Fault(
@@ -72,12 +72,12 @@ def base_model(
 
 
 def learned_model(
-    candidates: Sequence[EdgeModel], status: StreamBindingStatus, shelved: Collection[str]
+    candidates: Sequence[EdgeModel], status: StreamBindingStatus, postponed: Collection[str]
 ) -> str | None:
     """Improves later: the selected model, or while that cannot serve, the one in use."""
     learned = {model.name: bool(model.spec.learned) for model in candidates}
     for each in (status.selected, status.owner):
-        if each and each.model in learned and each.model not in shelved:
+        if each and each.model in learned and each.model not in postponed:
             return each.model if learned[each.model] else None
     return None
 

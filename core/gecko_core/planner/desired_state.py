@@ -1,4 +1,4 @@
-"""From queries to streams: which cameras must be attached, for which queries, to which model."""
+"""The desired state: which cameras must be attached, for which queries, to which model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from gecko_core.messages import Fault
 from gecko_core.names import CREDENTIALS_LABEL, binding_name
 from gecko_core.planner import previews
 from gecko_core.planner.candidates import (
-    Meanings,
+    LabelsByModel,
     base_model,
     covering_models,
     generality,
@@ -29,7 +29,7 @@ _UNBOUND = StreamBindingStatus()
 
 
 @dataclass(frozen=True)
-class Need:
+class DesiredStream:
     camera: Camera
     slot: int
     base: str
@@ -55,10 +55,10 @@ class _Group(NamedTuple):
 
 
 @dataclass
-class Resolution:
-    needs: dict[Key, Need] = field(default_factory=dict)
+class DesiredState:
+    streams: dict[Key, DesiredStream] = field(default_factory=dict)
     """By the binding's key."""
-    labels: dict[Key, Meanings] = field(default_factory=dict)
+    labels: dict[Key, LabelsByModel] = field(default_factory=dict)
     """By query, and by each model that covers it: the classes that it means."""
     matches: dict[Key, list[Key]] = field(default_factory=dict)
     """By query: its cameras."""
@@ -67,15 +67,15 @@ class Resolution:
     """By query and camera."""
 
 
-def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Resolution:
-    """`shelved` are pairs of a binding and a model that it must not move to now."""
-    result = Resolution()
+def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> DesiredState:
+    """`postponed` are pairs of a binding and a model that it must not move to now."""
+    result = DesiredState()
     labels_by_namespace: defaultdict[str, dict[Key, dict[str, str]]] = defaultdict(dict)
     for key, camera in snapshot.cameras.items():
         labels_by_namespace[key.namespace][key] = camera.metadata.labels
     indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
     asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
-    meanings: dict[object, Meanings | Fault] = {}
+    meanings: dict[object, LabelsByModel | Fault] = {}
 
     for key, query in sorted(snapshot.queries.items()):
         index = indexes.get(key.namespace)
@@ -95,19 +95,19 @@ def resolve(snapshot: Snapshot, shelved: Iterable[tuple[Key, str]] = ()) -> Reso
 
     for camera_key, preview, meaning in previews.queries(snapshot, asking):
         result.labels[preview.key], asking[camera_key] = meaning, [preview]
-    result.needs.update(_needs(asking, result, snapshot, shelved))
+    result.streams.update(_desired_streams(asking, result, snapshot, postponed))
     return result
 
 
-def _needs(
+def _desired_streams(
     asking: Mapping[Key, Sequence[VideoQuery]],
-    known: Resolution,
+    known: DesiredState,
     snapshot: Snapshot,
-    shelved: Iterable[tuple[Key, str]],
-) -> Iterator[tuple[Key, Need]]:
+    postponed: Iterable[tuple[Key, str]],
+) -> Iterator[tuple[Key, DesiredStream]]:
     running = {pod.model for pod in snapshot.pods.values()}
     barred: defaultdict[Key, set[str]] = defaultdict(set)
-    for key, model in shelved:
+    for key, model in postponed:
         barred[key].add(model)
     covers: dict[tuple[Key, ...], list[_Group]] = {}
     for camera_key, queries in sorted(asking.items()):
@@ -120,7 +120,7 @@ def _needs(
             status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
             pod = snapshot.pods.get(status.owner.pod) if status.owner else None
             base = base_model(candidates, pod.model if pod else None, running)
-            need = Need(
+            desired = DesiredStream(
                 camera,
                 slot,
                 base,
@@ -131,7 +131,7 @@ def _needs(
                 (candidates[0].name, *(each.name for each in candidates[1:] if each.spec.learned)),
                 _learning(served, queries) if snapshot.learning else None,
             )
-            yield key, need
+            yield key, desired
 
 
 def missing_secret(name: str) -> Fault:
@@ -175,7 +175,7 @@ def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
 
 
 def _cover(
-    queries: Sequence[VideoQuery], known: Resolution, models: Mapping[str, EdgeModel]
+    queries: Sequence[VideoQuery], known: DesiredState, models: Mapping[str, EdgeModel]
 ) -> list[_Group]:
     """As few attachments as a greedy cover gives: nearly always one."""
     groups = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
 from gecko_core.protocol.calls import RetrainRequest
-from gecko_core.protocol.sync import Ask, Checkpoint
-from gecko_core.storage.zoo.layout import Topic
+from gecko_core.protocol.sync import Checkpoint, SelectionTrigger
+from gecko_core.storage.zoo.layout import TrainingKey
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Retraining:
+class QueuedRetraining:
     request: RetrainRequest
     binding: Key
     queued_s: float
@@ -40,11 +40,11 @@ class Memory:
     overloaded_s: dict[str, float] = field(default_factory=dict)
     """By pod: when it was last overloaded."""
     lost_events: dict[str, int] = field(default_factory=dict)
-    asks: dict[Key, Ask] = field(default_factory=dict)
+    triggers: dict[Key, SelectionTrigger] = field(default_factory=dict)
     """By binding: the request for a selection that is being answered."""
-    retrainings: dict[Topic, Retraining] = field(default_factory=dict)
+    retrainings: dict[TrainingKey, QueuedRetraining] = field(default_factory=dict)
     """In the order of their turns."""
-    shelved_until_s: dict[tuple[Key, str], float] = field(default_factory=dict)
+    postponed_until_s: dict[tuple[Key, str], float] = field(default_factory=dict)
     """By binding and model, after a selected model found no room or did not start."""
     _since_s: dict[Hashable, float] = field(default_factory=dict)
     _renewed_s: dict[Hashable, float] = field(default_factory=dict)

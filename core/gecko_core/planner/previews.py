@@ -8,7 +8,7 @@ from gecko_core.api.learning import Learning
 from gecko_core.api.query import Rate, VideoQuerySpec
 from gecko_core.api.selector import LabelSelector
 from gecko_core.names import GROUP
-from gecko_core.planner.candidates import Meanings, generality
+from gecko_core.planner.candidates import LabelsByModel, generality
 from gecko_core.planner.snapshot import Snapshot
 
 _NAME = f"preview.{GROUP}"
@@ -18,7 +18,9 @@ def is_preview(query: VideoQuery) -> bool:
     return query.metadata.uid == _NAME
 
 
-def queries(snapshot: Snapshot, in_use: Container[Key]) -> list[tuple[Key, VideoQuery, Meanings]]:
+def queries(
+    snapshot: Snapshot, in_use: Container[Key]
+) -> list[tuple[Key, VideoQuery, LabelsByModel]]:
     """Each camera that is looked at, with its query and what that means."""
     wanted = snapshot.console.previews if snapshot.console else ()
     generic = min(snapshot.models.values(), key=generality, default=None) if wanted else None

@@ -4,7 +4,9 @@ A request holds all that its function needs beside the zoo, and can be repeated 
 """
 
 from collections.abc import Hashable
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import ConfigDict, Field
 
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key
@@ -12,7 +14,7 @@ from gecko_core.api.binding import Basis
 from gecko_core.api.model import Stage, Weights
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.catalog import Catalog
-from gecko_core.storage.zoo.layout import Topic
+from gecko_core.storage.zoo.layout import TrainingKey
 from gecko_core.vision.features import Features
 from gecko_core.vision.scores import Tally
 
@@ -68,7 +70,13 @@ class Audit(Message):
     """Frames that this call had no time for."""
 
 
+_Scope = Annotated[str, Field(alias="realm")]
+"""Whose models and scenes a request may use: one namespace's, or `layout.SHARED`."""
+
+
 class Request(Message):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     function: ClassVar[Function]
     path: ClassVar[str]
     answer: ClassVar[type[Message]]
@@ -91,7 +99,7 @@ class SelectRequest(Request):
 
     id: str
     binding: Key
-    realm: str
+    scope: _Scope
     features: Features
     candidates: tuple[str, ...]
     generic: str
@@ -107,7 +115,7 @@ class RetrainRequest(Request):
     function, path, answer = "retrain", "/v1/retrain", Progress
 
     camera: Key
-    realm: str
+    scope: _Scope
     parent: ModelRef
     generic: ModelRef
     classes: tuple[str, ...]
@@ -117,12 +125,12 @@ class RetrainRequest(Request):
     """Models that retention must keep."""
 
     @property
-    def topic(self) -> Topic:
-        return Topic(self.camera, self.parent.name)
+    def training_key(self) -> TrainingKey:
+        return TrainingKey(self.camera, self.parent.name)
 
     @property
     def subject(self) -> Hashable:
-        return self.topic
+        return self.training_key
 
 
 class AuditRequest(Request):

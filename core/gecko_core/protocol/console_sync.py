@@ -11,11 +11,11 @@ from gecko_core.api.sink import Sink, SinkStatus
 from gecko_core.messages import Fault, Message, Public
 from gecko_core.protocol.sync import Credentials
 
-BRIEFING_PATH = "/v1/briefing"
-BRIEFING_PERIOD_S = 1.0
+CONSOLE_SYNC_PATH = "/v1/briefing"
+CONSOLE_SYNC_PERIOD_S = 1.0
 
 
-class SinkOrder(Message):
+class SinkAssignment(Message):
     query: Key
     sink: Sink
     credentials: Credentials | None = None
@@ -124,16 +124,16 @@ class Happening(Public):
     warning: bool
 
 
-class Measurement(Message):
+class QueryAccuracy(Message):
     query: Key
     accuracy: Accuracy
 
 
-class Briefing(Message):
-    sinks: tuple[SinkOrder, ...] = Field(default=(), repr=False)
+class ConsoleView(Message):
+    sinks: tuple[SinkAssignment, ...] = Field(default=(), repr=False)
     namespaces: tuple[str, ...] = ()
     happenings: tuple[Happening, ...] = ()
-    measurements: tuple[Measurement, ...] = ()
+    measurements: tuple[QueryAccuracy, ...] = ()
     site: Site | None = None
 
 

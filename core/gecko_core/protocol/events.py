@@ -86,13 +86,13 @@ class Event(Message):
 
 
 class Claim(Message):
-    """A new owner's word that it answers for a binding from `time_s` on."""
+    """A new owner's statement that it answers for a binding from `time_s` on."""
 
     binding_uid: str
     epoch: int
     time_s: float
     grant: str = Field(default="", max_length=512)
-    """The operator's proof of that word: see `grants`."""
+    """The operator's signature on that statement: see `grants`."""
 
 
 class Takeover(Message):

@@ -1,4 +1,4 @@
-"""The operator's signed word that one pod answers for one camera in one epoch.
+"""A grant is the operator's signed statement that one pod answers for one camera in one epoch.
 
 The console needs only the key to check it. So it can while the operator is away, and for events that
 a pod ships long after its stream has moved on.

@@ -94,7 +94,7 @@ class Assignment(Message):
     embedding: Weights | None = None
 
 
-class Ask(Message):
+class SelectionTrigger(Message):
     """A stream's request for a selection."""
 
     id: str
@@ -104,7 +104,7 @@ class Ask(Message):
 
 
 class LearningReport(Message):
-    ask: Ask | None = None
+    ask: SelectionTrigger | None = None
     examples: int = 0
     audits: int = 0
     """Both count what waits in the zoo."""

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 
-from gecko_core.kube import ApiAwayError, Kube
+from gecko_core.kube import ApiUnavailableError, Kube
 
 AUDIENCE = "tls.gecko.video"
 PLAIN_AUDIENCE = "gecko.video"
@@ -47,7 +47,7 @@ class PodIdentities:
         spec = {"token": authorization.removeprefix("Bearer "), "audiences": [self._audience]}
         try:
             status = self._kube.call("POST", TOKEN_REVIEWS, {"spec": spec})["status"]
-        except ApiAwayError:
+        except ApiUnavailableError:
             if key not in self._known:
                 raise
             pod = self._known[key][0]

@@ -27,7 +27,7 @@ def server_context(key_pair: Path) -> ssl.SSLContext:
     return first
 
 
-class Trust:
+class TrustStore:
     """A client's context, which trusts the file's certificates and no others."""
 
     def __init__(self, trusted: Path) -> None:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import httpx
 
-from gecko_core.security.tls import TRUSTED, Trust
+from gecko_core.security.tls import TRUSTED, TrustStore
 
 
 def client_for(url: str, token_file: Path) -> httpx.Client:
     """The certificates to trust lie beside the token. Both are read for each call, as both rotate."""
-    trust = Trust(token_file.with_name(TRUSTED))
+    trust = TrustStore(token_file.with_name(TRUSTED))
 
     def prove(request: httpx.Request) -> httpx.Request:
         if request.url.scheme == "https":

@@ -1,6 +1,6 @@
-"""All that is known of one stream: its tracks, its rules' timers, and whether it is offline.
+"""Turns one stream's detections into events. It holds the stream's tracks and its rules' timers.
 
-A scene has no threads, clock or I/O. It takes observations, gives events, and can be checkpointed
+An analyser has no threads, clock or I/O. It takes observations, gives events, and can be checkpointed
 and restored in another process.
 """
 
@@ -49,7 +49,7 @@ class _State:
 _STATE = TypeAdapter(_State)
 
 
-class Scene:
+class Analyser:
     def __init__(
         self, stream: AssignedStream, model: str, epoch: int, checkpoint: Checkpoint | None = None
     ) -> None:

@@ -21,7 +21,7 @@ _IDLE_S = 60
 _MAX_LINE = 16384
 
 
-class Gate:
+class EgressProxy:
     def __init__(self, egress: Egress, resolver: Resolver = system_resolver) -> None:
         self._egress, self._resolver = egress, resolver
 
@@ -33,13 +33,13 @@ class Gate:
             yield {}
             return
         faults: list[SourceError] = []
-        gate = self
+        egress_proxy = self
 
         class Handler(socketserver.BaseRequestHandler):
             def handle(self) -> None:
                 with suppress(OSError, ValueError):
                     try:
-                        gate._relay(self.request)
+                        egress_proxy._relay(self.request)
                     except SourceError as fault:
                         faults.append(fault)
 

@@ -16,7 +16,7 @@ from av.container import InputContainer
 from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import Credentials
-from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.faults import SourceError, explain
 from gecko_edge.ingest.timeline import Timeline
 
@@ -120,14 +120,16 @@ def open_source(
     spec: CameraSpec,
     credentials: Credentials | None,
     clock: Callable[[], float],
-    gate: Gate | None = None,
+    egress_proxy: EgressProxy | None = None,
 ) -> Iterator[Source]:
     with ExitStack() as stack:
         if urls.scheme(spec.url):
             url = spec.url
             if credentials:
                 url = urls.with_credentials(url, credentials.username, credentials.password)
-            through = stack.enter_context(gate.options_for(spec.url)) if gate else {}
+            through = (
+                stack.enter_context(egress_proxy.options_for(spec.url)) if egress_proxy else {}
+            )
             container = _open(url, _network_options(spec, stack) | through, STALL_S)
         else:
             container = _open(_readable_file(Path(spec.url)), {"protocol_whitelist": "file"}, None)

@@ -1,4 +1,4 @@
-"""What the streams of a process share for learning: the way to the zoo, and the feature extractor.
+"""Uploads examples to the zoo and provides the feature extractor, for all the streams of a process.
 
 Whatever waits for the network runs on a thread of its own, so a bucket that is away delays no frame.
 """
@@ -27,7 +27,7 @@ _REFETCH_S = 60.0
 log = logging.getLogger(__name__)
 
 
-class Study:
+class LearningClient:
     def __init__(self, zoo_uri: str, cache: Path, *, mines_files: bool = False) -> None:
         self.mines_files = mines_files
         self.fault: Fault | None = None

@@ -1,4 +1,4 @@
-"""One stream's drift watch and miner, joined to the frames that it analyses."""
+"""One stream's drift monitor and miner, joined to the frames that it analyses."""
 
 import math
 from collections.abc import Callable, Collection
@@ -11,8 +11,8 @@ from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example
 from gecko_core.vision.detectors import Image
 from gecko_edge.analysis.analyser import Observation
-from gecko_edge.learning.client import Study
-from gecko_edge.learning.drift import DriftWatch
+from gecko_edge.learning.client import LearningClient
+from gecko_edge.learning.drift import DriftMonitor
 from gecko_edge.learning.mining import Kind, Miner
 from gecko_edge.media.snapshots import encode_jpeg
 
@@ -23,35 +23,37 @@ _BLANK_SPREAD = 3.0
 
 
 class Learner:
-    def __init__(self, study: Study, camera: Key, assigned: AssignedLearning) -> None:
+    def __init__(
+        self, learning_client: LearningClient, camera: Key, assigned: AssignedLearning
+    ) -> None:
         self.assigned = assigned
-        self._study, self._camera = study, camera
-        self._watch, self._miner = DriftWatch(), Miner(str(camera))
+        self._learning_client, self._camera = learning_client, camera
+        self._drift, self._miner = DriftMonitor(), Miner(str(camera))
 
     @property
     def deadline_s(self) -> float:
         """When a frame is next needed, however still the scene is."""
         choices = self.assigned.choices
-        return self._watch.due_s(self.assigned.settings.drift, choices) if choices else math.inf
+        return self._drift.due_s(self.assigned.settings.drift, choices) if choices else math.inf
 
     @property
     def awaits_selection(self) -> bool:
-        ask = self._watch.ask
+        ask = self._drift.ask
         return bool(self.assigned.choices and ask and ask.id != self.assigned.settled)
 
     def watch(self, seen: Observation, picture: Callable[[], Image], *, live: bool) -> bool:
         """Whether this frame has made a request for a selection. `picture` gives it, with masks applied."""
         if not (choices := self.assigned.choices):
             return False
-        self._watch.glance(seen.image)
+        self._drift.check_for_cut(seen.image)
         if seen.time_s < self.deadline_s - 0.005:
             return False
-        extractor = self._study.extractor(wait=not live)
+        extractor = self._learning_client.extractor(wait=not live)
         if not extractor or _shows_nothing(seen):
-            self._watch.pass_over(seen.time_s, self.assigned.settings.drift)
+            self._drift.skip(seen.time_s, self.assigned.settings.drift)
             return False
         features = extractor.extract(picture(), seen.size, seen.found)
-        return self._watch.check(seen.time_s, features, self.assigned.settings.drift, choices)
+        return self._drift.check(seen.time_s, features, self.assigned.settings.drift, choices)
 
     def mine(
         self,
@@ -62,7 +64,7 @@ class Learner:
         *,
         live: bool,
     ) -> None:
-        if not (live or self._study.mines_files):
+        if not (live or self._learning_client.mines_files):
             return
         settings, pending, audits = (
             self.assigned.settings,
@@ -72,7 +74,7 @@ class Learner:
         audited = self._miner.is_audited(seen.time_s, settings.mining)
         has_room = (
             self.assigned.mines
-            and self._study.count(pending) < 2 * settings.retraining.after_examples
+            and self._learning_client.count(pending) < 2 * settings.retraining.after_examples
         )
         may_mine = has_room and self._miner.has_budget(seen.time_s, settings.mining)
         if not (audited or may_mine) or _shows_nothing(seen):
@@ -83,7 +85,9 @@ class Learner:
             else self._miner.mine(seen.time_s, thumbnail(), seen.found, settings.mining)
         )
         folders = [pending] * has_room
-        folders += [audits] * (audited and live and self._study.count(audits) < MAX_WAITING_AUDITS)
+        folders += [audits] * (
+            audited and live and self._learning_client.count(audits) < MAX_WAITING_AUDITS
+        )
         if not kind or not folders:
             return
         example = Example(
@@ -96,24 +100,24 @@ class Learner:
             jpeg=encode_jpeg(picture(), _QUALITY),
         )
         for folder in folders:
-            self._study.upload(folder, example, wait=not live)
+            self._learning_client.upload(folder, example, wait=not live)
 
     def report(self, *, live: bool) -> LearningReport:
-        ask = self._watch.ask if self.assigned.choices else None
+        ask = self._drift.ask if self.assigned.choices else None
         if ask and ask.id == self.assigned.heard:
             ask = ask.model_copy(update={"features": None})
         if not live:
             return LearningReport(ask=ask)
         return LearningReport(
             ask=ask,
-            examples=self._study.count(self._pending),
-            audits=self._study.count(layout.audits(self._camera)),
-            fault=self._study.fault,
+            examples=self._learning_client.count(self._pending),
+            audits=self._learning_client.count(layout.audits(self._camera)),
+            fault=self._learning_client.fault,
         )
 
     @property
     def _pending(self) -> str:
-        return layout.pending(layout.Topic(self._camera, self.assigned.model))
+        return layout.pending(layout.TrainingKey(self._camera, self.assigned.model))
 
 
 def _shows_nothing(seen: Observation) -> bool:

@@ -17,12 +17,12 @@ from gecko_core.protocol.sync import Assignment, LearnedModel, Receipt, Report
 from gecko_core.security.token_client import client_for
 from gecko_core.storage.weights import fetch_weights
 from gecko_core.vision.detectors import Detector
-from gecko_edge.ingest.egress_proxy import Gate
-from gecko_edge.learning.client import Study
+from gecko_edge.ingest.egress_proxy import EgressProxy
+from gecko_edge.learning.client import LearningClient
 from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
-from gecko_edge.pod.telemetry import Monitor
+from gecko_edge.pod.telemetry import DeviceMonitor
 from gecko_edge.runtime.engine import Engine
 from gecko_edge.runtime.models import fault_of
 from gecko_edge.runtime.stream import Stream
@@ -55,7 +55,7 @@ class ModelPod:
         self._clock = SharedClock()
         self._changed, self._heard = threading.Event(), threading.Event()
         self._engine: Engine | None = None
-        self._monitor: Monitor | None = None
+        self._monitor: DeviceMonitor | None = None
         self._fault: Fault | None = None
         self._leave_by_s: float | None = None
         self._unheard = False
@@ -141,13 +141,13 @@ class ModelPod:
             load_learned=self._load_learned,
             clock=self._clock,
             on_change=self._changed.set,
-            gate=Gate(self._settings.egress),
+            egress_proxy=EgressProxy(self._settings.egress),
             keeps_clips=True,
-            study=Study(zoo, self._settings.data_dir / "models")
+            learning_client=LearningClient(zoo, self._settings.data_dir / "models")
             if (zoo := self._settings.zoo)
             else None,
         )
-        self._monitor = Monitor(
+        self._monitor = DeviceMonitor(
             on_gpu=engine.provider != "CPU",
             cpu_limit=self._settings.cpu_limit,
             model_busy_s=lambda: engine.busy_s,

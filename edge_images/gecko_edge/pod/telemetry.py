@@ -72,7 +72,7 @@ class Nvml:
         return None
 
 
-class Monitor:
+class DeviceMonitor:
     def __init__(
         self,
         *,

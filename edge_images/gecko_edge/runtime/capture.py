@@ -14,12 +14,12 @@ from gecko_core.messages import Fault
 from gecko_core.protocol.sync import AssignedStream
 from gecko_edge.counters import Counters
 from gecko_edge.ingest.decoder import LazyDecoder
-from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.gstreamer import decoded_by_gstreamer
 from gecko_edge.ingest.source import Packet, Source, open_source
 from gecko_edge.media.clips import ClipCutter
-from gecko_edge.runtime.inference import Client, Inference
+from gecko_edge.runtime.inference import InferenceClient, InferenceScheduler
 from gecko_edge.sampling.sampler import Pick, Sampler
 
 FIRST_RETRY_S = 0.5
@@ -30,12 +30,12 @@ _UNDECODABLE_AFTER = 100
 log = logging.getLogger(__name__)
 
 
-class Listener(Client, Protocol):
+class CaptureListener(InferenceClient, Protocol):
     sampler: Sampler
     counters: Counters
 
     @property
-    def inference(self) -> Inference: ...
+    def inference(self) -> InferenceScheduler: ...
 
     def await_selection(self) -> bool: ...
 
@@ -57,9 +57,9 @@ class Capture:
     def __init__(
         self,
         stream: AssignedStream,
-        listener: Listener,
+        listener: CaptureListener,
         clock: Callable[[], float],
-        gate: Gate | None,
+        egress_proxy: EgressProxy | None,
         cutter: ClipCutter | None,
     ) -> None:
         self.state: Literal["Connecting", "Streaming", "Failed", "Ended"] = "Connecting"
@@ -67,7 +67,7 @@ class Capture:
         """The last failure, until frames arrive again. For a file that has ended, a warning."""
         self.failed_s: float | None = None
         self._stream, self._listener, self._clock = stream, listener, clock
-        self._gate, self._cutter = gate, cutter
+        self._egress_proxy, self._cutter = egress_proxy, cutter
         self._stopping = threading.Event()
         self.thread = threading.Thread(
             target=self._run, name=f"capture {stream.camera}", daemon=True
@@ -135,7 +135,7 @@ class Capture:
 
     @contextmanager
     def _tapped(self, spec: CameraSpec, cutter: ClipCutter | None) -> Iterator[Source]:
-        with open_source(spec, self._stream.credentials, self._clock, self._gate) as source:
+        with open_source(spec, self._stream.credentials, self._clock, self._egress_proxy) as source:
             source.tap = cutter.add if cutter else None
             try:
                 yield source

@@ -10,12 +10,12 @@ import cv2
 from gecko_core.messages import Fault
 from gecko_core.protocol.sync import Assignment, LearnedModel, StreamReport
 from gecko_core.vision.detectors import Detector
-from gecko_edge.ingest.egress_proxy import Gate
-from gecko_edge.learning.client import Study
-from gecko_edge.runtime.inference import Inference
-from gecko_edge.runtime.models import LearnedModels, Model
+from gecko_edge.ingest.egress_proxy import EgressProxy
+from gecko_edge.learning.client import LearningClient
+from gecko_edge.runtime.inference import InferenceScheduler
+from gecko_edge.runtime.models import LearnedModels, LoadedModel
 from gecko_edge.runtime.ownership import Publisher
-from gecko_edge.runtime.stream import Observer, Stream, Surroundings
+from gecko_edge.runtime.stream import Observer, Stream, StreamContext
 
 
 class Engine:
@@ -29,24 +29,24 @@ class Engine:
         clock: Callable[[], float] = time.time,
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,
-        study: Study | None = None,
-        gate: Gate | None = None,
+        learning_client: LearningClient | None = None,
+        egress_proxy: EgressProxy | None = None,
         keeps_clips: bool = False,
     ) -> None:
         cv2.setNumThreads(0)  # its pool costs more than it saves on pictures this small
         self.provider = detector.provider
         self.streams: dict[str, Stream] = {}
         self.revision = ""
-        self._around = Surroundings(
-            Model(model, detector),
+        self._context = StreamContext(
+            LoadedModel(model, detector),
             LearnedModels(load_learned, self._on_model_loaded),
-            Inference(detector.workers),
+            InferenceScheduler(detector.workers),
             publisher,
             clock,
             on_change,
             observer,
-            study,
-            gate,
+            learning_client,
+            egress_proxy,
             keeps_clips,
         )
         self._failure: Exception | None = None
@@ -59,25 +59,26 @@ class Engine:
 
     @property
     def busy_s(self) -> float:
-        return self._around.inference.busy_s
+        return self._context.inference.busy_s
 
     @property
     def learned_faults(self) -> dict[str, Fault]:
-        return self._around.learned.faults
+        return self._context.learned.faults
 
     def apply(self, assignment: Assignment) -> None:
-        if self._around.study:
-            self._around.study.use_embedding(assignment.embedding)
+        if self._context.learning_client:
+            self._context.learning_client.use_embedding(assignment.embedding)
         wanted = {each.binding_uid: each for each in assignment.streams}
         for uid in self.streams.keys() - wanted.keys():
             self.streams[uid].stop()
         streams = {
-            uid: self.streams.get(uid) or Stream(each, self._around) for uid, each in wanted.items()
+            uid: self.streams.get(uid) or Stream(each, self._context)
+            for uid, each in wanted.items()
         }
         changed = [
             uid for uid in wanted if uid not in self.streams or streams[uid].assigned != wanted[uid]
         ]
-        self._around.learned.keep_only({each.learned for each in wanted.values() if each.learned})
+        self._context.learned.keep_only({each.learned for each in wanted.values() if each.learned})
         with ThreadPoolExecutor(16) as pool:  # each takeover may wait for the console
             list(pool.map(lambda uid: streams[uid].configure(wanted[uid]), changed))
         self.streams, self.revision = streams, assignment.revision
@@ -93,18 +94,18 @@ class Engine:
         for stream in self.streams.values():
             stream.stop()
         self.streams = {}
-        self._around.learned.close()
-        self._around.inference.stop()
+        self._context.learned.close()
+        self._context.inference.stop()
         for worker in self._workers:
             worker.join()
 
     def _on_model_loaded(self) -> None:
         for stream in self.streams.values():
             stream.on_model_loaded()
-        self._around.on_change()
+        self._context.on_change()
 
     def _serve(self) -> None:
         try:
-            self._around.inference.serve()
+            self._context.inference.serve()
         except Exception as error:
             self._failure = error

@@ -1,6 +1,6 @@
 """One device, shared by many streams and their models.
 
-Each stream has a seat for one frame, and a newer frame takes the place of one that still waits. So
+Each stream has a slot for one frame, and a newer frame takes the place of one that still waits. So
 nothing queues: an overloaded device analyses fewer frames, never older ones. Turns go by start-time
 fair queuing, in proportion to priority.
 """
@@ -16,7 +16,7 @@ from gecko_core.vision.detectors import Detector, Image
 from gecko_edge.ingest.frames import Frame
 
 
-class Client(Protocol):
+class InferenceClient(Protocol):
     @property
     def priority(self) -> int: ...
 
@@ -34,7 +34,7 @@ class Client(Protocol):
 
 
 @dataclass
-class _Seat:
+class _Slot:
     frame: Frame | None = None
     in_service: bool = False
     turn: float = 0.0
@@ -43,52 +43,52 @@ class _Seat:
 @dataclass(frozen=True)
 class _Batch:
     detector: Detector
-    frames: list[tuple[Client, Frame]]
+    frames: list[tuple[InferenceClient, Frame]]
 
 
-class Inference:
+class InferenceScheduler:
     def __init__(self, workers: int) -> None:
         self._workers = workers
         self.busy_s = 0.0
-        self._seats: dict[Client, _Seat] = {}
+        self._slots: dict[InferenceClient, _Slot] = {}
         self._turn = 0.0
         self._stopped = False
         lock = threading.Lock()
         self._work, self._progress = threading.Condition(lock), threading.Condition(lock)
 
-    def join(self, client: Client) -> None:
+    def join(self, client: InferenceClient) -> None:
         with self._work:
-            self._seats[client] = _Seat()
+            self._slots[client] = _Slot()
 
-    def leave(self, client: Client) -> None:
+    def leave(self, client: InferenceClient) -> None:
         with self._work:
-            self._seats.pop(client, None)
+            self._slots.pop(client, None)
             self._progress.notify_all()
 
-    def offer(self, client: Client, frame: Frame) -> bool:
+    def offer(self, client: InferenceClient, frame: Frame) -> bool:
         """Returns whether the frame displaced one that was waiting."""
         with self._work:
-            if (seat := self._seats.get(client)) is None:
+            if (slot := self._slots.get(client)) is None:
                 return False
-            displaced, seat.frame = seat.frame is not None, frame
-            seat.turn = max(seat.turn, self._turn)  # time spent idle earns no credit
+            displaced, slot.frame = slot.frame is not None, frame
+            slot.turn = max(slot.turn, self._turn)  # time spent idle earns no credit
             self._work.notify()
             return displaced
 
-    def is_waiting(self, client: Client) -> bool:
-        seat = self._seats.get(client)
-        return seat is not None and seat.frame is not None
+    def is_waiting(self, client: InferenceClient) -> bool:
+        slot = self._slots.get(client)
+        return slot is not None and slot.frame is not None
 
-    def refresh(self, client: Client, frame: Frame) -> None:
+    def refresh(self, client: InferenceClient, frame: Frame) -> None:
         """Swaps a waiting frame for a newer one."""
         with self._work:
             if self.is_waiting(client):
-                self._seats[client].frame = frame
+                self._slots[client].frame = frame
 
-    def wait_until_served(self, client: Client, timeout_s: float | None) -> bool:
+    def wait_until_served(self, client: InferenceClient, timeout_s: float | None) -> bool:
         def served() -> bool:
-            seat = self._seats.get(client)
-            return self._stopped or seat is None or not (seat.frame or seat.in_service)
+            slot = self._slots.get(client)
+            return self._stopped or slot is None or not (slot.frame or slot.in_service)
 
         with self._progress:
             return self._progress.wait_for(served, timeout_s)
@@ -119,24 +119,24 @@ class Inference:
             frames = [(client, frame) for own, client, frame in waiting if own is detector]
             batch = _Batch(detector, frames[: detector.max_batch])
             for client, _ in batch.frames:
-                seat = self._seats[client]
-                self._turn = seat.turn
-                seat.frame, seat.in_service, seat.turn = None, True, seat.turn + 1 / client.priority
+                slot = self._slots[client]
+                self._turn = slot.turn
+                slot.frame, slot.in_service, slot.turn = None, True, slot.turn + 1 / client.priority
             return batch
 
-    def _waiting(self) -> list[tuple[Client, Frame]]:
+    def _waiting(self) -> list[tuple[InferenceClient, Frame]]:
         """In the order of their turns. A stream's frames are analysed one after another."""
         ready = [
-            (client, s.frame) for client, s in self._seats.items() if s.frame and not s.in_service
+            (client, s.frame) for client, s in self._slots.items() if s.frame and not s.in_service
         ]
-        return sorted(ready, key=lambda each: self._seats[each[0]].turn)
+        return sorted(ready, key=lambda each: self._slots[each[0]].turn)
 
     def _finish(self, batch: _Batch, took_s: float) -> None:
         with self._work:
             self.busy_s += took_s / self._workers
             for client, _ in batch.frames:
-                if seat := self._seats.get(client):
-                    seat.in_service = False
+                if slot := self._slots.get(client):
+                    slot.in_service = False
             self._progress.notify_all()
 
     def _analyse(self, batch: _Batch) -> None:

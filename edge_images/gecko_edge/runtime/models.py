@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Model:
+class LoadedModel:
     name: str
     """As events give it."""
     detector: Detector
@@ -32,17 +32,17 @@ class LearnedModels:
         """`on_loaded` is called on another thread, whether or not the model could be loaded."""
         self._load, self._on_loaded = load, on_loaded
         self._loader = ThreadPoolExecutor(1, "models")
-        self._loads: dict[LearnedModel, Future[Model | Fault]] = {}
+        self._loads: dict[LearnedModel, Future[LoadedModel | Fault]] = {}
 
     @property
     def faults(self) -> dict[str, Fault]:
         outcomes = {each.name: load.result() for each, load in self._loads.items() if load.done()}
         return {name: each for name, each in outcomes.items() if isinstance(each, Fault)}
 
-    def get(self, wanted: LearnedModel) -> Model | None:
+    def get(self, wanted: LearnedModel) -> LoadedModel | None:
         load = self._loads.get(wanted)
         outcome = load.result() if load and load.done() else None
-        return outcome if isinstance(outcome, Model) else None
+        return outcome if isinstance(outcome, LoadedModel) else None
 
     def keep_only(self, wanted: Collection[LearnedModel]) -> None:
         """A model that has failed is tried again once it has been dropped and is wanted anew."""
@@ -57,9 +57,9 @@ class LearnedModels:
         self._loads = {}
         self._loader.shutdown(cancel_futures=True)
 
-    def _try(self, wanted: LearnedModel) -> Model | Fault:
+    def _try(self, wanted: LearnedModel) -> LoadedModel | Fault:
         try:
-            return Model(wanted.name, self._load(wanted))
+            return LoadedModel(wanted.name, self._load(wanted))
         except Exception as error:  # one model's surprise must not end the other streams
             log.warning("model %s: %s", wanted.name, error)
             return fault_of(error)

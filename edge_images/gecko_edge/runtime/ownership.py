@@ -1,7 +1,7 @@
 """Decides whether a stream's results are published: the pod's side of the handover (§III-C).
 
 At the destination a stream stands by: it keeps its recent observations and emits nothing. At the
-source, a cut checkpoints the scene, and what follows is held back. If the operator commits, the
+source, a cut checkpoints the analyser, and what follows is held back. If the operator commits, the
 destination restores the checkpoint and replays what it saw since, and the source's held events die
 with its stream. If the operator rolls back, or says nothing for `HOLD_S`, they are published.
 """
@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
 from gecko_core.protocol.sync import AssignedStream, Checkpoint
 from gecko_core.vision.detectors import Image
-from gecko_edge.analysis.analyser import Observation, Scene
+from gecko_edge.analysis.analyser import Analyser, Observation
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.media.snapshots import encode_jpeg, illustrate
 
@@ -37,7 +37,7 @@ class Publisher(Protocol):
 class Ownership:
     def __init__(self, stream: AssignedStream, model: str, publisher: Publisher) -> None:
         self._stream, self._model, self._publisher = stream, model, publisher
-        self.scene: Scene | None = None
+        self.analyser: Analyser | None = None
         """None while standing by."""
         self.cut: tuple[str, Checkpoint] | None = None
         self.takeover_gap_s: float | None = None
@@ -52,22 +52,25 @@ class Ownership:
 
     @property
     def wants_frame(self) -> bool:
-        return self.scene is None or self._stream.cut not in (None, self._answered_cut)
+        return self.analyser is None or self._stream.cut not in (None, self._answered_cut)
 
     def configure(self, stream: AssignedStream) -> None:
         self._stream = stream
         if self.cut and self.cut[0] != stream.cut:
             self._release()
-        if self.scene:
-            self.scene.configure(stream)
+        if self.analyser:
+            self.analyser.configure(stream)
 
     def stand_by(self) -> None:
         """Another pod has owned the stream meanwhile, so what was held is void."""
-        self.scene, self.cut, self._held = None, None, []
+        self.analyser, self.cut, self._held = None, None, []
 
     def take_over(self, claim: Claim, checkpoint: Checkpoint | None) -> None:
         self.stand_by()
-        self.scene, self._claim = Scene(self._stream, self._model, claim.epoch, checkpoint), claim
+        self.analyser, self._claim = (
+            Analyser(self._stream, self._model, claim.epoch, checkpoint),
+            claim,
+        )
         self._inherited_s = checkpoint.time_s if checkpoint else None
         since_s = checkpoint.time_s if checkpoint else claim.time_s
         while self._recent:
@@ -77,22 +80,22 @@ class Ownership:
     def credit(self, model: str) -> None:
         """Names the model in the events that follow."""
         self._model = model
-        if self.scene:
-            self.scene.model = model
+        if self.analyser:
+            self.analyser.model = model
 
     def observe(self, seen: Observation, snapshot: Callable[[], Image]) -> None:
-        if self.scene is None:
+        if self.analyser is None:
             self._recent.append(seen)
             while self._recent[0].time_s < seen.time_s - _REPLAY_S:
                 self._recent.popleft()
             return
-        if seen.time_s <= self.scene.time_s:
+        if seen.time_s <= self.analyser.time_s:
             return
         if self._inherited_s is not None:
             self.takeover_gap_s, self._inherited_s = seen.time_s - self._inherited_s, None
-        events = self.scene.observe(seen)
+        events = self.analyser.observe(seen)
         if events or (
-            self.scene.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
+            self.analyser.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
         ):
             self._emit(seen.time_s, events, snapshot)
         if seen.time_s >= self._previewed_s + PREVIEW_EVERY_S and not seen.damaged:
@@ -106,16 +109,16 @@ class Ownership:
     def without_frames(self, now_s: float, offline_reason: str | None) -> None:
         """Time passes while the camera is away."""
         if (
-            self.scene
+            self.analyser
             and offline_reason
-            and (events := self.scene.go_offline(now_s, offline_reason))
+            and (events := self.analyser.go_offline(now_s, offline_reason))
         ):
             self._emit(now_s, events, None)
         self._follow_cut(now_s)
 
     def close(self, snapshot: Callable[[], Image]) -> None:
-        if self.scene and (events := self.scene.close()):
-            self._emit(self.scene.time_s, events, snapshot)
+        if self.analyser and (events := self.analyser.close()):
+            self._emit(self.analyser.time_s, events, snapshot)
 
     def _ship(self, **media: Any) -> None:
         if self._claim:
@@ -137,18 +140,18 @@ class Ownership:
     def _follow_cut(self, time_s: float) -> None:
         if self.cut and time_s > self.cut[1].time_s + HOLD_S:
             self._release()
-        if self.scene and self._stream.cut and self.wants_frame:
-            self.cut = self._stream.cut, self.scene.checkpoint(time_s)
+        if self.analyser and self._stream.cut and self.wants_frame:
+            self.cut = self._stream.cut, self.analyser.checkpoint(time_s)
             self._answered_cut = self._stream.cut
 
     def _emit(
         self, time_s: float, events: Sequence[Event], snapshot: Callable[[], Image] | None
     ) -> None:
-        assert self.scene and self._claim
+        assert self.analyser and self._claim
         events, pictures = illustrate(events, snapshot()) if events and snapshot else (events, {})
         events, checkpoint = (
             [self._with_clip(each, time_s) for each in events],
-            self.scene.checkpoint(time_s),
+            self.analyser.checkpoint(time_s),
         )
         self._held.append(
             Batch(

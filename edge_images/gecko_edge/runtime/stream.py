@@ -20,20 +20,20 @@ from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
 from gecko_core.vision.labels import PERSON, whole_families
 from gecko_edge.analysis import tiles
-from gecko_edge.analysis.analyser import Observation, Scene
+from gecko_edge.analysis.analyser import Analyser, Observation
 from gecko_edge.analysis.masks import black_out, unmasked
 from gecko_edge.analysis.tracking import START_SCORE
 from gecko_edge.counters import Counters
-from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import Packet, Source
-from gecko_edge.learning.client import Study
+from gecko_edge.learning.client import LearningClient
 from gecko_edge.learning.learner import EXAMPLE_PX, Learner
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.media.snapshots import SNAPSHOT_PX
 from gecko_edge.runtime.capture import Capture
-from gecko_edge.runtime.inference import Inference
-from gecko_edge.runtime.models import LearnedModels, Model
+from gecko_edge.runtime.inference import InferenceScheduler
+from gecko_edge.runtime.models import LearnedModels, LoadedModel
 from gecko_edge.runtime.ownership import Ownership, Publisher
 from gecko_edge.sampling.motion import thumbnail
 from gecko_edge.sampling.sampler import Sampler, strictest
@@ -46,29 +46,29 @@ class Observer(Protocol):
 
     def on_packet(self, stream: AssignedStream, packet: Packet) -> None: ...
 
-    def on_analysis(self, stream: AssignedStream, frame: Frame, scene: Scene) -> None: ...
+    def on_analysis(self, stream: AssignedStream, frame: Frame, analyser: Analyser) -> None: ...
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class StreamContext:
     """What the streams of one engine share."""
 
-    model: Model
+    model: LoadedModel
     learned: LearnedModels
-    inference: Inference
+    inference: InferenceScheduler
     publisher: Publisher
     clock: Callable[[], float]
     on_change: Callable[[], None]
     """Called when the operator should hear a report before the next one is due."""
     observer: Observer | None = None
-    study: Study | None = None
-    gate: Gate | None = None
+    learning_client: LearningClient | None = None
+    egress_proxy: EgressProxy | None = None
     keeps_clips: bool = False
 
 
 class Stream:
-    def __init__(self, assigned: AssignedStream, around: Surroundings) -> None:
-        self.assigned, self._around = assigned, around
+    def __init__(self, assigned: AssignedStream, context: StreamContext) -> None:
+        self.assigned, self._context = assigned, context
         self.counters = Counters()
         self.sampler = Sampler(
             strictest([query.spec.rate for query in assigned.queries]), assigned.spec.masks
@@ -76,8 +76,8 @@ class Stream:
         self.priority = 1
         self.labels: frozenset[str] = frozenset()
         self._lock = threading.Lock()
-        self._model = around.model
-        self._ownership = Ownership(assigned, around.model.name, around.publisher)
+        self._model = context.model
+        self._ownership = Ownership(assigned, context.model.name, context.publisher)
         self._scalers: defaultdict[str, Scaler] = defaultdict(Scaler)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
@@ -87,14 +87,16 @@ class Stream:
         self._final_frame: Frame | None = None
         self._live = True
         self._answered: dict[str, int] = {}
-        around.inference.join(self)
+        context.inference.join(self)
 
     def configure(self, assigned: AssignedStream) -> None:
-        scene = self._ownership.scene
-        takes_over = assigned.epoch is not None and (scene is None or scene.epoch != assigned.epoch)
+        analyser = self._ownership.analyser
+        takes_over = assigned.epoch is not None and (
+            analyser is None or analyser.epoch != assigned.epoch
+        )
         if assigned.epoch is not None and takes_over:
             # Before the lock: this may wait for the console, and frames should go on meanwhile.
-            since_s = assigned.checkpoint.time_s if assigned.checkpoint else self._around.clock()
+            since_s = assigned.checkpoint.time_s if assigned.checkpoint else self._context.clock()
             claim = Claim(
                 binding_uid=assigned.binding_uid,
                 epoch=assigned.epoch,
@@ -102,7 +104,7 @@ class Stream:
                 grant=assigned.grant,
             )
             checkpoint = (
-                self._around.publisher.claim(claim, assigned.checkpoint)
+                self._context.publisher.claim(claim, assigned.checkpoint)
                 if claim.epoch > 1
                 else None
             )
@@ -130,7 +132,7 @@ class Stream:
             self._take_model()
 
     def stop(self) -> None:
-        self._around.inference.leave(self)
+        self._context.inference.leave(self)
         with self._lock:
             self._stopped = True
             self._progress.notify_all()
@@ -144,7 +146,7 @@ class Stream:
         """Also keeps time for a camera that sends no frames to keep it by."""
         with self._lock:
             assert self._capture
-            capture, ownership, now_s = self._capture, self._ownership, self._around.clock()
+            capture, ownership, now_s = self._capture, self._ownership, self._context.clock()
             if capture.state != "Streaming":
                 away_s = now_s - (capture.failed_s or now_s)
                 offline = capture.fault and away_s >= self.assigned.spec.offline_after_seconds
@@ -157,7 +159,7 @@ class Stream:
                 if capture.state == "Streaming" and not self._answered
                 else capture.state,
                 fault=capture.fault,
-                epoch=ownership.scene.epoch if ownership.scene else None,
+                epoch=ownership.analyser.epoch if ownership.analyser else None,
                 camera_generation=self.assigned.camera_generation,
                 queries=self._answered,
                 width=self._size[0],
@@ -168,13 +170,13 @@ class Stream:
                 cut=ownership.cut[0] if ownership.cut else None,
                 checkpoint=ownership.cut[1] if ownership.cut else None,
                 takeover_gap_s=ownership.takeover_gap_s,
-                learned=None if self._model is self._around.model else self._model.name,
+                learned=None if self._model is self._context.model else self._model.name,
                 learning=self._learner and self._learner.report(live=self._live),
             )
 
     @property
-    def inference(self) -> Inference:
-        return self._around.inference
+    def inference(self) -> InferenceScheduler:
+        return self._context.inference
 
     # On the capture's thread.
 
@@ -191,15 +193,15 @@ class Stream:
         with self._lock:
             self._live = source.live
             self.sampler = Sampler(self.sampler.rate, self.sampler.masks)
-            if not source.live and self._ownership.scene:
-                self._ownership.scene.file_start_s = self._around.clock()
-        if self._around.observer:
-            self._around.observer.on_open(self.assigned, source)
+            if not source.live and self._ownership.analyser:
+                self._ownership.analyser.file_start_s = self._context.clock()
+        if self._context.observer:
+            self._context.observer.on_open(self.assigned, source)
 
     def on_packet(self, packet: Packet) -> None:
         self.counters.received += 1
-        if self._around.observer:
-            self._around.observer.on_packet(self.assigned, packet)
+        if self._context.observer:
+            self._context.observer.on_packet(self.assigned, packet)
 
     def on_end(self) -> None:
         with self._lock:
@@ -207,7 +209,7 @@ class Stream:
                 self._ownership.close(lambda: self._snapshot(frame))
 
     def on_change(self) -> None:
-        self._around.on_change()
+        self._context.on_change()
 
     # On the model's thread.
 
@@ -235,13 +237,13 @@ class Stream:
             seen = Observation(
                 frame.time_s, objects, black_out(images[0], masks), frame.size, frame.damaged
             )
-            if self._learner and ownership.scene and self._learn(self._learner, frame, seen):
+            if self._learner and ownership.analyser and self._learn(self._learner, frame, seen):
                 return
             before = self._answered, ownership.cut
             ownership.observe(seen, lambda: self._snapshot(frame))
             deadline_s = (
-                ownership.scene.deadline_s
-                if ownership.scene and not ownership.wants_frame
+                ownership.analyser.deadline_s
+                if ownership.analyser and not ownership.wants_frame
                 else -math.inf
             )
             if self._learner:
@@ -250,15 +252,15 @@ class Stream:
             self._size, self._final_frame = frame.size, None if self._live else frame
             self._answered = {query.uid: query.generation for query in self.assigned.queries}
             self.counters.count_analysis(time.monotonic() - frame.arrived_s)
-            if self._around.observer and ownership.scene:
-                self._around.observer.on_analysis(self.assigned, frame, ownership.scene)
+            if self._context.observer and ownership.analyser:
+                self._context.observer.on_analysis(self.assigned, frame, ownership.analyser)
             if before != (self._answered, ownership.cut):
-                self._around.on_change()
+                self._context.on_change()
 
     def _learn(self, learner: Learner, frame: Frame, seen: Observation) -> bool:
         """Whether the frame is set aside."""
         if learner.watch(seen, lambda: self._snapshot(frame), live=self._live):
-            self._around.on_change()
+            self._context.on_change()
             if not self._live:
                 self._set_aside = True
                 return True
@@ -277,32 +279,36 @@ class Stream:
 
     def _take_model(self) -> None:
         """Until the assigned model is loaded, the present one goes on."""
-        wanted, around = self.assigned.learned, self._around
-        self._model = (around.learned.get(wanted) or self._model) if wanted else around.model
+        wanted, context = self.assigned.learned, self._context
+        self._model = (context.learned.get(wanted) or self._model) if wanted else context.model
         self.labels = _labels_to_track(self.assigned, self.detector.classes)
         self._ownership.credit(self._model.name)
 
     def _configure_learning(self, assigned: AssignedStream) -> None:
-        if not (assigned.learning and self._around.study):
+        if not (assigned.learning and self._context.learning_client):
             self._learner = None
         elif self._learner:
             self._learner.assigned = assigned.learning
         else:
-            self._learner = Learner(self._around.study, assigned.camera, assigned.learning)
+            self._learner = Learner(
+                self._context.learning_client, assigned.camera, assigned.learning
+            )
         self._progress.notify_all()
 
     def _connect(self) -> None:
         if self._capture:
             self._capture.stop()
         self._answered = {}
-        around, ownership = self._around, self._ownership
+        context, ownership = self._context, self._ownership
         if ownership.cutter:
             ownership.cutter.flush()
-        wanted = around.keeps_clips and _wants_clips(self.assigned)
+        wanted = context.keeps_clips and _wants_clips(self.assigned)
         ownership.cutter = (
             ClipCutter(self.assigned.spec.clips, ownership.ship_clip) if wanted else None
         )
-        self._capture = Capture(self.assigned, self, around.clock, around.gate, ownership.cutter)
+        self._capture = Capture(
+            self.assigned, self, context.clock, context.egress_proxy, ownership.cutter
+        )
         self._capture.start()
 
 

@@ -10,8 +10,8 @@ from gecko_core.vision.detections import Detections
 from gecko_core.vision.geometry import ciou
 
 PHI_THRESHOLD = 0.65
-PHI_THRESHOLD_WITH_GLANCES = 0.85
-"""Glances find newcomers, so the interval need shrink only for objects that outrun their own boxes."""
+PHI_THRESHOLD_WITH_MOTION_CHECKS = 0.85
+"""Motion checks find newcomers, so the interval need shrink only for objects that outrun their boxes."""
 RECENT_WEIGHT = 0.5
 """The newest φ's share of the running mean."""
 

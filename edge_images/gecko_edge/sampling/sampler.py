@@ -1,7 +1,7 @@
 """Picks the frames of one stream that the model sees.
 
 AIMD sets the pace for objects that are known. It notices change only by running the model, so a
-glance at the pixels is added on both sides: new motion wakes the model before the interval is up,
+cheap motion check is added on both sides: new motion wakes the model before the interval is up,
 and a picture that has not changed is not analysed again. A scene that stays unchanged goes idle,
 and is then decoded only at keyframes or when its packets swell; a wake catches up on the rest.
 
@@ -22,10 +22,10 @@ from gecko_core.vision.geometry import Floats
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet
-from gecko_edge.sampling.aimd import PHI_THRESHOLD, PHI_THRESHOLD_WITH_GLANCES, Aimd
+from gecko_edge.sampling.aimd import PHI_THRESHOLD, PHI_THRESHOLD_WITH_MOTION_CHECKS, Aimd
 from gecko_edge.sampling.motion import Change, thumbnail
 
-GLANCE_S = 0.4
+MOTION_CHECK_S = 0.4
 IDLE_AFTER_S = 1.0
 MAX_INTERVAL_S = 2.0
 SWELL = 1.6
@@ -55,8 +55,8 @@ class Sampler:
         self._known: Floats = np.empty((0, 4))
         self._reference: Image | None = None
         self._deadline_s = math.inf
-        self._picked_s = self._glanced_s = self._changed_s = self._key_s = -math.inf
-        self._glance_at_s = math.inf
+        self._picked_s = self._checked_s = self._changed_s = self._key_s = -math.inf
+        self._check_at_s = math.inf
         self._usual_bytes = self._recent_bytes = 0.0
 
     @property
@@ -65,13 +65,13 @@ class Sampler:
 
     @property
     def idle(self) -> bool:
-        return self._glanced_s - self._changed_s >= IDLE_AFTER_S - _EARLY_S
+        return self._checked_s - self._changed_s >= IDLE_AFTER_S - _EARLY_S
 
     def learn(self, output: Detections, deadline_s: float) -> None:
         """Takes the model's answer, and the time by which tracks and rules need another."""
         longest_s, threshold = 1 / self.rate.min_fps, PHI_THRESHOLD
         if self.rate.skipping == "Adaptive":
-            longest_s, threshold = min(longest_s, MAX_INTERVAL_S), PHI_THRESHOLD_WITH_GLANCES
+            longest_s, threshold = min(longest_s, MAX_INTERVAL_S), PHI_THRESHOLD_WITH_MOTION_CHECKS
         self._aimd.update(output, int(longest_s / self._step_s + 1e-6), threshold)
         self._known, self._deadline_s = output.boxes, deadline_s
 
@@ -80,19 +80,19 @@ class Sampler:
         self._deadline_s = -math.inf
 
     def picks(self, packet: Packet, decoder: LazyDecoder) -> Iterator[Pick]:
-        decoder.add(packet, wanted_after_s=self._glanced_s)
-        if self._is_worth_a_glance(packet):
-            self._glance_at_s = min(self._glance_at_s, packet.time_s)
-        due_s = self._next_glance_s() - _EARLY_S
+        decoder.add(packet, wanted_after_s=self._checked_s)
+        if self._is_worth_a_check(packet):
+            self._check_at_s = min(self._check_at_s, packet.time_s)
+        due_s = self._next_check_s() - _EARLY_S
         # With B-frames, the newest frame that can be shown is older than the newest packet.
         if packet.time_s >= due_s and (frame := decoder.newest()) and frame.time_s >= due_s:
-            yield from self._glance(frame, decoder)
+            yield from self._check(frame, decoder)
 
     def last_picks(self, decoder: LazyDecoder) -> Iterator[Pick]:
         """At the end of a file: its final frame, so that tracks reach it."""
         if (frame := decoder.last()) and frame.time_s > self._picked_s:
             self.wake()
-            yield from self._glance(frame, decoder)
+            yield from self._check(frame, decoder)
 
     @property
     def _step_s(self) -> float:
@@ -106,31 +106,31 @@ class Sampler:
     def _due_s(self) -> float:
         return self._picked_s + self._aimd.interval * self._step_s
 
-    def _next_glance_s(self) -> float:
+    def _next_check_s(self) -> float:
         if self.rate.skipping == "AIMD":
             wanted_s = self._due_s
         elif self.idle:
-            wanted_s = min(self._glance_at_s, self._glanced_s + self.rate.wake_within_seconds)
+            wanted_s = min(self._check_at_s, self._checked_s + self.rate.wake_within_seconds)
         else:
-            wanted_s = self._glanced_s + min(GLANCE_S, self.rate.wake_within_seconds)
-            if self._due_s > self._glanced_s + _EARLY_S:
+            wanted_s = self._checked_s + min(MOTION_CHECK_S, self.rate.wake_within_seconds)
+            if self._due_s > self._checked_s + _EARLY_S:
                 wanted_s = min(wanted_s, self._due_s)
         return max(min(wanted_s, self._forced_s), self._picked_s + self._step_s)
 
-    def _is_worth_a_glance(self, packet: Packet) -> bool:
+    def _is_worth_a_check(self, packet: Packet) -> bool:
         """A keyframe decodes alone, and swelling packets hint at motion before the next one."""
         if packet.is_key:
             spacing_s, self._key_s = packet.time_s - self._key_s, packet.time_s
             patience_s = min(self.rate.wake_within_seconds, 1 / self.rate.min_fps)
-            return packet.time_s + spacing_s > self._glanced_s + patience_s
+            return packet.time_s + spacing_s > self._checked_s + patience_s
         self._recent_bytes += (packet.raw.size - self._recent_bytes) / 4
         self._usual_bytes += (packet.raw.size - self._usual_bytes) / (32 if self.idle else 8)
         swollen = self._recent_bytes > SWELL * self._usual_bytes + 100
-        return swollen and packet.time_s >= self._glanced_s + GLANCE_S
+        return swollen and packet.time_s >= self._checked_s + MOTION_CHECK_S
 
-    def _glance(self, frame: Frame, decoder: LazyDecoder) -> Iterator[Pick]:
+    def _check(self, frame: Frame, decoder: LazyDecoder) -> Iterator[Pick]:
         if self.rate.skipping == "AIMD":
-            self._picked_s = self._glanced_s = self._changed_s = frame.time_s
+            self._picked_s = self._checked_s = self._changed_s = frame.time_s
             self._deadline_s = math.inf
             yield Pick(frame)
             return
@@ -141,7 +141,7 @@ class Sampler:
             yield Pick(frame)
 
     def _catch_up(self, until_s: float, decoder: LazyDecoder) -> Iterator[Pick]:
-        for frame in decoder.replay(self._glanced_s, max(GLANCE_S, self._step_s) - _EARLY_S):
+        for frame in decoder.replay(self._checked_s, max(MOTION_CHECK_S, self._step_s) - _EARLY_S):
             if frame.time_s > until_s - self._step_s + _EARLY_S:
                 break
             if self._judge(frame, thumbnail(frame, self.masks)):
@@ -149,7 +149,7 @@ class Sampler:
 
     def _judge(self, frame: Frame, picture: Image) -> bool:
         now_s = frame.time_s
-        self._glanced_s, self._glance_at_s = now_s, math.inf
+        self._checked_s, self._check_at_s = now_s, math.inf
         change = None if self._reference is None else Change(self._reference, picture)
         if change is None or change.anywhere:
             self._changed_s = now_s

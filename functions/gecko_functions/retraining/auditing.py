@@ -6,7 +6,7 @@ from gecko_core.protocol.calls import Audit, AuditRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example
 from gecko_core.vision.scores import Tally
-from gecko_functions.model_cache import Workshop
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import is_clear_gain, tally_by_family
 
 KEPT_FRAMES = 100
@@ -14,13 +14,13 @@ MIN_FRAMES_TO_ROLL_BACK = 12
 _RECENT_FRAMES = 30
 
 
-def audit(shop: Workshop, request: AuditRequest) -> Audit:
-    zoo, deadline_s = shop.zoo, time.monotonic() + shop.settings.step_s
+def audit(models: ModelCache, request: AuditRequest) -> Audit:
+    zoo, deadline_s = models.zoo, time.monotonic() + models.settings.step_s
     zoo.header()
     waiting, fresh = zoo.store.keys(layout.audits(request.camera)), {}
     for key in waiting:
         example = zoo.read(key, Example)
-        fresh[key] = example and _check(shop, request, key, example)
+        fresh[key] = example and _check(models, request, key, example)
         if time.monotonic() > deadline_s:
             break
 
@@ -41,15 +41,17 @@ def audit(shop: Workshop, request: AuditRequest) -> Audit:
         frames={name: len(each) for name, each in tallies.items() if each},
         tallies={name: Tally.total(each) for name, each in tallies.items() if each},
         rolled_back=tuple(
-            name for name in request.parents if any(fresh.values()) and _roll_back(shop, name, log)
+            name
+            for name in request.parents
+            if any(fresh.values()) and _roll_back(models, name, log)
         ),
         waiting=len(waiting) - len(fresh),
     )
 
 
-def _check(shop: Workshop, request: AuditRequest, key: str, example: Example) -> AuditedFrame:
+def _check(models: ModelCache, request: AuditRequest, key: str, example: Example) -> AuditedFrame:
     classes, found = example.classes, example.found.detections
-    golden, parent = shop.label(example, classes), request.parents.get(example.model)
+    golden, parent = models.label(example, classes), request.parents.get(example.model)
     return AuditedFrame(
         key=key,
         time_s=example.time_s,
@@ -60,11 +62,12 @@ def _check(shop: Workshop, request: AuditRequest, key: str, example: Example) ->
             if set(own) <= set(classes)
         },
         own=tally_by_family(found, golden, classes),
-        parents=parent and tally_by_family(shop.detect(parent, example, classes), golden, classes),
+        parents=parent
+        and tally_by_family(models.detect(parent, example, classes), golden, classes),
     )
 
 
-def _roll_back(shop: Workshop, model: str, log: AuditLog) -> bool:
+def _roll_back(models: ModelCache, model: str, log: AuditLog) -> bool:
     """The test is promotion's, the other way round."""
     pairs = [
         (each.own, each.parents) for each in log.frames if each.model == model and each.parents
@@ -73,11 +76,11 @@ def _roll_back(shop: Workshop, model: str, log: AuditLog) -> bool:
     if (
         len(pairs) < MIN_FRAMES_TO_ROLL_BACK
         or not is_clear_gain(own, parents, confidence=0.95)
-        or not shop.zoo.model(model)
+        or not models.zoo.model(model)
     ):
         return False
     figures = f"F1 {Tally.total(own).f1:.2f} against its parent's {Tally.total(parents).f1:.2f}"
-    shop.zoo.set_stage(
+    models.zoo.set_stage(
         model, "RolledBack", f"in service it had {figures}, on {len(pairs)} random frames"
     )
     return True

@@ -27,7 +27,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Comparison:
     before: Tally
     after: Tally
     is_better: bool
@@ -51,7 +51,7 @@ def tally_by_family(found: Detections, golden: Detections, classes: Sequence[str
     return Tally.total(Tally.of(found, golden, group) for group in _families(classes))
 
 
-def judge(trials: Sequence[Trial], classes: Sequence[str]) -> Verdict:
+def compare(trials: Sequence[Trial], classes: Sequence[str]) -> Comparison:
     before = [tally_by_family(each.before, each.golden, classes) for each in trials]
     after = [tally_by_family(each.after, each.golden, classes) for each in trials]
     checked, unseen = [], set[str]()
@@ -63,7 +63,7 @@ def judge(trials: Sequence[Trial], classes: Sequence[str]) -> Verdict:
         elif old.reference < MIN_OBJECTS and new.errors <= old.errors and len(group) == 1:
             unseen.update(group)
     is_better = bool(checked) and is_clear_gain(before, after)
-    return Verdict(
+    return Comparison(
         Tally.total(before), Tally.total(after), is_better, tuple(checked), tuple(sorted(unseen))
     )
 

@@ -19,7 +19,7 @@ from gecko_core.protocol.calls import ModelRef, Outcome, Progress, RetrainReques
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detectors.graph import read_graph
-from gecko_functions.model_cache import Workshop, picture
+from gecko_functions.model_cache import ModelCache, picture
 from gecko_functions.retraining import promotion
 from gecko_functions.selection import scoring
 from gecko_functions.training.recipe import Recipe
@@ -32,7 +32,7 @@ HISTORY_FRAMES = 24
 SCENE_FRAMES = 24
 
 
-class Run(Message):
+class RetrainingRun(Message):
     id: str
     step: Step = "Labelling"
     recipe: Recipe
@@ -58,30 +58,35 @@ class Run(Message):
         return Progress(step=self.step, done=done, total=total, outcome=self.outcome)
 
 
-def retrain(shop: Workshop, request: RetrainRequest) -> Progress:
-    zoo, key = shop.zoo, layout.run(request.topic)
+def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
+    zoo, key = models.zoo, layout.run(request.training_key)
     zoo.begin_writing()
-    run, version = zoo.read_versioned(key, Run)
+    run, version = zoo.read_versioned(key, RetrainingRun)
     following = (
-        _Steps(shop, request, run).take() if run and run.step != "Done" else _begin(shop, request)
+        _Steps(models, request, run).take()
+        if run and run.step != "Done"
+        else _begin(models, request)
     )
     if following is None:
         return Progress(step="Done")
     if zoo.store.swap(key, following.model_dump_json().encode(), version):
         return following.progress
-    ahead = zoo.read(key, Run) or following
+    ahead = zoo.read(key, RetrainingRun) or following
     if following.checkpoint and ahead.step in ("Filing", "Done"):
         zoo.store.delete(following.checkpoint)  # it was stored after the clearing up
     return ahead.progress
 
 
-def _begin(shop: Workshop, request: RetrainRequest) -> Run | None:
-    recipe, waiting = shop.settings.recipe, shop.zoo.store.keys(layout.pending(request.topic))
+def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
+    recipe, waiting = (
+        models.settings.recipe,
+        models.zoo.store.keys(layout.pending(request.training_key)),
+    )
     if len(waiting) < max(request.after_examples, MIN_EXAMPLES):
         return None
     places = np.linspace(0, len(waiting) - 1, min(len(waiting), recipe.labelled_frames)).round()
     chosen = tuple(waiting[int(place)] for place in places)
-    return Run(
+    return RetrainingRun(
         id=digest(request.parent.weights.sha256, request.classes, chosen, length=8),
         recipe=recipe,
         classes=request.classes,
@@ -91,11 +96,11 @@ def _begin(shop: Workshop, request: RetrainRequest) -> Run | None:
 
 
 class _Steps:
-    def __init__(self, shop: Workshop, request: RetrainRequest, run: Run) -> None:
-        self._shop, self._zoo, self._request, self._run = shop, shop.zoo, request, run
-        self._deadline_s = time.monotonic() + shop.settings.step_s
+    def __init__(self, models: ModelCache, request: RetrainRequest, run: RetrainingRun) -> None:
+        self._models, self._zoo, self._request, self._run = models, models.zoo, request, run
+        self._deadline_s = time.monotonic() + models.settings.step_s
 
-    def take(self) -> Run:
+    def take(self) -> RetrainingRun:
         steps: dict[Step, Callable[[], dict[str, object]]] = {
             "Labelling": self._label,
             "Training": self._train,
@@ -110,7 +115,7 @@ class _Steps:
         run, labels = self._run, dict(self._run.labels)
         for key in run.chosen[len(labels) :]:
             example = self._zoo.read(key, Example)
-            labels[key] = Boxes.of(self._shop.label(example, run.classes)) if example else None
+            labels[key] = Boxes.of(self._models.label(example, run.classes)) if example else None
             if time.monotonic() > self._deadline_s:
                 break
         return {
@@ -134,7 +139,7 @@ class _Steps:
             if time.monotonic() > self._deadline_s:
                 break
         content = trainer.checkpoint()
-        key = f"{layout.checkpoints(self._request.topic)}/{hashlib.sha256(content).hexdigest()}"
+        key = f"{layout.checkpoints(self._request.training_key)}/{hashlib.sha256(content).hexdigest()}"
         self._zoo.store.put(key, content)
         step = "Training" if trainer.step < self._run.recipe.steps else "Checking"
         return {"checkpoint": key, "trained_steps": trainer.step, "step": step}
@@ -152,27 +157,30 @@ class _Steps:
         trials = [
             promotion.Trial(
                 each.golden.detections,
-                *(self._shop.detect(model, each, run.classes) for model in (request.parent, child)),
+                *(
+                    self._models.detect(model, each, run.classes)
+                    for model in (request.parent, child)
+                ),
             )
             for each in held_out
             if each.golden
         ]
-        verdict = promotion.judge(trials, run.classes)
+        comparison = promotion.compare(trials, run.classes)
         figures = (
-            f"F1 {verdict.after.f1:.2f} against {verdict.before.f1:.2f} "
+            f"F1 {comparison.after.f1:.2f} against {comparison.before.f1:.2f} "
             f"for {request.parent.name}, on {len(trials)} held-out frames"
         )
         outcome = Outcome(
-            model=child.name if verdict.is_better else None,
+            model=child.name if comparison.is_better else None,
             message=f"{child.name} has {figures}"
-            if verdict.is_better
+            if comparison.is_better
             else f"no clear gain: {figures}",
-            before=verdict.before,
-            after=verdict.after,
+            before=comparison.before,
+            after=comparison.after,
             trained_frames=len(training),
             held_out_frames=len(trials),
         )
-        record = self._record(child, verdict, len(trials)) if verdict.is_better else None
+        record = self._record(child, comparison, len(trials)) if comparison.is_better else None
         return {"step": "Publishing", "outcome": outcome, "record": record}
 
     def _publish(self) -> dict[str, object]:
@@ -181,7 +189,7 @@ class _Steps:
         assert run.outcome
         if not held_out:  # another call has finished, and cleared the examples away
             return {"step": "Filing"}
-        extractor, examples = self._shop.extractor(), training + held_out
+        extractor, examples = self._models.extractor(), training + held_out
         features = tuple(
             extractor.extract(picture(each), each.size, each.found.detections)
             for each in _spread(examples, SCENE_FRAMES)
@@ -193,28 +201,31 @@ class _Steps:
             features=features,
             held_out=tuple(held_out),
         )
-        self._zoo.update(layout.scene(request.realm, run.id), Scene, lambda old: old or scene)
+        self._zoo.update(layout.scene(request.scope, run.id), Scene, lambda old: old or scene)
         measured = {request.parent.name: run.outcome.before.f1}
         if record := run.record:
             measured[record.name] = run.outcome.after.f1
             for example in _spread(self._with_history(training), HISTORY_FRAMES):
                 self._zoo.add_example(layout.history(record.name), example)
-        scoring.note(self._zoo, request.realm, run.id, measured)
+        scoring.note(self._zoo, request.scope, run.id, measured)
         if record:
             self._zoo.update(layout.model(record.name), ModelRecord, lambda old: old or record)
         return {"step": "Scoring"}
 
     def _score(self) -> dict[str, object]:
         finished = scoring.catch_up(
-            self._shop, self._request.realm, self._request.generic, self._deadline_s
+            self._models, self._request.scope, self._request.generic, self._deadline_s
         )
         return {"step": "Filing" if finished else "Scoring"}
 
     def _file(self) -> dict[str, object]:
         store = self._zoo.store
-        for key in (*self._run.consumed, *store.keys(layout.checkpoints(self._request.topic))):
+        for key in (
+            *self._run.consumed,
+            *store.keys(layout.checkpoints(self._request.training_key)),
+        ):
             store.delete(key)
-        retention.prune(self._zoo, self._request.realm, self._request.in_use, time.time())
+        retention.prune(self._zoo, self._request.scope, self._request.in_use, time.time())
         return {"step": "Done", "consumed": (), "chosen": (), "labels": {}}
 
     def _split(self) -> tuple[list[Example], list[Example]]:
@@ -244,8 +255,8 @@ class _Steps:
 
     def _trainer(self, training: Sequence[Example]) -> Trainer:
         run, parent = self._run, self._request.parent
-        graph = read_graph(self._shop.locate(parent.weights), len(parent.classes))
-        generic_px = self._shop.detector(self._request.generic).input_px
+        graph = read_graph(self._models.locate(parent.weights), len(parent.classes))
+        generic_px = self._models.detector(self._request.generic).input_px
         input_px = larger_input_px(generic_px, training[-1].size, run.recipe.max_cost)
         trainer = Trainer(graph, parent.classes, run.classes, input_px, run.recipe)
         stored = self._zoo.store.get(run.checkpoint) if run.checkpoint else None
@@ -257,16 +268,18 @@ class _Steps:
             trainer.resume(stored.content)
         return trainer
 
-    def _record(self, child: ModelRef, verdict: promotion.Verdict, frames: int) -> ModelRecord:
+    def _record(
+        self, child: ModelRef, comparison: promotion.Comparison, frames: int
+    ) -> ModelRecord:
         request = self._request
         learned = Learned(
             namespace=request.camera.namespace,
             camera=request.camera.name,
-            shared=request.realm == layout.SHARED,
-            checked=verdict.checked,
-            unseen=verdict.unseen,
-            f1=round(verdict.after.f1, 3),
-            parent_f1=round(verdict.before.f1, 3),
+            shared=request.scope == layout.SHARED,
+            checked=comparison.checked,
+            unseen=comparison.unseen,
+            f1=round(comparison.after.f1, 3),
+            parent_f1=round(comparison.before.f1, 3),
             held_out_frames=frames,
         )
         return ModelRecord(

@@ -9,7 +9,7 @@ from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_core.vision.scores import Tally
-from gecko_functions.model_cache import Workshop
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import tally_by_family
 from gecko_functions.selection.predictor import Predictor
 
@@ -19,56 +19,56 @@ MIN_SCENES = 3
 log = logging.getLogger(__name__)
 
 
-def note(zoo: Zoo, realm: str, scene: str, measured: Mapping[str, float]) -> Scores:
+def note(zoo: Zoo, scope: str, scene: str, measured: Mapping[str, float]) -> Scores:
     def added(old: Scores | None) -> Scores:
         table = old.f1 if old else {}
         return Scores(f1=table | {scene: table.get(scene, {}) | dict(measured)})
 
-    return zoo.update(layout.scores(realm), Scores, added)
+    return zoo.update(layout.scores(scope), Scores, added)
 
 
-def catch_up(shop: Workshop, realm: str, generic: ModelRef, deadline_s: float) -> bool:
+def catch_up(models: ModelCache, scope: str, generic: ModelRef, deadline_s: float) -> bool:
     """Does some of what is missing, and tells whether that was all."""
-    zoo = shop.zoo
+    zoo = models.zoo
     # First, so that the swap fails if what follows is stale.
-    stored = zoo.store.get(layout.predictor(realm))
+    stored = zoo.store.get(layout.predictor(scope))
     scenes, scores = (
-        zoo.read_all(layout.scenes(realm), Scene),
-        zoo.read(layout.scores(realm), Scores) or Scores(),
+        zoo.read_all(layout.scenes(scope), Scene),
+        zoo.read(layout.scores(scope), Scores) or Scores(),
     )
-    models = [generic] + [
+    candidates = [generic] + [
         ModelRef(name=each.name, weights=zoo.weights(each.sha256), classes=each.classes)
         for each in zoo.models()
-        if each.serves(realm) and each.name != generic.name
+        if each.serves(scope) and each.name != generic.name
     ]
-    for model in models:
+    for model in candidates:
         for scene in scenes:
             if model.name not in scores.f1.get(scene.id, {}):
-                scores = note(zoo, realm, scene.id, {model.name: _measure(shop, model, scene)})
+                scores = note(zoo, scope, scene.id, {model.name: _measure(models, model, scene)})
                 if time.monotonic() > deadline_s:
                     return False
     predictor = _trained(
         stored and Predictor.from_bytes(stored.content),
         scenes,
         scores,
-        [each.name for each in models],
+        [each.name for each in candidates],
     )
     return not predictor or zoo.store.swap(
-        layout.predictor(realm), predictor.to_bytes(), stored and stored.version
+        layout.predictor(scope), predictor.to_bytes(), stored and stored.version
     )
 
 
-def _measure(shop: Workshop, model: ModelRef, scene: Scene) -> float:
+def _measure(models: ModelCache, model: ModelRef, scene: Scene) -> float:
     try:
         return Tally.total(
             tally_by_family(
-                shop.detect(model, each, scene.classes), each.golden.detections, scene.classes
+                models.detect(model, each, scene.classes), each.golden.detections, scene.classes
             )
             for each in scene.held_out
             if each.golden
         ).f1
     except WeightsUnavailableError:
-        shop.zoo.header()  # raises if it is the bucket that is away, and not one file
+        models.zoo.header()  # raises if it is the bucket that is away, and not one file
     except ModelError:
         pass
     log.warning("model %s is missing or damaged, and scores 0", model.name)

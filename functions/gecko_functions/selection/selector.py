@@ -34,7 +34,7 @@ class Selector:
 
     def select(self, request: SelectRequest) -> Selection:
         self._zoo.header()
-        basis, expected = self.expect(request.realm, request.features, request.candidates)
+        basis, expected = self.expect(request.scope, request.features, request.candidates)
         expected = {name: f1 for name, f1 in expected.items() if name in request.candidates}
         if not expected.keys() - {request.generic}:
             return Selection(id=request.id, model=request.generic, basis="Generic")
@@ -45,17 +45,17 @@ class Selector:
         return Selection(id=request.id, model=next(near, best), basis=basis, f1=expected)
 
     def expect(
-        self, realm: str, features: Features, candidates: tuple[str, ...]
+        self, scope: str, features: Features, candidates: tuple[str, ...]
     ) -> tuple[Basis, Mapping[str, float]]:
-        scene, frame = self.nearest(realm, features)
+        scene, frame = self.nearest(scope, features)
         if not frame or features.is_far(frame, KNOWN_SCENE_DISTANCE):
             return "Generic", {}
-        scores = self._zoo.read(layout.scores(realm), Scores) or Scores()
-        measured, predictor = scores.f1.get(scene, {}), self.predictor(realm, scores)
+        scores = self._zoo.read(layout.scores(scope), Scores) or Scores()
+        measured, predictor = scores.f1.get(scene, {}), self.predictor(scope, scores)
         own = {
             name: f1 for name, f1 in measured.items() if name in candidates and name.endswith(scene)
         }
-        if own and self._known(layout.scene(realm, scene)).shows_little:
+        if own and self._known(layout.scene(scope, scene)).shows_little:
             return "NearestScene", own
         # While a retraining is still teaching it a new scene or model, the measurements know more.
         if (
@@ -67,18 +67,18 @@ class Selector:
             return "Predictor", predictor.predict(features)
         return "NearestScene", measured
 
-    def nearest(self, realm: str, features: Features) -> tuple[str, Features | None]:
+    def nearest(self, scope: str, features: Features) -> tuple[str, Features | None]:
         """The nearest known frame, and the id of its scene."""
-        known = (self._known(key) for key in self._zoo.store.keys(layout.scenes(realm)))
+        known = (self._known(key) for key in self._zoo.store.keys(layout.scenes(scope)))
         pairs = [(scene.id, frame) for scene in known for frame in scene.frames]
         return min(pairs, key=lambda pair: features.distance(pair[1])) if pairs else ("", None)
 
-    def predictor(self, realm: str, scores: Scores) -> "Predictor | None":
+    def predictor(self, scope: str, scores: Scores) -> "Predictor | None":
         """It is 10 MB, so it is read again only while it lags behind the scores."""
-        predictor = self._predictor(realm)
+        predictor = self._predictor(scope)
         if not predictor or set(predictor.scenes) != scores.f1.keys():
             self._predictor.cache_clear()
-            predictor = self._predictor(realm)
+            predictor = self._predictor(scope)
         return predictor
 
     def _read_scene(self, key: str) -> _KnownScene:
@@ -87,8 +87,8 @@ class Selector:
         counts = [len(each.golden.detections) for each in scene.held_out if each.golden]
         return _KnownScene(scene.id, scene.features, bool(counts) and sum(counts) < FEW_OBJECTS)
 
-    def _read_predictor(self, realm: str) -> "Predictor | None":
-        if not (stored := self._zoo.store.get(layout.predictor(realm))):
+    def _read_predictor(self, scope: str) -> "Predictor | None":
+        if not (stored := self._zoo.store.get(layout.predictor(scope))):
             return None
         from gecko_functions.selection.predictor import Predictor
 

@@ -7,15 +7,15 @@ from gecko_core.storage.zoo.records import ModelRecord, Scene, Scores
 
 MAX_MODELS = 48
 MAX_SCENES = 64
-"""Both for each realm."""
+"""Both for each scope."""
 KEPT_GENERATIONS = 3
 UNUSED_FRAMES_S = 30 * 86400.0
 _ORPHAN_S = 86400.0  # a retraining stores its weights before their record
 
 
-def prune(zoo: Zoo, realm: str, in_use: Collection[str], now_s: float) -> None:
+def prune(zoo: Zoo, scope: str, in_use: Collection[str], now_s: float) -> None:
     store, records = zoo.store, zoo.models()
-    learned = [each for each in records if each.learned and each.serves(realm)]
+    learned = [each for each in records if each.learned and each.serves(scope)]
     for record in _surplus(learned, in_use):
         store.delete(layout.model(record.name))
         for key in store.keys(layout.history(record.name)):
@@ -27,7 +27,7 @@ def prune(zoo: Zoo, realm: str, in_use: Collection[str], now_s: float) -> None:
     if len(store.keys(layout.MODELS)) == len(records):
         for key in set(store.keys(layout.WEIGHTS, now_s - _ORPHAN_S)) - needed:
             store.delete(key)
-    _prune_scenes(zoo, realm)
+    _prune_scenes(zoo, scope)
 
 
 def prune_frames(zoo: Zoo, now_s: float) -> None:
@@ -54,19 +54,19 @@ def _surplus(learned: list[ModelRecord], in_use: Collection[str]) -> list[ModelR
     return spare[: max(len(learned) - MAX_MODELS, sum(each.name in superseded for each in spare))]
 
 
-def _prune_scenes(zoo: Zoo, realm: str) -> None:
-    if len(zoo.store.keys(layout.scenes(realm))) <= MAX_SCENES:
+def _prune_scenes(zoo: Zoo, scope: str) -> None:
+    if len(zoo.store.keys(layout.scenes(scope))) <= MAX_SCENES:
         return
     # A model's name ends in the id of its own scene, without which it would never be selected.
     own = {each.name.rsplit("-", 1)[-1] for each in zoo.models()}
     scenes = sorted(
-        zoo.read_all(layout.scenes(realm), Scene), key=lambda each: (each.id in own, each.created_s)
+        zoo.read_all(layout.scenes(scope), Scene), key=lambda each: (each.id in own, each.created_s)
     )
     dropped = {each.id for each in scenes[:-MAX_SCENES]}
     for scene in dropped:
-        zoo.store.delete(layout.scene(realm, scene))
+        zoo.store.delete(layout.scene(scope, scene))
     zoo.update(
-        layout.scores(realm),
+        layout.scores(scope),
         Scores,
         lambda old: Scores(
             f1={

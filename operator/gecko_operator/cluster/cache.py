@@ -19,7 +19,7 @@ from gecko_core.planner import Snapshot
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
 from gecko_core.protocol.console_sync import ConsoleReport
 from gecko_core.protocol.sync import Credentials
-from gecko_operator.cluster.kinds import NODES, OURS, PODS, SECRETS, WATCHED, Watched
+from gecko_operator.cluster.kinds import NODES, OURS, PODS, SECRETS, WATCHED, ApiKind
 from gecko_operator.cluster.pods import read_pod
 from gecko_operator.settings import Settings
 
@@ -38,16 +38,16 @@ class _Entry:
 class Cache:
     def __init__(self, settings: Settings, on_change: Callable[[], None]) -> None:
         self._settings, self._on_change = settings, on_change
-        self._entries: dict[Watched, dict[Key, _Entry]] = {kind: {} for kind in WATCHED}
+        self._entries: dict[ApiKind, dict[Key, _Entry]] = {kind: {} for kind in WATCHED}
         self._tombstones: dict[str, None] = {}
-        self._readers: dict[Watched, Callable[[Any], object]] = {
+        self._readers: dict[ApiKind, Callable[[Any], object]] = {
             NODES: partial(node_of, tolerations=settings.pods.tolerations),
             PODS: read_pod,
             SECRETS: _read_secret,
             **{watched: partial(_read_resource, kind) for kind, watched in OURS.items()},
         }
 
-    def observe(self, kind: Watched, body: Mapping[str, Any]) -> None:
+    def observe(self, kind: ApiKind, body: Mapping[str, Any]) -> None:
         key, uid, version = _identity(body)
         old = self._entries[kind].get(key)
         foreign = kind is PODS and key.namespace != self._settings.namespace
@@ -64,7 +64,7 @@ class Cache:
         if not old or old.value != value:
             self._on_change()
 
-    def forget(self, kind: Watched, key: Key, uid: str | None = None) -> None:
+    def forget(self, kind: ApiKind, key: Key, uid: str | None = None) -> None:
         old = self._entries[kind].get(key)
         if old and uid in (None, old.uid):
             del self._entries[kind][key]
@@ -75,11 +75,11 @@ class Cache:
             if len(self._tombstones) > _MAX_TOMBSTONES:
                 del self._tombstones[next(iter(self._tombstones))]
 
-    def observe_deletion(self, kind: Watched, body: Mapping[str, Any]) -> None:
+    def observe_deletion(self, kind: ApiKind, body: Mapping[str, Any]) -> None:
         key, uid, _ = _identity(body)
         self.forget(kind, key, uid)
 
-    def keep_only(self, kind: Watched, listed: Iterable[str], version: int) -> None:
+    def keep_only(self, kind: ApiKind, listed: Iterable[str], version: int) -> None:
         """Drops what a complete list lacks: a watch that is cut off misses deletions."""
         uids = set(listed)
         for key, entry in list(self._entries[kind].items()):
@@ -95,10 +95,10 @@ class Cache:
         console: ConsoleReport | None,
         grant_key: bytes,
     ) -> Snapshot:
-        def by_key(kind: Watched) -> dict[Key, Any]:
+        def by_key(kind: ApiKind) -> dict[Key, Any]:
             return {key: entry.value for key, entry in self._entries[kind].items()}
 
-        def by_name(kind: Watched) -> dict[str, Any]:
+        def by_name(kind: ApiKind) -> dict[str, Any]:
             return {key.name: value for key, value in by_key(kind).items()}
 
         return Snapshot(

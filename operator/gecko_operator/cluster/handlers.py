@@ -10,14 +10,14 @@ from typing import Any
 import kopf
 
 from gecko_operator.cluster.cache import Cache
-from gecko_operator.cluster.kinds import WATCHED, Watched
+from gecko_operator.cluster.kinds import WATCHED, ApiKind
 
 
 def watches(cache: Cache) -> kopf.OperatorRegistry:
     registry = kopf.OperatorRegistry()
     kopf.on.login(registry=registry)(kopf.login_via_client)
 
-    def register(kind: Watched) -> None:
+    def register(kind: ApiKind) -> None:
         @kopf.on.event(kind.api_version, kind.plural, id=kind.plural, registry=registry)
         async def feed(event: kopf.RawEvent, **_: Any) -> None:
             observe = cache.observe_deletion if event["type"] == "DELETED" else cache.observe

@@ -7,7 +7,7 @@ from gecko_core.names import API_VERSION, CREDENTIALS_LABEL, MODEL_LABEL
 
 
 @dataclass(frozen=True)
-class Watched:
+class ApiKind:
     api_version: str
     plural: str
     label_selector: str = ""
@@ -22,14 +22,14 @@ class Watched:
         return "/".join(filter(None, parts))
 
 
-NODES = Watched("v1", "nodes")
-PODS = Watched("v1", "pods", MODEL_LABEL)
-SECRETS = Watched("v1", "secrets", f"{CREDENTIALS_LABEL}=true")
-OURS = {kind: Watched(API_VERSION, kind.plural) for kind in KINDS}
+NODES = ApiKind("v1", "nodes")
+PODS = ApiKind("v1", "pods", MODEL_LABEL)
+SECRETS = ApiKind("v1", "secrets", f"{CREDENTIALS_LABEL}=true")
+OURS = {kind: ApiKind(API_VERSION, kind.plural) for kind in KINDS}
 WATCHED = (NODES, PODS, SECRETS, *OURS.values())
-DEPLOYMENTS = Watched("apps/v1", "deployments")  # only ever read by name
-CONFIG_MAPS = Watched("v1", "configmaps")  # likewise
-KNATIVE_SERVICES = Watched("serving.knative.dev/v1", "services")  # likewise
+DEPLOYMENTS = ApiKind("apps/v1", "deployments")  # only ever read by name
+CONFIG_MAPS = ApiKind("v1", "configmaps")  # likewise
+KNATIVE_SERVICES = ApiKind("serving.knative.dev/v1", "services")  # likewise
 
 
 def path_of(resource: AnyResource, *, collection: bool = False) -> str:

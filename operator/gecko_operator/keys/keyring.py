@@ -29,7 +29,7 @@ class Keyring:
         self.grant_key, self.expires_s = b"", 0.0
 
     def refresh(self) -> None:
-        """It blocks."""
+        """Makes or renews each Secret, and loads the keys. It blocks."""
         settings = self._settings
         if settings.s3_secret:
             self._keep(settings.s3_secret, _random("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))

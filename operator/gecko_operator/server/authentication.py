@@ -4,11 +4,11 @@ import asyncio
 
 from aiohttp import web
 
-from gecko_core.kube import ApiAwayError
+from gecko_core.kube import ApiUnavailableError
 from gecko_core.security.identity import PodIdentities
 
 
-class Callers:
+class Authenticator:
     def __init__(self, over_tls: PodIdentities, in_the_clear: PodIdentities | None = None) -> None:
         self._over_tls, self._in_the_clear = over_tls, in_the_clear
 
@@ -20,7 +20,7 @@ class Callers:
                 identities.recent(authorization)
                 or await asyncio.to_thread(identities.pod_name, authorization)
             )
-        except ApiAwayError:
+        except ApiUnavailableError:
             raise web.HTTPServiceUnavailable(
                 text="the API server cannot review the token"
             ) from None

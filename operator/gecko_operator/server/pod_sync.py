@@ -1,4 +1,4 @@
-"""Hears model pods' reports, and hands out their assignments. Nothing here reaches etcd."""
+"""Receives model pods' reports, and hands out their assignments. Nothing here reaches etcd."""
 
 import asyncio
 import time
@@ -14,21 +14,21 @@ from gecko_core.protocol import sync
 from gecko_core.protocol.grants import with_grants
 from gecko_core.protocol.sync import Assignment, Receipt, Report
 from gecko_operator.keys.keyring import Keyring
-from gecko_operator.server.authentication import Callers
+from gecko_operator.server.authentication import Authenticator
 
 _MAX_REPORT_BYTES = 16 * 2**20
 
 
-class SyncServer:
+class PodSync:
     def __init__(
         self,
-        callers: Callers,
+        authenticator: Authenticator,
         keyring: Keyring,
         on_change: Callable[[], None],
         is_healthy: Callable[[], bool],
     ) -> None:
         self.heartbeats: dict[str, Heartbeat] = {}
-        self._callers, self._keyring = callers, keyring
+        self._authenticator, self._keyring = authenticator, keyring
         self._on_change, self._is_healthy = on_change, is_healthy
         self._assignments: dict[tuple[str, str], Assignment] = {}
         self._news: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
@@ -54,7 +54,7 @@ class SyncServer:
             self._news.pop(name, None)
 
     async def _report(self, request: web.Request) -> web.Response:
-        pod = await self._callers.name(request)
+        pod = await self._authenticator.name(request)
         try:
             report = Report.model_validate_json(await request.read())
         except ValidationError as error:
@@ -65,7 +65,7 @@ class SyncServer:
         return web.json_response(text=Receipt(time_s=time.time()).model_dump_json())
 
     async def _assignment(self, request: web.Request) -> web.Response:
-        pod = await self._callers.name(request)
+        pod = await self._authenticator.name(request)
         with suppress(TimeoutError):
             async with asyncio.timeout(sync.LONG_POLL_S):
                 while True:

@@ -10,8 +10,8 @@ import httpx
 import pytest
 
 from gecko_cli.serving import LOOPBACK, listen, serving
-from gecko_console.access import OwnMachine
-from gecko_console.access.signed_tokens import Seals
+from gecko_console.access import LocalAccess
+from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.api import reading_app
 from gecko_console.service import Console, Options
 from gecko_core.protocol.console_sync import Site
@@ -31,7 +31,7 @@ def served(store):
     listener, url = listen(LOOPBACK, 0)
     with (
         closing(Console(store, Options(url))) as console,
-        serving(reading_app(console, OwnMachine()), listener),
+        serving(reading_app(console, LocalAccess()), listener),
         httpx.Client(base_url=url) as client,
     ):
         console.site = lambda: (Site(), True)  # there is no operator to wait for
@@ -84,7 +84,7 @@ def test_a_media_link_opens_only_its_own_picture_and_only_for_a_time(served):
     console, client = served
     console.ingest([batch(event(1, snapshot=True), event(2, snapshot=True))])
     link = console.with_links(event(1, snapshot=True)).data.snapshot_url
-    expired = Seals(console.store.database, lambda: 0).seal("media", f"{1:032x}.jpg", 60)
+    expired = SignedTokens(console.store.database, lambda: 0).sign("media", f"{1:032x}.jpg", 60)
     other = link.replace(f"{1:032x}.jpg?", f"{2:032x}.jpg?")
     assert [
         client.get(each).status_code

@@ -9,12 +9,12 @@ import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from standardwebhooks import Webhook
 
-from gecko_console.delivery.sink_worker import Terms
+from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_core.api.base import Key
 from gecko_core.api.sink import Sink
-from gecko_core.protocol.console_sync import Briefing, SinkOrder
+from gecko_core.protocol.console_sync import ConsoleView, SinkAssignment
 from gecko_core.protocol.sync import Credentials
 from gecko_core.security.egress import Egress
 from tests.harness.events import batch, event
@@ -24,8 +24,8 @@ from tests.harness.servers.receivers import PASSWORD, Receiver
 LOGIN = Credentials(username="gecko", password=PASSWORD)
 
 
-def order(name="hook", credentials=None, cameras=(), **sink):
-    return SinkOrder(
+def assignment(name="hook", credentials=None, cameras=(), **sink):
+    return SinkAssignment(
         query=Key("default", "people"),
         sink=Sink(name=name, **sink),
         credentials=credentials,
@@ -33,8 +33,8 @@ def order(name="hook", credentials=None, cameras=(), **sink):
     )
 
 
-def brief(console, *orders):
-    console.exchange(lambda _: Briefing(sinks=orders))
+def sync(console, *assignments):
+    console.exchange(lambda _: ConsoleView(sinks=assignments))
 
 
 def send(console, numbers, **fields):
@@ -49,18 +49,19 @@ def fault(console, name="hook"):
 def start(tmp_path):
     with ExitStack() as stack:
 
-        def started(*orders, store=None, **terms):
-            terms = Terms(
-                **{"egress": Egress(), "first_retry_s": 0.02, "longest_retry_s": 0.1} | terms
+        def started(*assignments, store=None, **settings):
+            settings = DeliverySettings(
+                **{"egress": Egress(), "first_retry_s": 0.02, "longest_retry_s": 0.1} | settings
             )
             console = stack.enter_context(
                 closing(
                     Console(
-                        store or Store(tmp_path), Options("http://console.example", terms=terms)
+                        store or Store(tmp_path),
+                        Options("http://console.example", settings=settings),
                     )
                 )
             )
-            brief(console, *orders)
+            sync(console, *assignments)
             return console
 
         yield started
@@ -69,7 +70,7 @@ def start(tmp_path):
 def test_a_webhook_gets_signed_cloudevents_of_its_own_query_in_order(start, receiver, store):
     key = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
     credentials = Credentials(username="", password="", token="t0ken", signing_key=key)
-    console = start(order(webhook={"url": receiver.url}, credentials=credentials), store=store)
+    console = start(assignment(webhook={"url": receiver.url}, credentials=credentials), store=store)
     send(console, range(250), snapshot=False)
     send(console, [900], query="cars")
     send(console, [901], namespace="other")
@@ -90,12 +91,12 @@ def test_a_webhook_gets_signed_cloudevents_of_its_own_query_in_order(start, rece
 
 
 def test_a_backlog_survives_a_restart_and_a_new_sink_gets_only_what_follows(start, receiver):
-    hook, receiver.status = order(webhook={"url": receiver.url}), 503
+    hook, receiver.status = assignment(webhook={"url": receiver.url}), 503
     first = start()
     send(first, [0])
-    brief(first)
+    sync(first)
     send(first, [1])  # its query may already have had the sink
-    brief(first, hook)
+    sync(first, hook)
     send(first, [2, 3])
     assert eventually(lambda: fault(first)).message == "the receiver answered HTTP 503"
     first.close()
@@ -107,9 +108,9 @@ def test_a_backlog_survives_a_restart_and_a_new_sink_gets_only_what_follows(star
 
 def test_retries_back_off(start, receiver, monkeypatch):
     receiver.status, delays_s = 500, []
-    console = start(order(webhook={"url": receiver.url}), first_retry_s=1, longest_retry_s=8)
-    (courier,) = console.dispatcher._couriers.values()
-    monkeypatch.setattr(courier._woken, "wait", delays_s.append)
+    console = start(assignment(webhook={"url": receiver.url}), first_retry_s=1, longest_retry_s=8)
+    (worker,) = console.dispatcher._workers.values()
+    monkeypatch.setattr(worker._woken, "wait", delays_s.append)
     send(console, [1])
     eventually(lambda: len(delays_s) > 6)
     assert delays_s[:6] == pytest.approx([0.875 * each for each in (1, 2, 4, 8, 8, 8)], rel=0.15)
@@ -119,8 +120,8 @@ def test_row_15_a_stuck_sink_delays_no_other_and_its_backlog_is_bounded(start, r
     with Receiver() as stuck:
         stuck.flowing.clear()
         console = start(
-            order(webhook={"url": receiver.url}),
-            order("stuck", webhook={"url": stuck.url}),
+            assignment(webhook={"url": receiver.url}),
+            assignment("stuck", webhook={"url": stuck.url}),
             max_backlog=50,
         )
         for first in range(0, 200, 20):
@@ -151,7 +152,7 @@ def test_a_name_that_resolves_to_a_link_local_address_is_never_dialled(
         "redirect": {"url": receiver.url},
         "mqtt": {"url": "mqtt://trap.example"},
     }
-    sink = order(**{"mqtt" if where == "mqtt" else "webhook": sinks[where]})
+    sink = assignment(**{"mqtt" if where == "mqtt" else "webhook": sinks[where]})
     console = start(sink, resolver=lambda host: [address] if host == "trap.example" else [host])
     send(console, [1])
     assert eventually(lambda: fault(console)).reason == "HostNotAllowed"
@@ -161,10 +162,10 @@ def test_a_name_that_resolves_to_a_link_local_address_is_never_dialled(
 def test_a_redirect_is_followed_to_an_allowed_host_without_the_credentials(start, receiver):
     port = receiver.url.rsplit(":", 1)[1]
     receiver.redirects["/old"] = f"http://new.example:{port}/new"
-    hook = order(webhook={"url": f"http://old.example:{port}/old"}, credentials=LOGIN)
+    hook = assignment(webhook={"url": f"http://old.example:{port}/old"}, credentials=LOGIN)
     console = start(
         hook,
-        order("barred", webhook={"url": receiver.url}),
+        assignment("barred", webhook={"url": receiver.url}),
         resolver=lambda _: ["127.0.0.1"],
         egress=Egress(allowed_hosts=["*.example"]),
     )
@@ -178,27 +179,28 @@ def test_row_2_no_failure_shows_a_secret(start, receiver, broker, caplog):
     caplog.set_level(logging.WARNING)
     secret, receiver.status = "s3cr/et+", 401
     wrong = Credentials(username="gecko", password=secret, token=f"{secret}\n", signing_key=secret)
-    orders = {
-        "ConnectionRefused": order(
+    assignments = {
+        "ConnectionRefused": assignment(
             "a", webhook={"url": f"http://127.0.0.1:{free_port()}/{secret}?t={secret}"}
         ),
-        "Unauthorized": order("b", webhook={"url": f"{receiver.url}/?token={quote(secret)}"}),
-        "SecretInvalid": order("c", wrong, webhook={"url": receiver.url}),
-        "UntrustedCertificate": order(
+        "Unauthorized": assignment("b", webhook={"url": f"{receiver.url}/?token={quote(secret)}"}),
+        "SecretInvalid": assignment("c", wrong, webhook={"url": receiver.url}),
+        "UntrustedCertificate": assignment(
             "d", wrong, mqtt={"url": f"mqtts://127.0.0.1:{broker.tls_port}"}
         ),
     }
     console = start(
-        *orders.values(), order("e", wrong, mqtt={"url": f"mqtt://127.0.0.1:{broker.port}"})
+        *assignments.values(),
+        assignment("e", wrong, mqtt={"url": f"mqtt://127.0.0.1:{broker.port}"}),
     )
     send(console, [1])
     faults = [eventually(lambda: fault(console, name)) for name in "abcde"]  # noqa: B023
-    assert [each.reason for each in faults] == [*orders, "Unauthorized"]
-    assert "s3cr" not in f"{faults}{caplog.text}{list(orders.values())}"
+    assert [each.reason for each in faults] == [*assignments, "Unauthorized"]
+    assert "s3cr" not in f"{faults}{caplog.text}{list(assignments.values())}"
 
 
 def test_mqtt_over_tls_goes_on_in_order_after_the_broker_restarts(start, broker):
-    sink = order(
+    sink = assignment(
         credentials=LOGIN,
         mqtt={"url": f"mqtts://127.0.0.1:{broker.tls_port}"},
         tls={"caCertificate": broker.certificate},
@@ -225,7 +227,7 @@ def test_home_assistant_is_told_of_each_camera_and_its_templates_read_an_event(s
         "mqtt": {"url": f"mqtt://127.0.0.1:{broker.port}", "homeAssistant": True},
     }
     configs, events = broker.subscribe("homeassistant/#"), broker.subscribe("gecko/+/+/+/events")
-    console = start(order(cameras=("gate", "yard"), **settings))
+    console = start(assignment(cameras=("gate", "yard"), **settings))
     send(console, [1], snapshot=True, label="{{ 1 / 0 }}")
     (message,) = eventually(lambda: events)
     eventually(lambda: len(configs) == 6)
@@ -245,5 +247,5 @@ def test_home_assistant_is_told_of_each_camera_and_its_templates_read_an_event(s
         "ON",
         message.topic,
     ) and "signature=" in shown["image"]
-    brief(console, order(cameras=("gate",), **settings))
+    sync(console, assignment(cameras=("gate",), **settings))
     eventually(lambda: sum(not each.payload for each in configs) == 3)

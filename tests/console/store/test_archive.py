@@ -10,7 +10,7 @@ from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.protocol.console_sync import Briefing, Happening, Measurement
+from gecko_core.protocol.console_sync import ConsoleView, Happening, QueryAccuracy
 from gecko_core.protocol.events import EventFilter
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Embedding, Header
@@ -46,16 +46,16 @@ def old(tmp_path):
     zoo.add_weights(b"weights")
     zoo.store.put("golden/mine/my model (1).onnx", b"golden")
     fork = {"kind": "EdgeModel", "name": "a", "reason": "Fork", "message": "é", "warning": False}
-    briefing = Briefing(
+    view = ConsoleView(
         happenings=[Happening(time_s=1.1, namespace=None, **fork)],
         measurements=[
-            Measurement(query=Key("default", "q"), accuracy=Accuracy(f1=0.7, frames=9, objects=9))
+            QueryAccuracy(query=Key("default", "q"), accuracy=Accuracy(f1=0.7, frames=9, objects=9))
         ],
     )
     with closing(Store(tmp_path / "old")) as store:
         events = (event(n, 100 + n // 7, snapshot=n < 3, zone="a\nb\u2028") for n in range(2100))
         store.events.ingest([batch(*events)])
-        store.journal.record(briefing, 2.2)
+        store.journal.record(view, 2.2)
         yield store, zoo
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.model import Weights
-from gecko_core.drivers.function_caller import Caller
+from gecko_core.drivers.function_caller import FunctionCaller
 from gecko_core.errors import GeckoError
 from gecko_core.messages import Fault
 from gecko_core.planner import Memory
@@ -19,7 +19,7 @@ from gecko_core.protocol.calls import (
     Selection,
     SelectRequest,
 )
-from gecko_core.protocol.sync import Ask, LearningReport
+from gecko_core.protocol.sync import LearningReport, SelectionTrigger
 from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.storage.zoo.records import BY_DECISION, ModelRecord
 from gecko_core.vision.features import Features
@@ -37,7 +37,7 @@ class School(World):
         super().__init__(classes, **nodes or {"a": "big"})
         self.records, self.examples, self.steps_left, self.called = {}, {}, {}, []
         self.best, self.down, self.damaged = "generic", False, set()
-        self.caller = Caller(
+        self.caller = FunctionCaller(
             self._answer, lambda: None, max_retrainings=cap, clock=lambda: self.now_s
         )
 
@@ -77,7 +77,7 @@ class School(World):
                 faults[each.learned.name] = Fault(reason="ModelInvalid", message="damaged")
             if each.learning and each.binding_uid in streams:
                 choices = each.learning.choices
-                ask = choices and Ask(
+                ask = choices and SelectionTrigger(
                     id=f"{pod.name}{choices}", cause="Start", features=Features(roots={})
                 )
                 report = LearningReport(ask=ask, examples=self.examples.get(each.camera.name, 0))
@@ -234,7 +234,7 @@ def test_streams_of_one_learned_model_share_its_memory():
 
 def test_a_stream_on_a_full_device_still_gets_its_selected_model():
     school = with_expert()
-    school.appetite[key("gate")] = school.appetite[key("yard")] = 17  # 68% of it each
+    school.demand_factors[key("gate")] = school.demand_factors[key("yard")] = 17  # 68% of it each
     school.watch("yard")
     school.run(30)
     assert (school.model("gate"), school.model("yard")) == ("expert", "expert")
@@ -245,7 +245,7 @@ def test_a_stream_that_is_forked_is_never_off_its_learned_model():
     school = with_an_expert_each(*"xy")
     school.run(20)
     school.add_node("b", "big")
-    school.appetite = {key("x"): 16, key("y"): 17}
+    school.demand_factors = {key("x"): 16, key("y"): 17}
     seen = {(school.model("x"), school.model("y")) for _ in range(60) if school.step()}
     assert (seen, school.spread()) == ({("of-x", "of-y")}, {"a": 1, "b": 1})
 
@@ -324,7 +324,7 @@ def test_retraining_waits_for_its_threshold_and_its_hours():
 
 def test_a_slow_call_is_not_made_twice_and_holds_up_no_other():
     release, calls = threading.Event(), []
-    caller = Caller(lambda request: calls.append(request) or release.wait(), lambda: None)
+    caller = FunctionCaller(lambda request: calls.append(request) or release.wait(), lambda: None)
     for _ in range(3):
         caller.start([CatalogRequest()])
     assert caller.state().answers == {}

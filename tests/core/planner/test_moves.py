@@ -41,13 +41,13 @@ def test_the_stream_limit_forks_and_deleting_queries_joins():
 
 def test_lasting_load_forks_once_and_joins_only_long_after_it_falls():
     world = steady()
-    world.appetite = {key(name): 4.5 for name in "wxyz"}
+    world.demand_factors = {key(name): 4.5 for name in "wxyz"}
     world.run(9)
     assert world.spread() == {"a": 4}
     world.run(20)
     assert world.spread() == {"a": 2, "b": 2}
     assert "17% of due frames dropped" in world.told("Fork")[0]
-    world.appetite = {}
+    world.demand_factors = {}
     world.run(240)
     assert (len(world.told("HandedOver")), world.told("Join")) == (2, [])
     world.run(120)
@@ -58,9 +58,9 @@ def test_bursts_do_not_fork_and_a_swinging_load_does_not_flap():
     for busy_s, forks in ((3, 0), (20, 1)):
         world = steady()
         for _ in range(20):
-            world.appetite = {key(name): 4.5 for name in "wxyz"}
+            world.demand_factors = {key(name): 4.5 for name in "wxyz"}
             world.run(busy_s)
-            world.appetite = {}
+            world.demand_factors = {}
             world.run(40)
         assert (len(world.told("Fork")), world.told("Join")) == (forks, [])
 
@@ -68,16 +68,16 @@ def test_bursts_do_not_fork_and_a_swinging_load_does_not_flap():
 def test_a_pods_first_seconds_are_not_taken_for_its_demand():
     world = World(a="orin")
     world.watch("w")
-    world.appetite = {key("w"): 10}
+    world.demand_factors = {key("w"): 10}
     world.run(8)
-    world.appetite = {}
+    world.demand_factors = {}
     world.run(8)
     assert world.state.memory.costs[key("w-0")].share == pytest.approx(0.8 / 12)
 
 
 def test_a_swamped_pod_is_taken_to_need_two_devices_at_most():
     world = steady(a="orin")
-    world.appetite = {key(name): 50 for name in "wxyz"}
+    world.demand_factors = {key(name): 50 for name in "wxyz"}
     world.run(10)
     assert sum(each.share for each in world.state.memory.costs.values()) == pytest.approx(2)
 
@@ -89,7 +89,7 @@ def test_a_badly_overloaded_node_fills_another_past_comfort_and_then_rests():
     world.run(15)
     for name in "wxyz":
         world.apply(camera(name, labels={"id": name}))
-    world.appetite = {key("v"): 7.5} | {key(name): 6 for name in "wxyz"}  # 50%, and 40% each
+    world.demand_factors = {key("v"): 7.5} | {key(name): 6 for name in "wxyz"}  # 50%, and 40% each
     assert world.settle()
     assert (world.spread(), len(world.told("Fork"))) == ({"a": 3, "b": 2}, 1)
 
@@ -113,7 +113,7 @@ def test_short_memory_forks():
 
 def test_with_nowhere_to_fork_the_query_says_overloaded():
     world = steady(a="orin")
-    world.appetite = {key(name): 6 for name in "wxyz"}
+    world.demand_factors = {key(name): 6 for name in "wxyz"}
     world.run(30)
     assert (world.ready("w").status, world.ready("w").reason, world.spread()) == (
         "True",
@@ -124,7 +124,7 @@ def test_with_nowhere_to_fork_the_query_says_overloaded():
 
 def test_a_slow_warm_up_holds_the_handover_and_causes_no_second_fork():
     world = steady(a="orin", b="orin", c="orin")
-    world.warm_up_s, world.appetite = 300, {key(name): 4.5 for name in "wxyz"}
+    world.warm_up_s, world.demand_factors = 300, {key(name): 4.5 for name in "wxyz"}
     world.run(290)
     assert (world.spread(), len(world.pods), len(world.told("Fork"))) == ({"a": 4}, 2, 1)
     assert world.ready("w").status == "True"
@@ -292,14 +292,14 @@ def test_limits_hold_every_stream_has_an_owner_or_a_reason_and_the_plan_settles(
 ):
     world = World(**{f"n{index}": each for index, each in enumerate(classes)})
     world.apply(model("fire", classes=["smoke"]))
-    for index, (appetite, priority, node, label) in enumerate(cameras):
+    for index, (demand_factors, priority, node, label) in enumerate(cameras):
         world.watch(
             f"c{index}",
             objects=[label],
             priority=priority,
             nodeSelector={"name": node} if node else {},
         )
-        world.appetite[key(f"c{index}")] = appetite
+        world.demand_factors[key(f"c{index}")] = demand_factors
 
     def check():
         bound = []
@@ -339,7 +339,7 @@ def test_limits_hold_every_stream_has_an_owner_or_a_reason_and_the_plan_settles(
         elif upset == "restart":
             restart_operator(world)
         elif upset == "surge":
-            world.appetite[key(name)] = 8
+            world.demand_factors[key(name)] = 8
         elif upset == "weights":
             world.apply(model("generic", sha256=f"{which:064}"))
     assert world.settle(quiet_s=330, step_s=3)

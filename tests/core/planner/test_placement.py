@@ -194,7 +194,7 @@ def test_a_pod_that_cannot_start_gives_its_reason_and_its_streams_go_elsewhere()
 def test_learned_demand_reaches_status_and_guides_placement_after_a_restart():
     world = World(a="orin", b="orin")
     world.watch("one")
-    world.appetite[key("one")] = 6
+    world.demand_factors[key("one")] = 6
     assert world.settle()
     (learned,) = world.state.models["generic"].status.learned_demand
     assert (learned.device_class, learned.per_stream) == ("orin", pytest.approx(0.4))

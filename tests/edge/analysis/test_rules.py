@@ -5,7 +5,7 @@ import pytest
 
 from gecko_core.api.schedule import Schedule
 from tests.harness.builders import assigned, query, thing
-from tests.harness.scenes import CAMERA, play, scene_for, story
+from tests.harness.scenes import CAMERA, analyser_for, play, story
 
 
 def there_and_back(t):
@@ -14,7 +14,7 @@ def there_and_back(t):
 
 
 def test_present_raises_an_appearance_and_its_end():
-    appeared, gone = play(scene_for(), there_and_back, 20)
+    appeared, gone = play(analyser_for(), there_and_back, 20)
     assert (appeared.transition, gone.transition) == ("appeared", "disappeared")
     assert appeared.data.track == gone.data.track
     assert gone.data.duration_seconds == 11.75
@@ -43,7 +43,7 @@ def test_present_raises_an_appearance_and_its_end():
     ],
 )
 def test_each_rule_fires_when_it_should(rule, expected):
-    events = play(scene_for(rule=rule), there_and_back, 20)
+    events = play(analyser_for(rule=rule), there_and_back, 20)
     assert story(events) == expected
     assert len({event.id for event in events}) == len(events)
 
@@ -52,12 +52,12 @@ def test_each_rule_fires_when_it_should(rule, expected):
     "rule", [{"type": "Crosses", "line": "middle"}, {"type": "Leaves", "zone": "right"}]
 )
 def test_a_box_that_wobbles_on_an_edge_neither_crosses_nor_leaves(rule):
-    assert play(scene_for(rule=rule), lambda t: [thing(0.5 + 0.008 * np.sin(5 * t))], 30) == []
+    assert play(analyser_for(rule=rule), lambda t: [thing(0.5 + 0.008 * np.sin(5 * t))], 30) == []
 
 
 def test_passing_beyond_a_lines_end_is_no_crossing():
-    scene = scene_for(rule={"type": "Crosses", "line": "middle"})
-    assert play(scene, lambda t: [thing(0.1 + 0.1 * t, y=0.4)], 8) == []
+    analyser = analyser_for(rule={"type": "Crosses", "line": "middle"})
+    assert play(analyser, lambda t: [thing(0.1 + 0.1 * t, y=0.4)], 8) == []
 
 
 def test_a_stream_of_passing_cars_never_dwells():
@@ -69,11 +69,16 @@ def test_a_stream_of_passing_cars_never_dwells():
         ]
 
     assert (
-        play(scene_for(objects=["car"], rule={"type": "Dwells", "seconds": 20}), traffic, 60) == []
+        play(analyser_for(objects=["car"], rule={"type": "Dwells", "seconds": 20}), traffic, 60)
+        == []
     )
     assert (
         len(
-            [e for e in play(scene_for(objects=["car"]), traffic, 60) if e.transition == "appeared"]
+            [
+                e
+                for e in play(analyser_for(objects=["car"]), traffic, 60)
+                if e.transition == "appeared"
+            ]
         )
         == 40
     )
@@ -85,7 +90,7 @@ def test_a_bag_is_unattended_only_once_its_owner_has_been_away_for_the_time():
         return [*owner, thing(min(0.13 + 0.05 * t, 0.33), label="suitcase", height=0.08)]
 
     (event,) = play(
-        scene_for(objects=["luggage"], rule={"type": "Unattended", "seconds": 10}), script, 60
+        analyser_for(objects=["luggage"], rule={"type": "Unattended", "seconds": 10}), script, 60
     )
     assert (event.transition, event.data.label, event.data.evidence) == (
         "unattended",
@@ -99,13 +104,15 @@ def test_a_bag_is_unattended_only_once_its_owner_has_been_away_for_the_time():
     ("limit", "count"), [({"minScore": 0.6}, 1), ({"minSize": 0.15}, 1), ({}, 2)]
 )
 def test_score_and_size_filter_objects(limit, count):
-    events = play(scene_for(**limit), lambda t: [thing(0.2), thing(0.8, score=0.5, height=0.1)], 3)
+    events = play(
+        analyser_for(**limit), lambda t: [thing(0.2), thing(0.8, score=0.5, height=0.1)], 3
+    )
     assert len(events) == count
 
 
 def test_a_cooldown_spaces_alerts_and_every_end_has_its_start():
     events = play(
-        scene_for(cooldownSeconds=10),
+        analyser_for(cooldownSeconds=10),
         lambda t: [thing(0.1 + 0.2 * i) for i in range(4) if 2 * i <= t < 12],
         30,
     )
@@ -114,15 +121,15 @@ def test_a_cooldown_spaces_alerts_and_every_end_has_its_start():
 
 
 def test_someone_already_there_alerts_when_the_schedule_opens():
-    scene = scene_for(schedule={"windows": [{"start": "00:01", "end": "00:02"}]})
-    assert story(play(scene, lambda t: [thing(0.5)], 70)) == [("appeared", 60)]
+    analyser = analyser_for(schedule={"windows": [{"start": "00:01", "end": "00:02"}]})
+    assert story(play(analyser, lambda t: [thing(0.5)], 70)) == [("appeared", 60)]
 
 
 def test_an_edit_keeps_what_a_query_has_announced():
-    scene = scene_for()
-    assert len(play(scene, lambda t: [thing(0.5)], 2)) == 1
-    scene.configure(assigned(CAMERA, query("q", priority=50), query("new")))
-    assert [e.data.query for e in play(scene, lambda t: [thing(0.5)], 2, start_s=2)] == ["new"]
+    analyser = analyser_for()
+    assert len(play(analyser, lambda t: [thing(0.5)], 2)) == 1
+    analyser.configure(assigned(CAMERA, query("q", priority=50), query("new")))
+    assert [e.data.query for e in play(analyser, lambda t: [thing(0.5)], 2, start_s=2)] == ["new"]
 
 
 @pytest.mark.parametrize(

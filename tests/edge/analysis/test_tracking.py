@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gecko_edge.analysis.analyser import Scene
+from gecko_edge.analysis.analyser import Analyser
 from tests.harness.builders import assigned, query, thing
-from tests.harness.scenes import CAMERA, play, scene_for, story
+from tests.harness.scenes import CAMERA, analyser_for, play, story
 
 
 def parked_car(t):
@@ -23,14 +23,16 @@ def parked_car(t):
 
 
 def test_a_parked_car_that_flickers_and_is_hidden_for_3_s_is_one_event():
-    assert [e.transition for e in play(scene_for(objects=["car"]), parked_car, 60)] == ["appeared"]
+    assert [e.transition for e in play(analyser_for(objects=["car"]), parked_car, 60)] == [
+        "appeared"
+    ]
 
 
 def test_a_parked_car_is_not_announced_again_after_a_checkpoint():
-    first = scene_for(objects=["car"])
+    first = analyser_for(objects=["car"])
     (appeared,) = play(first, parked_car, 8)
     saved = first.checkpoint(first.time_s)
-    second = Scene(
+    second = Analyser(
         assigned(CAMERA, query("q", objects=["car"])),
         "other",
         2,
@@ -43,18 +45,18 @@ def test_a_parked_car_is_not_announced_again_after_a_checkpoint():
 
 @pytest.mark.parametrize("step_s", [0.1, 0.5, 1.0])
 def test_two_people_who_pass_keep_their_tracks_at_any_rate(step_s):
-    scene = scene_for()
+    analyser = analyser_for()
     events = play(
-        scene, lambda t: [thing(0.1 + 0.1 * t), thing(0.9 - 0.1 * t, y=0.72)], 8, step_s=step_s
+        analyser, lambda t: [thing(0.1 + 0.1 * t), thing(0.9 - 0.1 * t, y=0.72)], 8, step_s=step_s
     )
     assert len(events) == 2
     rightward = next(e.data.track for e in events if e.data.box[0] < 800)
-    assert next(track for track in scene.tracks if track.id == rightward).foot[0] > 0.7
+    assert next(track for track in analyser.tracks if track.id == rightward).foot[0] > 0.7
 
 
 def test_weak_boxes_extend_a_track_but_start_none():
     events = play(
-        scene_for(),
+        analyser_for(),
         lambda t: [thing(0.2, score=0.9 if t < 1 else 0.15), thing(0.8, score=0.15)],
         30,
     )
@@ -63,18 +65,18 @@ def test_weak_boxes_extend_a_track_but_start_none():
 
 @pytest.mark.parametrize(("others", "wait_s"), [([], 0.2), ([thing(0.2)], 0.4)])
 def test_a_doubtful_newcomer_is_looked_at_again_sooner_when_alone(others, wait_s):
-    scene = scene_for()
-    play(scene, lambda t: [*others, thing(0.8, score=0.45)], 0.1)
-    assert scene.deadline_s - scene.time_s == pytest.approx(wait_s)
+    analyser = analyser_for()
+    play(analyser, lambda t: [*others, thing(0.8, score=0.45)], 0.1)
+    assert analyser.deadline_s - analyser.time_s == pytest.approx(wait_s)
 
 
 def test_one_doubtful_sighting_is_no_event():
-    assert play(scene_for(), lambda t: [thing(0.5, score=0.45)] if t == 1 else [], 10) == []
+    assert play(analyser_for(), lambda t: [thing(0.5, score=0.45)] if t == 1 else [], 10) == []
 
 
 def test_a_bag_never_takes_over_a_persons_track():
     events = play(
-        scene_for(objects=["person", "bag"]),
+        analyser_for(objects=["person", "bag"]),
         lambda t: [thing(0.5, label="person" if t < 2 else "suitcase")],
         3,
     )

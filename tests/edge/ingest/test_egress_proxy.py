@@ -6,7 +6,7 @@ import pytest
 
 from gecko_core.errors import FaultError
 from gecko_core.security.egress import Egress
-from gecko_edge.ingest.egress_proxy import Gate
+from gecko_edge.ingest.egress_proxy import EgressProxy
 from tests.harness import builders, media
 from tests.harness.engines import Rig
 from tests.harness.processes import folder_server, free_port, http_server
@@ -20,7 +20,7 @@ def outcome(detector, url, **egress):
     with Rig(
         detector,
         builders.assigned(builders.camera("gate", url)),
-        gate=Gate(Egress(**egress), resolver),
+        egress_proxy=EgressProxy(Egress(**egress), resolver),
     ) as rig:
         report = rig.until("Ended", "Failed")
     return report.fault.reason if report.fault else len(rig.events("appeared")) > 0
@@ -28,13 +28,13 @@ def outcome(detector, url, **egress):
 
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch):
-    connect = Gate._connect
+    connect = EgressProxy._connect
 
     def checked(addresses, port):
         assert addresses == ["127.0.0.1"]
         return connect(addresses, port)
 
-    monkeypatch.setattr(Gate, "_connect", staticmethod(checked))
+    monkeypatch.setattr(EgressProxy, "_connect", staticmethod(checked))
 
 
 def test_a_camera_its_redirects_and_its_playlists_are_all_judged(detector, walk, tmp_path):

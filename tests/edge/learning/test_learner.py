@@ -11,8 +11,8 @@ from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.features import LENGTHS, Features
-from gecko_edge.learning.client import Study
-from gecko_edge.learning.drift import DriftWatch
+from gecko_edge.learning.client import LearningClient
+from gecko_edge.learning.drift import DriftMonitor
 from gecko_edge.learning.mining import Miner, is_hard
 from tests.harness import builders, media, zoos
 from tests.harness.builders import detections, thing
@@ -103,12 +103,16 @@ def test_the_distance_is_equation_1():
 
 
 def test_a_sudden_change_brings_forward_the_first_check_of_a_row_and_no_other():
-    watch, (here,), (there,) = DriftWatch(), zoos.features("mall", 1), zoos.features("concourse", 1)
+    watch, (here,), (there,) = (
+        DriftMonitor(),
+        zoos.features("mall", 1),
+        zoos.features("concourse", 1),
+    )
     crowd, elsewhere = media.read("mall", 2), media.read("concourse", 1)
 
     def due_s_after(images):
         for image in images:
-            watch.glance(image)
+            watch.check_for_cut(image)
         return watch.due_s(Drift(), "same")
 
     watch.check(0, here, Drift(), "same")
@@ -118,7 +122,11 @@ def test_a_sudden_change_brings_forward_the_first_check_of_a_row_and_no_other():
 
 
 def test_only_several_large_distances_in_a_row_ask_again():
-    watch, (here,), (there,) = DriftWatch(), zoos.features("mall", 1), zoos.features("concourse", 1)
+    watch, (here,), (there,) = (
+        DriftMonitor(),
+        zoos.features("mall", 1),
+        zoos.features("concourse", 1),
+    )
     frames = [here, there, there, here, there, there, there, there, there, there]
     assert [n for n, each in enumerate(frames) if watch.check(30 * n, each, Drift(), "same")] == [
         0,
@@ -131,26 +139,26 @@ def test_only_several_large_distances_in_a_row_ask_again():
     )
 
 
-def study_live(detector, cameras, clip, tmp_path, **camera):
+def learn_live(detector, cameras, clip, tmp_path, **camera):
     settings = Learning(mining=GREEDY, drift=Drift(period_seconds=0.5))
     stream = builders.assigned(
         builders.camera("gate", cameras.play(clip), **camera),
         builders.query("people", rate={"minFps": 5}),
         learning=AssignedLearning(settings=settings, model="test", mines=True, choices="several"),
     )
-    return Rig(detector, stream, study=Study(str(tmp_path / "zoo"), tmp_path))
+    return Rig(detector, stream, learning_client=LearningClient(str(tmp_path / "zoo"), tmp_path))
 
 
 def examples(tmp_path):
     found = Zoo.under(tmp_path).read_all(
-        layout.pending(layout.Topic(Key("default", "gate"), "test")), Example
+        layout.pending(layout.TrainingKey(Key("default", "gate"), "test")), Example
     )
     return [cv2.imdecode(np.frombuffer(each.jpeg, np.uint8), cv2.IMREAD_COLOR) for each in found]
 
 
 def test_masked_areas_never_leave_the_pod(detector, cameras, walk, tmp_path):
     masks = [{"name": "left", "points": [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]}]
-    with study_live(detector, cameras, walk, tmp_path, masks=masks) as rig:
+    with learn_live(detector, cameras, walk, tmp_path, masks=masks) as rig:
         images = eventually(lambda: examples(tmp_path))
         features = eventually(lambda: rig.report().learning.ask).features
     cameras.stop_all()
@@ -178,7 +186,7 @@ def test_row_13_damaged_and_grey_frames_are_not_mined_and_ask_for_no_selection(
     clip = media.remux(
         media.write(tmp_path / "sound.mp4", frames), tmp_path / "damaged.mp4", damage
     )
-    with study_live(detector, cameras, clip, tmp_path) as rig:
+    with learn_live(detector, cameras, clip, tmp_path) as rig:
         first = eventually(lambda: rig.report().learning.ask)
         received = rig.counters().received
         eventually(lambda: rig.counters().received > received + 60 and examples(tmp_path))
@@ -191,7 +199,7 @@ def test_a_zoo_that_is_away_stops_no_event_and_gets_its_examples_later(
     detector, cameras, walk, tmp_path
 ):
     (tmp_path / "zoo").write_text("in the way")
-    with study_live(detector, cameras, walk, tmp_path) as rig:
+    with learn_live(detector, cameras, walk, tmp_path) as rig:
         assert (
             eventually(lambda: (report := rig.report().learning) and report.fault).reason
             == "ZooUnavailable"

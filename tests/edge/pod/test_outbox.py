@@ -14,20 +14,20 @@ from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.metrics import PodMetrics
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
-from gecko_edge.pod.telemetry import Monitor
+from gecko_edge.pod.telemetry import DeviceMonitor
 from tests.harness.builders import thing
 from tests.harness.engines import run_file
 from tests.harness.processes import http_server
-from tests.harness.scenes import play, scene_for
+from tests.harness.scenes import analyser_for, play
 
 
 def batch(number, events=True):
-    scene = scene_for()
-    found = play(scene, lambda t: [thing(0.5)], 0.2, start_s=number)
+    analyser = analyser_for()
+    found = play(analyser, lambda t: [thing(0.5)], 0.2, start_s=number)
     return Batch(
         claim=Claim(binding_uid="gate", epoch=1, time_s=0),
         events=found if events else (),
-        checkpoint=scene.checkpoint(number),
+        checkpoint=analyser.checkpoint(number),
     )
 
 
@@ -120,7 +120,7 @@ def nvml(monkeypatch):
 
 def readings(root, **options):
     clock = SimpleNamespace(now_s=0)
-    monitor = Monitor(
+    monitor = DeviceMonitor(
         **{"on_gpu": True, "cpu_limit": None} | options,
         model_busy_s=lambda: 0.4 * clock.now_s,
         root=root,

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-from gecko_edge.runtime.inference import Inference
+from gecko_edge.runtime.inference import InferenceScheduler
 
 
 class Hooked:
@@ -47,7 +47,7 @@ def overload(priorities, calls, max_batch=1, models=1):
             inference.stop()
 
     detectors = cycle([Hooked(during_call, max_batch) for _ in range(models)])
-    inference, clients = Inference(1), list(map(Client, priorities, detectors))
+    inference, clients = InferenceScheduler(1), list(map(Client, priorities, detectors))
     for client in clients:
         inference.join(client)
         inference.offer(client, 1)
@@ -73,7 +73,7 @@ def test_a_batch_is_of_one_model_and_models_take_turns():
 
 
 def test_a_file_that_waits_for_its_turn_is_released_when_the_model_fails():
-    inference, client = Inference(1), Client(1, Hooked(lambda _: 1 / 0))
+    inference, client = InferenceScheduler(1), Client(1, Hooked(lambda _: 1 / 0))
     inference.join(client)
     inference.offer(client, 1)
     waiter = threading.Thread(target=inference.wait_until_served, args=(client, None))

@@ -10,7 +10,7 @@ from gecko_core.errors import ModelError, StoreError
 from gecko_core.protocol.calls import AuditRequest, CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
-from gecko_functions.retraining.promotion import Trial, judge
+from gecko_functions.retraining.promotion import Trial, compare
 from gecko_functions.upkeep import retention
 from tests.harness import data, zoos
 from tests.harness.builders import detections, thing
@@ -33,7 +33,7 @@ def require_one_clean_promotion(zoo, request):
     )
     assert record.learned.f1 > record.learned.parent_f1
     assert zoo.store.get(layout.weights(record.sha256))
-    assert zoo.store.keys(layout.CAMERAS) == [layout.run(request.topic)]
+    assert zoo.store.keys(layout.CAMERAS) == [layout.run(request.training_key)]
     assert len(zoo.store.keys(layout.scenes("default"))) == 1
     assert len(zoo.read_all(layout.history(record.name), Example)) == 9
 
@@ -101,7 +101,7 @@ def test_a_death_at_every_write_of_every_step_loses_nothing(
                 break
             except StoreError:
                 died_in.add(step)
-                run = Zoo(sound).read(layout.run(request.topic), type(request).answer)
+                run = Zoo(sound).read(layout.run(request.training_key), type(request).answer)
                 if run and run.step != step:  # its swap went through before it died
                     step = run.step
                     break
@@ -134,10 +134,10 @@ def test_a_corrupt_parent_keeps_the_examples_for_later(zoo, functions_for, peopl
 
 def test_a_damaged_example_and_checkpoint_are_passed_over(zoo, functions_for, people, timid):
     request, functions = zoos.mined(zoo, people, timid), functions_for(zoo)
-    zoo.store.put(zoo.store.keys(layout.pending(request.topic))[0], b"{")
+    zoo.store.put(zoo.store.keys(layout.pending(request.training_key))[0], b"{")
     while functions.answer(request).step != "Checking":
         pass
-    zoo.store.put(zoo.store.keys(layout.checkpoints(request.topic))[0], b"junk")
+    zoo.store.put(zoo.store.keys(layout.checkpoints(request.training_key))[0], b"junk")
     assert finish(functions, request)[-1].outcome.model
 
 
@@ -174,14 +174,18 @@ def test_history_replaces_a_part_of_the_examples(zoo, functions_for, people, tim
 def test_a_class_that_got_worse_or_was_never_seen_is_not_vouched_for():
     people, dogs = [thing(x) for x in (0.1, 0.3, 0.5, 0.7)], [thing(0.9, label="dog")]
     trial = Trial(detections(*people, *dogs), detections(people[0], *dogs), detections(*people))
-    verdict = judge([trial] * 6, ["cat", "dog", "person"])
-    assert (verdict.is_better, verdict.checked, verdict.unseen) == (True, (("person",),), ("cat",))
+    comparison = compare([trial] * 6, ["cat", "dog", "person"])
+    assert (comparison.is_better, comparison.checked, comparison.unseen) == (
+        True,
+        (("person",),),
+        ("cat",),
+    )
 
 
 def test_a_gain_in_one_frame_alone_is_not_clear():
     crowd = detections(*(thing(x) for x in np.arange(0.1, 0.9, 0.1)))
     same = [Trial(detections(thing(0.5)), detections(thing(0.5)), detections(thing(0.5)))] * 11
-    assert not judge([*same, Trial(crowd, detections(), crowd)], ["person"]).is_better
+    assert not compare([*same, Trial(crowd, detections(), crowd)], ["person"]).is_better
 
 
 @pytest.mark.parametrize(("serving", "stage"), [("timid", "RolledBack"), ("stock", "Promoted")])
@@ -228,6 +232,6 @@ def test_retention_drops_far_ancestors_and_old_frames_but_nothing_in_use(zoo, pe
 def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, people, timid):
     ours = zoos.mined(zoo, people, timid)
     before = zoo.store.keys("")
-    theirs = ours.model_copy(update={"camera": Key("rival", ours.camera.name), "realm": "rival"})
+    theirs = ours.model_copy(update={"camera": Key("rival", ours.camera.name), "scope": "rival"})
     finish(functions_for(zoo), theirs)
     assert zoo.models() == [] and set(before) <= set(zoo.store.keys(""))

@@ -19,7 +19,7 @@ def ask(functions, clip, candidates=("generic", *CLIPS), running=()):
     request = SelectRequest(
         id="1",
         binding=Key("default", "a"),
-        realm="default",
+        scope="default",
         features=features,
         candidates=candidates,
         generic="generic",

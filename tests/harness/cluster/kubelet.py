@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 
-from gecko_core.kube import ApiAwayError, ApiRefusedError, Kube
+from gecko_core.kube import ApiRefusedError, ApiUnavailableError, Kube
 from gecko_core.names import MODEL_LABEL
 from gecko_core.security.identity import AUDIENCE
 from gecko_core.security.tls import TRUSTED
@@ -78,7 +78,7 @@ class Kubelet:
 
     def _run(self):
         while not self._stop.wait(0.2):
-            with contextlib.suppress(ApiAwayError, ApiRefusedError):
+            with contextlib.suppress(ApiUnavailableError, ApiRefusedError):
                 for pod in self._kube.call("GET", PODS, query={"labelSelector": MODEL_LABEL})[
                     "items"
                 ]:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from gecko_core.security.tls import GRANT_KEY, KEY_PAIR, TRUSTED, Trust, server_context
+from gecko_core.security.tls import GRANT_KEY, KEY_PAIR, TRUSTED, TrustStore, server_context
 from gecko_operator.keys.certificates import expiry, renewed
 
 HOSTS = ["localhost"]
@@ -62,7 +62,7 @@ def test_a_running_server_and_client_take_up_new_files(tmp_path):
 
     first, second = (renewed({}, HOSTS, NOW) for _ in range(2))
     mount(first, KEY_PAIR, TRUSTED)
-    context, trust = server_context(tmp_path / KEY_PAIR), Trust(tmp_path / TRUSTED)
+    context, trust = server_context(tmp_path / KEY_PAIR), TrustStore(tmp_path / TRUSTED)
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, daemon=True).start()
         assert served() == public(first)

@@ -8,6 +8,7 @@ import sys
 import httpx
 import pytest
 
+from gecko_core.security.challenge import sign
 from tests.harness.builders import camera, query, secret
 from tests.harness.processes import eventually
 from tests.harness.servers.receivers import PASSWORD

@@ -8,7 +8,7 @@ import pytest
 
 from gecko_core.kube import Kube
 from gecko_core.protocol import sync
-from gecko_core.protocol.console_sync import BRIEFING_PATH
+from gecko_core.protocol.console_sync import CONSOLE_SYNC_PATH
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Claim, Takeover
 from gecko_core.security.identity import AUDIENCE, PLAIN_AUDIENCE
 from tests.harness.builders import camera, query, secret
@@ -41,7 +41,8 @@ def test_only_model_pods_may_report_or_ship_and_only_those_of_the_last_release_i
     assert statuses(secure, old) == statuses(plain, new) == [401, 401]
     briefings = [(secure[0], console), (secure[0], new), (plain[0], console), (plain[0], old)]
     assert [
-        site.client(url, token).post(BRIEFING_PATH, json={}).status_code for url, token in briefings
+        site.client(url, token).post(CONSOLE_SYNC_PATH, json={}).status_code
+        for url, token in briefings
     ] == [200, 401, 401, 401]
     assert site.run("kubectl", "auth", "can-i", "list", "secrets", "-n", "gecko",
                     "--as=system:serviceaccount:gecko:gecko-model", check=False).stdout == "no\n"  # fmt: skip

@@ -6,7 +6,7 @@ from gecko_core.api import EdgeModel
 from gecko_core.api.base import ObjectMeta
 from gecko_core.api.model import EdgeModelSpec, Stage
 from gecko_core.names import ZOO_LABEL
-from gecko_core.planner.builder import Draft
+from gecko_core.planner.builder import PlanBuilder
 from gecko_core.planner.candidates import is_from_zoo
 from gecko_core.protocol.calls import Audit, CatalogRequest, Progress
 from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
@@ -16,37 +16,37 @@ REFRESH_S = 600.0
 """Long enough for the function to scale to zero in between."""
 
 
-def refresh(draft: Draft) -> Iterator[CatalogRequest]:
-    assert draft.snapshot.learning
-    answer = draft.answer(CatalogRequest.path)
+def refresh(builder: PlanBuilder) -> Iterator[CatalogRequest]:
+    assert builder.snapshot.learning
+    answer = builder.answer(CatalogRequest.path)
     decisions = {
         name: stage
-        for name, entry in draft.catalog.items()
-        if name in draft.snapshot.models
-        and (stage := _decision(draft.snapshot.models[name], entry.record))
+        for name, entry in builder.catalog.items()
+        if name in builder.snapshot.models
+        and (stage := _decision(builder.snapshot.models[name], entry.record))
     }
     outdated = any(
         each.at_s > answer.asked_s and _changed_the_zoo(each.value)
-        for each in draft.snapshot.learning.answers.values()
+        for each in builder.snapshot.learning.answers.values()
     )
-    if decisions or outdated or not answer.value or draft.now_s > answer.at_s + REFRESH_S:
+    if decisions or outdated or not answer.value or builder.now_s > answer.at_s + REFRESH_S:
         yield CatalogRequest(decisions=decisions)
 
 
-def new_models(draft: Draft) -> Iterator[EdgeModel]:
+def new_models(builder: PlanBuilder) -> Iterator[EdgeModel]:
     return (
         edge_model(entry)
-        for name, entry in draft.catalog.items()
-        if name not in draft.snapshot.models
+        for name, entry in builder.catalog.items()
+        if name not in builder.snapshot.models
     )
 
 
-def dropped_models(draft: Draft) -> Iterator[EdgeModel]:
-    if isinstance(draft.answer(CatalogRequest.path).value, Catalog):
+def dropped_models(builder: PlanBuilder) -> Iterator[EdgeModel]:
+    if isinstance(builder.answer(CatalogRequest.path).value, Catalog):
         yield from (
             model
-            for name, model in draft.snapshot.models.items()
-            if is_from_zoo(model) and name not in draft.catalog
+            for name, model in builder.snapshot.models.items()
+            if is_from_zoo(model) and name not in builder.catalog
         )
 
 

@@ -1,21 +1,21 @@
 """Passes pods' requests for a model to the `select` function, and notes its answers (§III-B, §III-D).
 
-`choice` makes a selected model the stream's need in the next round, and `switching` puts it in place.
+In the next round the selected model is the stream's desired one, and `switching` puts it in place.
 """
 
 from collections.abc import Iterator
 
 from gecko_core.api.binding import Selected
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.protocol.calls import Selection, SelectRequest
-from gecko_core.protocol.sync import Ask
+from gecko_core.protocol.sync import SelectionTrigger
 
 
-def select(draft: Draft) -> Iterator[SelectRequest]:
-    held, draft.memory.asks = draft.memory.asks, {}
-    running = sorted(draft.running_models())
-    for stream in draft.streams.values():
-        report = draft.learning_report(stream)
+def select(builder: PlanBuilder) -> Iterator[SelectRequest]:
+    held, builder.memory.triggers = builder.memory.triggers, {}
+    running = sorted(builder.running_models())
+    for stream in builder.streams.values():
+        report = builder.learning_report(stream)
         if (
             not report
             or not (ask := report.ask)
@@ -26,26 +26,28 @@ def select(draft: Draft) -> Iterator[SelectRequest]:
             ask = earlier
         if not ask.features:
             continue
-        draft.memory.asks[stream.key] = ask
+        builder.memory.triggers[stream.key] = ask
         assert stream.owner
         request = SelectRequest(
             id=ask.id,
             binding=stream.key,
-            realm=draft.realm(stream),
+            scope=builder.scope(stream),
             features=ask.features,
-            candidates=stream.need.candidates,
-            generic=stream.need.candidates[0],
+            candidates=stream.desired.candidates,
+            generic=stream.desired.candidates[0],
             running=(stream.owner.model, *running),
         )
-        answer = draft.answer(request.subject)
+        answer = builder.answer(request.subject)
         if isinstance(answer.value, Selection) and answer.value.id == ask.id:
-            _adopt(draft, stream, ask, answer.value)
+            _adopt(builder, stream, ask, answer.value)
         else:
-            stream.hindrance = answer.fault
+            stream.learning_fault = answer.fault
             yield request
 
 
-def _adopt(draft: Draft, stream: StreamDraft, ask: Ask, selection: Selection) -> None:
+def _adopt(
+    builder: PlanBuilder, stream: PlannedStream, ask: SelectionTrigger, selection: Selection
+) -> None:
     stream.selected = Selected(id=selection.id, model=selection.model, basis=selection.basis)
     expected = (
         f", with an expected F1 of {selection.f1[selection.model]:.2f}"
@@ -54,8 +56,8 @@ def _adopt(draft: Draft, stream: StreamDraft, ask: Ask, selection: Selection) ->
     )
     choice = f"{selection.model} is selected by {selection.basis}{expected}"
     if ask.cause == "Drift":
-        draft.tell_of_stream(
+        builder.notify_stream(
             stream, "Drift", f"the scene has changed by {ask.distance:.2f}; {choice}"
         )
     elif stream.owner and selection.model != stream.owner.model:
-        draft.tell_of_stream(stream, "Selected", choice)
+        builder.notify_stream(stream, "Selected", choice)

@@ -13,29 +13,29 @@ STALLING = frozenset({"UnknownLabel", "UnknownTimeZone", "ModelInvalid"})
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Readiness:
     ready: bool
     reason: str
     message: str
 
     @classmethod
-    def of(cls, fault: Fault) -> "Verdict":
+    def of(cls, fault: Fault) -> "Readiness":
         return cls(False, fault.reason, fault.message)
 
 
 def conditions(
-    verdict: Verdict, before: Status, generation: int, now_s: float
+    readiness: Readiness, before: Status, generation: int, now_s: float
 ) -> tuple[Condition, ...]:
-    states: dict[str, Literal["True", "False"]] = {"Ready": "True" if verdict.ready else "False"}
-    if not verdict.ready and verdict.reason != "Suspended":
-        states["Stalled" if verdict.reason in STALLING else "Reconciling"] = "True"
+    states: dict[str, Literal["True", "False"]] = {"Ready": "True" if readiness.ready else "False"}
+    if not readiness.ready and readiness.reason != "Suspended":
+        states["Stalled" if readiness.reason in STALLING else "Reconciling"] = "True"
     since = {(each.type, each.status): each.last_transition_time for each in before.conditions}
     return tuple(
         Condition(
             type=kind,
             status=state,
-            reason=verdict.reason,
-            message=verdict.message,
+            reason=readiness.reason,
+            message=readiness.message,
             observed_generation=generation,
             last_transition_time=since.get((kind, state)) or timestamp(now_s),
         )

@@ -1,4 +1,4 @@
-"""Tells the console where to deliver, and what the site looks like."""
+"""Builds the console's view of the cluster: the sinks to deliver to, and what its pages show."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -11,16 +11,16 @@ from gecko_core.planner.result import Notice
 from gecko_core.planner.scheduling.demand import device_load
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.protocol.console_sync import (
-    Briefing,
     CameraView,
     ConsoleReport,
+    ConsoleView,
     Happening,
     Health,
-    Measurement,
     ModelView,
     NodeView,
+    QueryAccuracy,
     QueryView,
-    SinkOrder,
+    SinkAssignment,
     Site,
     StreamView,
 )
@@ -28,7 +28,7 @@ from gecko_core.protocol.console_sync import (
 _KEPT_HAPPENINGS = 1000
 
 
-class Briefer:
+class ConsoleViewBuilder:
     def __init__(self) -> None:
         self._happenings: deque[Happening] = deque(maxlen=_KEPT_HAPPENINGS)
 
@@ -46,15 +46,15 @@ class Briefer:
             for each in notices
         )
 
-    def brief(self, snapshot: Snapshot, report: ConsoleReport) -> Briefing:
-        return Briefing(
-            sinks=tuple(_orders(snapshot)),
+    def build(self, snapshot: Snapshot, report: ConsoleReport) -> ConsoleView:
+        return ConsoleView(
+            sinks=tuple(_sink_assignments(snapshot)),
             namespaces=tuple({key.namespace for key in (*snapshot.cameras, *snapshot.queries)}),
             happenings=tuple(
                 each for each in list(self._happenings) if each.time_s > report.heard_s
             ),
             measurements=tuple(
-                Measurement(query=key, accuracy=query.status.accuracy)
+                QueryAccuracy(query=key, accuracy=query.status.accuracy)
                 for key, query in snapshot.queries.items()
                 if query.status.accuracy
             ),
@@ -82,7 +82,7 @@ def node_views(snapshot: Snapshot) -> tuple[NodeView, ...]:
     )
 
 
-def _orders(snapshot: Snapshot) -> Iterator[SinkOrder]:
+def _sink_assignments(snapshot: Snapshot) -> Iterator[SinkAssignment]:
     index = None
     for key, query in snapshot.queries.items():
         for sink in query.spec.sinks:
@@ -97,7 +97,7 @@ def _orders(snapshot: Snapshot) -> Iterator[SinkOrder]:
                     if each.namespace == key.namespace
                 )
             credentials, fault = sinks.secret_of(query, sink, snapshot)
-            yield SinkOrder(
+            yield SinkAssignment(
                 query=key, sink=sink, credentials=credentials, fault=fault, cameras=tuple(cameras)
             )
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 from gecko_core.api import VideoQuery
 from gecko_core.api.learning import Accuracy
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.protocol.calls import Audit, AuditRequest, CatalogRequest
 from gecko_core.vision.scores import Tally
 
 
-def of_stream(draft: Draft, stream: StreamDraft) -> str | None:
-    if not stream.need.learning:
+def of_stream(builder: PlanBuilder, stream: PlannedStream) -> str | None:
+    if not stream.desired.learning:
         return None
-    report = draft.learning_report(stream)
+    report = builder.learning_report(stream)
     faults = (
-        stream.hindrance,
+        stream.learning_fault,
         report.fault if report else None,
-        draft.answer(CatalogRequest.path).fault,
-        draft.answer(AuditRequest.subject_of(stream.need.camera.key)).fault,
+        builder.answer(CatalogRequest.path).fault,
+        builder.answer(AuditRequest.subject_of(stream.desired.camera.key)).fault,
     )
     if fault := next(filter(None, faults), None):
         return f"{fault.reason}: {fault.message}"
@@ -26,10 +26,13 @@ def of_stream(draft: Draft, stream: StreamDraft) -> str | None:
     return stream.retraining or stream.retrained or outcome
 
 
-def of_query(draft: Draft, query: VideoQuery, streams: Sequence[StreamDraft]) -> dict[str, object]:
+def of_query(
+    builder: PlanBuilder, query: VideoQuery, streams: Sequence[PlannedStream]
+) -> dict[str, object]:
     steps = [stream.retraining for stream in streams if stream.retraining]
     answers = (
-        draft.answer(AuditRequest.subject_of(stream.need.camera.key)).value for stream in streams
+        builder.answer(AuditRequest.subject_of(stream.desired.camera.key)).value
+        for stream in streams
     )
     audits = [each for each in answers if isinstance(each, Audit) and query.name in each.tallies]
     accuracy = query.status.accuracy

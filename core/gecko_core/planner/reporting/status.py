@@ -12,12 +12,12 @@ from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.binding import StreamBindingSpec
 from gecko_core.api.model import Replica
 from gecko_core.names import CAMERA_LABEL, shorten
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.candidates import is_from_zoo
 from gecko_core.planner.desired_state import secret_fault
 from gecko_core.planner.previews import is_preview
 from gecko_core.planner.reporting import learning_status, sinks
-from gecko_core.planner.reporting.conditions import Verdict, conditions
+from gecko_core.planner.reporting.conditions import Readiness, conditions
 from gecko_core.planner.scheduling.demand import DROPPING, dropped_share, learned_demand
 
 OVERLOADED_AFTER_S = 5.0
@@ -25,169 +25,181 @@ OVERLOADED_FOR_S = 15.0
 
 R = TypeVar("R", Camera, VideoQuery, EdgeModel, StreamBinding)
 _IDLE = {"streaming": 0, "retraining": 0, "queued": 0}
-_STREAMING = Verdict(True, "Streaming", "frames are being analysed")
-_CONNECTING = Verdict(False, "Connecting", "waiting for the first frame")
-_OVERLOADED = Verdict(True, "Overloaded", "the model cannot keep up, so fewer frames are analysed")
+_STREAMING = Readiness(True, "Streaming", "frames are being analysed")
+_CONNECTING = Readiness(False, "Connecting", "waiting for the first frame")
+_OVERLOADED = Readiness(
+    True, "Overloaded", "the model cannot keep up, so fewer frames are analysed"
+)
 
 
-def changed_bindings(draft: Draft) -> Iterator[StreamBinding]:
-    _note_overloads(draft)
-    for key, stream in draft.streams.items():
-        need = stream.need
+def changed_bindings(builder: PlanBuilder) -> Iterator[StreamBinding]:
+    _note_overloads(builder)
+    for key, stream in builder.streams.items():
+        desired = stream.desired
         spec = StreamBindingSpec(
-            camera=need.camera.name,
-            slot=need.slot,
-            queries=tuple(query.name for query in need.queries),
+            camera=desired.camera.name,
+            slot=desired.slot,
+            queries=tuple(query.name for query in desired.queries),
         )
-        labels = {CAMERA_LABEL: shorten(need.camera.name)}
+        labels = {CAMERA_LABEL: shorten(desired.camera.name)}
         binding = stream.binding or StreamBinding(
             metadata=ObjectMeta(name=key.name, namespace=key.namespace, labels=labels), spec=spec
         )
-        report = draft.report_of(stream, stream.owner.pod if stream.owner else None)
+        report = builder.report_of(stream, stream.owner.pod if stream.owner else None)
         gap_s = report.takeover_gap_s if report and report.epoch == stream.epoch else None
         updated = _with_status(
-            draft,
+            builder,
             binding.model_copy(update={"spec": spec}),
-            _stream_verdict(draft, stream),
+            _stream_readiness(builder, stream),
             owner=stream.owner,
             epoch=stream.epoch,
             handover=stream.handover,
             takeover_gap_seconds=None if gap_s is None else round(gap_s, 2),
             selected=stream.selected,
-            learning=learning_status.of_stream(draft, stream),
+            learning=learning_status.of_stream(builder, stream),
         )
         if updated != stream.binding:
             yield updated
 
 
-def changed_statuses(draft: Draft) -> Iterator[AnyResource]:
-    by_camera: defaultdict[Key, list[StreamDraft]] = defaultdict(list)
-    by_query: dict[tuple[Key, Key], StreamDraft] = {}
-    for stream in draft.streams.values():
-        by_camera[stream.need.camera.key].append(stream)
-        by_query |= {(query.key, stream.need.camera.key): stream for query in stream.need.queries}
-    snapshot, by_pod = draft.snapshot, draft.streams_by_pod()
+def changed_statuses(builder: PlanBuilder) -> Iterator[AnyResource]:
+    by_camera: defaultdict[Key, list[PlannedStream]] = defaultdict(list)
+    by_query: dict[tuple[Key, Key], PlannedStream] = {}
+    for stream in builder.streams.values():
+        by_camera[stream.desired.camera.key].append(stream)
+        by_query |= {
+            (query.key, stream.desired.camera.key): stream for query in stream.desired.queries
+        }
+    snapshot, by_pod = builder.snapshot, builder.streams_by_pod()
     counts = {
         name: Counter(each.learned or view.pod.model for each in by_pod[name])
-        for name, view in draft.pods.items()
+        for name, view in builder.pods.items()
     }
     pairs: list[tuple[AnyResource, AnyResource]] = [
-        *((query, _query(draft, query, by_query)) for query in snapshot.queries.values()),
-        *((model, _model(draft, model, counts)) for model in snapshot.models.values()),
+        *((query, _query(builder, query, by_query)) for query in snapshot.queries.values()),
+        *((model, _model(builder, model, counts)) for model in snapshot.models.values()),
         *(
-            (camera, _camera(draft, camera, by_camera[key]))
+            (camera, _camera(builder, camera, by_camera[key]))
             for key, camera in snapshot.cameras.items()
         ),
     ]
     return (after for before, after in pairs if after.status != before.status)
 
 
-def _note_overloads(draft: Draft) -> None:
-    memory = draft.memory
-    for name, view in draft.pods.items():
+def _note_overloads(builder: PlanBuilder) -> None:
+    memory = builder.memory
+    for name, view in builder.pods.items():
         dropping = view.report and dropped_share(view.report) > DROPPING
-        if dropping and memory.held_s(("dropping", name), draft.now_s) >= OVERLOADED_AFTER_S:
-            memory.overloaded_s[name] = draft.now_s
+        if dropping and memory.held_s(("dropping", name), builder.now_s) >= OVERLOADED_AFTER_S:
+            memory.overloaded_s[name] = builder.now_s
     memory.overloaded_s = {
         name: at_s
         for name, at_s in memory.overloaded_s.items()
-        if draft.now_s < at_s + OVERLOADED_FOR_S
+        if builder.now_s < at_s + OVERLOADED_FOR_S
     }
 
 
-def _stream_verdict(draft: Draft, stream: StreamDraft, query: VideoQuery | None = None) -> Verdict:
+def _stream_readiness(
+    builder: PlanBuilder, stream: PlannedStream, query: VideoQuery | None = None
+) -> Readiness:
     if not stream.owner:
         return (
-            Verdict.of(stream.waiting)
+            Readiness.of(stream.waiting)
             if stream.waiting
-            else Verdict(False, "Pending", "waiting for a place")
+            else Readiness(False, "Pending", "waiting for a place")
         )
-    if draft.pods[stream.owner.pod].state != "Serving":
-        return Verdict(
+    if builder.pods[stream.owner.pod].state != "Serving":
+        return Readiness(
             False, "ModelStarting", f"model {stream.owner.model} is starting on {stream.owner.node}"
         )
-    report = draft.report_of(stream, stream.owner.pod)
+    report = builder.report_of(stream, stream.owner.pod)
     if (
         not report
         or report.state == "Connecting"
-        or report.camera_generation != stream.need.camera.metadata.generation
+        or report.camera_generation != stream.desired.camera.metadata.generation
     ):
         return _CONNECTING
     if report.state == "Failed" and report.fault:
-        return Verdict.of(report.fault)
+        return Readiness.of(report.fault)
     if query and report.queries.get(query.metadata.uid) != query.metadata.generation:
         return _CONNECTING
-    return _OVERLOADED if stream.owner.pod in draft.memory.overloaded_s else _STREAMING
+    return _OVERLOADED if stream.owner.pod in builder.memory.overloaded_s else _STREAMING
 
 
-def _worst(verdicts: list[Verdict]) -> int:
+def _worst(states: list[Readiness]) -> int:
     return min(
-        range(len(verdicts)),
-        key=lambda i: (verdicts[i].ready, verdicts[i] in (_STREAMING, _CONNECTING)),
+        range(len(states)),
+        key=lambda i: (states[i].ready, states[i] in (_STREAMING, _CONNECTING)),
     )
 
 
 def _query(
-    draft: Draft, query: VideoQuery, streams: dict[tuple[Key, Key], StreamDraft]
+    builder: PlanBuilder, query: VideoQuery, streams: dict[tuple[Key, Key], PlannedStream]
 ) -> VideoQuery:
-    known, key = draft.resolution, query.key
+    known, key = builder.desired_state, query.key
     cameras = known.matches[key]
-    figures = {"cameras": len(cameras), "sinks": sinks.statuses(query, draft.snapshot)}
+    figures = {"cameras": len(cameras), "sinks": sinks.statuses(query, builder.snapshot)}
     if fault := known.query_faults.get(key):
-        return _with_status(draft, query, Verdict.of(fault), **figures, **_IDLE)
+        return _with_status(builder, query, Readiness.of(fault), **figures, **_IDLE)
     if not cameras:
-        verdict = Verdict(
+        readiness = Readiness(
             False, "NoCameras", f"cameraSelector matches no Camera in namespace {key.namespace}"
         )
-        return _with_status(draft, query, verdict, **figures, **_IDLE)
-    verdicts = [
-        Verdict.of(fault)
+        return _with_status(builder, query, readiness, **figures, **_IDLE)
+    states = [
+        Readiness.of(fault)
         if (fault := known.camera_faults.get((key, camera)))
-        else _stream_verdict(draft, streams[key, camera], query)
+        else _stream_readiness(builder, streams[key, camera], query)
         for camera in cameras
     ]
-    verdict = verdicts[worst := _worst(verdicts)]
-    if verdict != _STREAMING:
-        verdict = Verdict(
-            verdict.ready, verdict.reason, f"camera {cameras[worst].name}: {verdict.message}"
+    readiness = states[worst := _worst(states)]
+    if readiness != _STREAMING:
+        readiness = Readiness(
+            readiness.ready, readiness.reason, f"camera {cameras[worst].name}: {readiness.message}"
         )
-    if verdict.ready and draft.snapshot.console and (fault := draft.snapshot.console.store_fault):
-        verdict = Verdict(True, fault.reason, fault.message)
+    if (
+        readiness.ready
+        and builder.snapshot.console
+        and (fault := builder.snapshot.console.store_fault)
+    ):
+        readiness = Readiness(True, fault.reason, fault.message)
     own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
     return _with_status(
-        draft,
+        builder,
         query,
-        verdict,
+        readiness,
         **figures,
-        streaming=sum(each.ready for each in verdicts),
-        **learning_status.of_query(draft, query, own),
+        streaming=sum(each.ready for each in states),
+        **learning_status.of_query(builder, query, own),
     )
 
 
-def _camera(draft: Draft, camera: Camera, streams: list[StreamDraft]) -> Camera:
+def _camera(builder: PlanBuilder, camera: Camera, streams: list[PlannedStream]) -> Camera:
     if not streams:
-        fault = secret_fault(camera, draft.snapshot)
-        verdict = (
-            Verdict.of(fault)
+        fault = secret_fault(camera, builder.snapshot)
+        readiness = (
+            Readiness.of(fault)
             if fault
-            else Verdict(True, "Unused", "no query selects it, so it is not connected")
+            else Readiness(True, "Unused", "no query selects it, so it is not connected")
         )
-        return _with_status(draft, camera, verdict, queries=0, resolution=None)
-    verdicts = [_stream_verdict(draft, stream) for stream in streams]
-    report = draft.report_of(streams[0], streams[0].owner.pod if streams[0].owner else None)
+        return _with_status(builder, camera, readiness, queries=0, resolution=None)
+    states = [_stream_readiness(builder, stream) for stream in streams]
+    report = builder.report_of(streams[0], streams[0].owner.pod if streams[0].owner else None)
     return _with_status(
-        draft,
+        builder,
         camera,
-        verdicts[_worst(verdicts)],
-        queries=sum(not is_preview(query) for stream in streams for query in stream.need.queries),
+        states[_worst(states)],
+        queries=sum(
+            not is_preview(query) for stream in streams for query in stream.desired.queries
+        ),
         resolution=f"{report.width}x{report.height}" if report and report.width else None,
     )
 
 
-def _model(draft: Draft, model: EdgeModel, counts: dict[str, Counter[str]]) -> EdgeModel:
+def _model(builder: PlanBuilder, model: EdgeModel, counts: dict[str, Counter[str]]) -> EdgeModel:
     views = [
         view
-        for name, view in sorted(draft.pods.items())
+        for name, view in sorted(builder.pods.items())
         if (view.pod.model == model.name or model.name in counts[name])
         and view.state != "Dead"
         and not view.pod.terminating
@@ -202,43 +214,43 @@ def _model(draft: Draft, model: EdgeModel, counts: dict[str, Counter[str]]) -> E
         for view in views
     )
     record = (
-        draft.catalog[model.name].record
-        if model.name in draft.catalog and is_from_zoo(model)
+        builder.catalog[model.name].record
+        if model.name in builder.catalog and is_from_zoo(model)
         else None
     )
     if record and record.stage == "RolledBack" != model.status.stage:
-        draft.tell_of_model(model.name, "RolledBack", record.note, warning=True)
+        builder.notify_model(model.name, "RolledBack", record.note, warning=True)
     if failing := next((view for view in views if view.fault), None):
         assert failing.fault
-        verdict = Verdict(
+        readiness = Readiness(
             False, failing.fault.reason, f"on {failing.pod.node}: {failing.fault.message}"
         )
     elif any(view.state == "Serving" for view in views):
-        verdict = Verdict(True, "Serving", "the model is running")
+        readiness = Readiness(True, "Serving", "the model is running")
     elif views:
-        verdict = Verdict(False, "ModelStarting", "the model is starting")
+        readiness = Readiness(False, "ModelStarting", "the model is starting")
     elif record and record.stage != "Promoted":
         reason = "AwaitingApproval" if record.stage == "Candidate" else record.stage
-        verdict = Verdict(True, reason, record.note)
+        readiness = Readiness(True, reason, record.note)
     else:
-        verdict = Verdict(True, "Unused", "no stream needs it, so it has no pod")
+        readiness = Readiness(True, "Unused", "no stream needs it, so it has no pod")
     streams = sum(replica.streams for replica in replicas)
     return _with_status(
-        draft,
+        builder,
         model,
-        verdict,
+        readiness,
         stage=record.stage if record else model.status.stage,
         replicas=replicas,
         pods=len(replicas),
         streams=streams,
-        learned_demand=learned_demand(draft, model),
+        learned_demand=learned_demand(builder, model),
     )
 
 
-def _with_status(draft: Draft, resource: R, verdict: Verdict, **fields: Any) -> R:
+def _with_status(builder: PlanBuilder, resource: R, readiness: Readiness, **fields: Any) -> R:
     generation, before = resource.metadata.generation, resource.status
     fields |= {
         "observed_generation": generation,
-        "conditions": conditions(verdict, before, generation, draft.now_s),
+        "conditions": conditions(readiness, before, generation, builder.now_s),
     }
     return resource.model_copy(update={"status": before.model_copy(update=fields)})

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from gecko_core.api import EdgeModel
 from gecko_core.names import digest
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.previews import is_preview
 from gecko_core.protocol.sync import (
     AssignedLearning,
@@ -15,40 +15,40 @@ from gecko_core.protocol.sync import (
 )
 
 
-def for_pods(draft: Draft) -> dict[tuple[str, str], Assignment]:
-    boots = {name: view.report.boot_id for name, view in draft.pods.items() if view.report}
+def for_pods(builder: PlanBuilder) -> dict[tuple[str, str], Assignment]:
+    boots = {name: view.report.boot_id for name, view in builder.pods.items() if view.report}
     streams: defaultdict[str, list[AssignedStream]] = defaultdict(list)
-    checkpoints, draft.memory.checkpoints = draft.memory.checkpoints, {}
-    for stream in draft.streams.values():
-        if not stream.binding or stream.need.fault:
+    checkpoints, builder.memory.checkpoints = builder.memory.checkpoints, {}
+    for stream in builder.streams.values():
+        if not stream.binding or stream.desired.fault:
             continue
         stored = stream.binding.status
         owner, handover = stored.owner, stored.handover
-        report = draft.report_of(stream, stream.owner.pod if stream.owner else None)
+        report = builder.report_of(stream, stream.owner.pod if stream.owner else None)
         if (key := (stream.uid, stream.epoch)) in checkpoints and not (
             report and report.epoch == stream.epoch
         ):
-            draft.memory.checkpoints[key] = checkpoints[key]
+            builder.memory.checkpoints[key] = checkpoints[key]
         if owner and owner.boot_id and owner.boot_id == boots.get(owner.pod):
             cut = handover.id if handover and handover.step == "Cutting" else None
             role = {"cut": cut, "checkpoint": checkpoints.get((stream.uid, stored.epoch))}
             streams[owner.pod].append(
-                _assigned(draft, stream, stored.epoch).model_copy(update=role)
+                _assigned(builder, stream, stored.epoch).model_copy(update=role)
             )
         if handover:
-            streams[handover.to].append(_assigned(draft, stream, None))
+            streams[handover.to].append(_assigned(builder, stream, None))
     return {
         (pod, boot_id): Assignment(
-            revision=digest(draft.embedding, *map(_version, streams[pod])),
+            revision=digest(builder.embedding, *map(_version, streams[pod])),
             streams=tuple(streams[pod]),
-            embedding=draft.embedding,
+            embedding=builder.embedding,
         )
         for pod, boot_id in boots.items()
     }
 
 
-def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedStream:
-    need = stream.need
+def _assigned(builder: PlanBuilder, stream: PlannedStream, epoch: int | None) -> AssignedStream:
+    desired = stream.desired
     queries = tuple(
         AssignedQuery(
             name=query.name,
@@ -56,21 +56,21 @@ def _assigned(draft: Draft, stream: StreamDraft, epoch: int | None) -> AssignedS
             generation=query.metadata.generation,
             spec=query.spec.model_copy(update={"sinks": ()}),  # pods have no business with them
             silent=is_preview(query),
-            labels=draft.labels_of(query, stream),
+            labels=builder.labels_of(query, stream),
         )
-        for query in need.queries
+        for query in desired.queries
     )
     return AssignedStream(
         binding_uid=stream.uid,
-        camera=need.camera.key,
-        slot=need.slot,
-        camera_generation=need.camera.metadata.generation,
-        spec=need.camera.spec,
-        credentials=need.credentials,
+        camera=desired.camera.key,
+        slot=desired.slot,
+        camera_generation=desired.camera.metadata.generation,
+        spec=desired.camera.spec,
+        credentials=desired.credentials,
         queries=queries,
         epoch=epoch,
-        learning=_learning(draft, stream),
-        learned=_learned(draft.snapshot.models[stream.learned]) if stream.learned else None,
+        learning=_learning(builder, stream),
+        learned=_learned(builder.snapshot.models[stream.learned]) if stream.learned else None,
     )
 
 
@@ -78,20 +78,20 @@ def _learned(model: EdgeModel) -> LearnedModel:
     return LearnedModel(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
 
 
-def _learning(draft: Draft, stream: StreamDraft) -> AssignedLearning | None:
-    need = stream.need
-    if not need.learning or not stream.binding:
+def _learning(builder: PlanBuilder, stream: PlannedStream) -> AssignedLearning | None:
+    desired = stream.desired
+    if not desired.learning or not stream.binding:
         return None
-    stored, ask = stream.binding.status, draft.memory.asks.get(stream.key)
+    stored, ask = stream.binding.status, builder.memory.triggers.get(stream.key)
     answered = stored.selected.id if stored.selected else None
-    arrived = stored.owner and stored.owner.model == need.model and not stored.handover
+    arrived = stored.owner and stored.owner.model == desired.model and not stored.handover
     return AssignedLearning(
-        settings=need.learning,
-        model=stored.owner.model if stored.owner else need.model,
-        mines=need.mines,
-        choices=digest(need.candidates) if need.candidates[1:] else None,
+        settings=desired.learning,
+        model=stored.owner.model if stored.owner else desired.model,
+        mines=desired.mines,
+        choices=digest(desired.candidates) if desired.candidates[1:] else None,
         heard=ask.id if ask else answered,
-        settled=ask.id if ask and stream.hindrance else answered if arrived else None,
+        settled=ask.id if ask and stream.learning_fault else answered if arrived else None,
     )
 
 

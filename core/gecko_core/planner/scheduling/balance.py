@@ -8,7 +8,7 @@ JOIN for minutes unless it has lost streams.
 from collections import Counter, defaultdict
 
 from gecko_core.api.binding import MoveReason
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.pods import PodView
 from gecko_core.planner.scheduling import handover
 from gecko_core.planner.scheduling.demand import DROPPING, device_load, dropped_share
@@ -23,12 +23,18 @@ JOIN_AFTER_S = 30.0
 NO_JOIN_AFTER_FORK_S = 300.0
 
 
-def vacate(draft: Draft, fleet: Fleet) -> None:
-    for stream in sorted(draft.streams.values(), key=lambda each: -each.priority):
+def vacate(builder: PlanBuilder, fleet: Fleet) -> None:
+    for stream in sorted(builder.streams.values(), key=lambda each: -each.priority):
         if not stream.owner or stream.handover:
             continue
-        view, node, model = draft.pods[stream.owner.pod], fleet.node_of(stream), stream.need.base
-        allowed = node is not None and fleet.matching(stream.need.camera.spec.node_selector)[node]
+        view, node, model = (
+            builder.pods[stream.owner.pod],
+            fleet.node_of(stream),
+            stream.desired.base,
+        )
+        allowed = (
+            node is not None and fleet.matching(stream.desired.camera.spec.node_selector)[node]
+        )
         reason = "Transfer" if view.pod.model != model else view.must_empty if allowed else "Drain"
         if not reason:
             continue
@@ -39,18 +45,18 @@ def vacate(draft: Draft, fleet: Fleet) -> None:
         # A working pod is better than none, while it is leaving anyway or its successor is broken.
         keep = allowed and (view.pod.terminating or fleet.avoided[model].any() or not among.any())
         if target is not None:
-            _move(draft, fleet, stream, target, reason)
+            _move(builder, fleet, stream, target, reason)
         elif keep and node is not None:
             fleet.add(stream, node)
         else:
             stream.owner = None  # there is no room to make before we break
 
 
-def fork(draft: Draft, fleet: Fleet) -> None:
-    unsettled = _unsettled_nodes(draft)
-    counts = Counter(stream.need.base for stream in draft.streams.values())
+def fork(builder: PlanBuilder, fleet: Fleet) -> None:
+    unsettled = _unsettled_nodes(builder)
+    counts = Counter(stream.desired.base for stream in builder.streams.values())
     serving: defaultdict[str, list[PodView]] = defaultdict(list)
-    for view in draft.pods.values():
+    for view in builder.pods.values():
         if view.state == "Serving":
             serving[view.pod.node].append(view)
     for node, name in enumerate(fleet.names):
@@ -64,32 +70,32 @@ def fork(draft: Draft, fleet: Fleet) -> None:
             )
         elif (
             not (cause := _strain(name, serving[name]))
-            or draft.memory.held_s(("strain", name), draft.now_s) < FORK_AFTER_S
+            or builder.memory.held_s(("strain", name), builder.now_s) < FORK_AFTER_S
         ):
             continue
-        moved = _relieve(draft, fleet, node)
-        for model in sorted({stream.need.base for stream in moved}):
-            own = [stream for stream in moved if stream.need.base == model]
-            draft.memory.forks[model] = draft.now_s, counts[model]
-            draft.tell_of_model(model, "Fork", f"{cause}; {_moving(draft, own)}")
+        moved = _relieve(builder, fleet, node)
+        for model in sorted({stream.desired.base for stream in moved}):
+            own = [stream for stream in moved if stream.desired.base == model]
+            builder.memory.forks[model] = builder.now_s, counts[model]
+            builder.notify_model(model, "Fork", f"{cause}; {_moving(builder, own)}")
 
 
-def join(draft: Draft, fleet: Fleet) -> None:
-    unsettled, by_pod = _unsettled_nodes(draft), draft.streams_by_pod()
-    counts = Counter(stream.need.base for stream in draft.streams.values())
-    draft.memory.forks = {
+def join(builder: PlanBuilder, fleet: Fleet) -> None:
+    unsettled, by_pod = _unsettled_nodes(builder), builder.streams_by_pod()
+    counts = Counter(stream.desired.base for stream in builder.streams.values())
+    builder.memory.forks = {
         model: (forked_s, streams)
-        for model, (forked_s, streams) in draft.memory.forks.items()
-        if draft.now_s < forked_s + NO_JOIN_AFTER_FORK_S and counts[model] >= streams
+        for model, (forked_s, streams) in builder.memory.forks.items()
+        if builder.now_s < forked_s + NO_JOIN_AFTER_FORK_S and counts[model] >= streams
     }
     targets = {
         model: warm & ~fleet.avoided[model] & ~fleet.empty
         for model, warm in fleet.warm.items()
-        if model not in draft.memory.forks and warm.sum() > 1
+        if model not in builder.memory.forks and warm.sum() > 1
     }
     sources = [
         view.pod
-        for view in draft.pods.values()
+        for view in builder.pods.values()
         if view.takes_streams and view.pod.model in targets and by_pod[view.pod.name]
     ]
     # Emptying the smallest devices first leaves the fewest in use. Every JOIN that is due or merely
@@ -107,21 +113,21 @@ def join(draft: Draft, fleet: Fleet) -> None:
             continue
         targets[pod.model] = others
         unsettled.update(fleet.names[place] for place in places)
-        if (low_s := draft.memory.held_s(("joinable", pod.name), draft.now_s)) >= JOIN_AFTER_S:
+        if (low_s := builder.memory.held_s(("joinable", pod.name), builder.now_s)) >= JOIN_AFTER_S:
             for stream, place in zip(streams, places, strict=True):
-                handover.begin(draft, stream, fleet.pod_for(pod.model, place), "Join")
+                handover.begin(builder, stream, fleet.pod_for(pod.model, place), "Join")
             cause = (
                 f"for {low_s:.0f} s, the streams of {pod.node} have fitted "
                 f"elsewhere at a load of {fleet.load[places].max():.0%}"
             )
-            draft.tell_of_model(pod.model, "Join", f"{cause}; {_moving(draft, streams)}")
+            builder.notify_model(pod.model, "Join", f"{cause}; {_moving(builder, streams)}")
 
 
-def _unsettled_nodes(draft: Draft) -> set[str]:
+def _unsettled_nodes(builder: PlanBuilder) -> set[str]:
     """Nodes whose figures say little, as streams are starting, coming or going."""
     return {
-        draft.pods[pod].pod.node
-        for stream in draft.streams.values()
+        builder.pods[pod].pod.node
+        for stream in builder.streams.values()
         if stream.owner and (stream.handover or not stream.owner.boot_id)
         for pod in stream.pods
     }
@@ -138,9 +144,9 @@ def _strain(node: str, views: list[PodView]) -> str | None:
     return None
 
 
-def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
+def _relieve(builder: PlanBuilder, fleet: Fleet, node: int) -> list[PlannedStream]:
     """Moves at least one stream, and then more until the node is comfortable."""
-    moved: list[StreamDraft] = []
+    moved: list[PlannedStream] = []
     for stream in sorted(
         (each for each in fleet.residents[node] if not each.handover),
         key=lambda each: (each.priority, -fleet.share(each, node), each.key),
@@ -148,7 +154,7 @@ def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
         past_limit = fleet.exceeded(node)
         if moved and not past_limit and fleet.load[node] <= LOAD_AFTER_FORK:
             break
-        among = fleet.eligible(stream) & ~fleet.avoided[stream.need.base]
+        among = fleet.eligible(stream) & ~fleet.avoided[stream.desired.base]
         among[node] = False
         if past_limit:
             target = find_any_node(fleet, stream, among)
@@ -158,12 +164,12 @@ def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
             target = find_node(fleet, stream, among, 1.0)  # a full device is better than this one
         if target is not None:
             fleet.remove(stream, node)
-            _move(draft, fleet, stream, target, "Fork")
+            _move(builder, fleet, stream, target, "Fork")
             moved.append(stream)
     # With nowhere to go, a hard limit still holds: the lowest priority waits.
     for stream in sorted(fleet.residents[node], key=lambda each: (each.priority, each.key)):
         if not (limit := fleet.exceeded(node)) or (
-            limit == "memory" and _is_replacing_a_pod(draft, fleet.names[node])
+            limit == "memory" and _is_replacing_a_pod(builder, fleet.names[node])
         ):
             break
         fleet.remove(stream, node)
@@ -171,11 +177,11 @@ def _relieve(draft: Draft, fleet: Fleet, node: int) -> list[StreamDraft]:
     return moved
 
 
-def _is_replacing_a_pod(draft: Draft, node: str) -> bool:
-    return any(view.must_empty and view.pod.node == node for view in draft.pods.values())
+def _is_replacing_a_pod(builder: PlanBuilder, node: str) -> bool:
+    return any(view.must_empty and view.pod.node == node for view in builder.pods.values())
 
 
-def _book_all(fleet: Fleet, streams: list[StreamDraft], among: Nodes) -> list[int]:
+def _book_all(fleet: Fleet, streams: list[PlannedStream], among: Nodes) -> list[int]:
     """A node for each stream; or none at all."""
     places: list[int] = []
     for stream in streams:
@@ -189,11 +195,13 @@ def _book_all(fleet: Fleet, streams: list[StreamDraft], among: Nodes) -> list[in
     return places
 
 
-def _move(draft: Draft, fleet: Fleet, stream: StreamDraft, node: int, reason: MoveReason) -> None:
-    handover.begin(draft, stream, fleet.pod_for(stream.need.base, node), reason)
+def _move(
+    builder: PlanBuilder, fleet: Fleet, stream: PlannedStream, node: int, reason: MoveReason
+) -> None:
+    handover.begin(builder, stream, fleet.pod_for(stream.desired.base, node), reason)
     fleet.add(stream, node)
 
 
-def _moving(draft: Draft, streams: list[StreamDraft]) -> str:
-    nodes = sorted({draft.pods[stream.pod].pod.node for stream in streams if stream.pod})
+def _moving(builder: PlanBuilder, streams: list[PlannedStream]) -> str:
+    nodes = sorted({builder.pods[stream.pod].pod.node for stream in streams if stream.pod})
     return f"moving {len(streams)} stream{'s' * (len(streams) > 1)} to {', '.join(nodes)}"

@@ -8,7 +8,7 @@ import numpy as np
 from gecko_core.api import EdgeModel
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.model import Demand
-from gecko_core.planner.builder import Draft
+from gecko_core.planner.builder import PlanBuilder
 from gecko_core.planner.memory import Cost
 from gecko_core.protocol.sync import Report
 
@@ -49,13 +49,13 @@ def device_load(reports: Iterable[Report]) -> float | None:
     return max(own, *(each.load for each in readings)) if readings else None
 
 
-def measure(draft: Draft) -> None:
-    memory = draft.memory
-    memory.costs = {key: cost for key, cost in memory.costs.items() if key in draft.streams}
-    by_pod = draft.streams_by_pod()
-    for name, report, share_per_frame in _frame_costs(draft):
-        pod = draft.pods[name].pod
-        device_class, total = draft.snapshot.nodes[pod.node].device_class or "", 0.0
+def measure(builder: PlanBuilder) -> None:
+    memory = builder.memory
+    memory.costs = {key: cost for key, cost in memory.costs.items() if key in builder.streams}
+    by_pod = builder.streams_by_pod()
+    for name, report, share_per_frame in _frame_costs(builder):
+        pod = builder.pods[name].pod
+        device_class, total = builder.snapshot.nodes[pod.node].device_class or "", 0.0
         believed = min(1, (1 - dropped_share(report)) / (1 - MOST_DROPPED))
         for stream in by_pod[name]:
             seen = report.streams.get(stream.uid)
@@ -67,21 +67,21 @@ def measure(draft: Draft) -> None:
             if (before := memory.costs.get(stream.key)) and before.device_class == device_class:
                 share = max(
                     share,
-                    before.share * 0.5 ** ((draft.now_s - before.measured_s) / PEAK_HALF_LIFE_S),
+                    before.share * 0.5 ** ((builder.now_s - before.measured_s) / PEAK_HALF_LIFE_S),
                 )
             mpx = seen.width * seen.height * seen.received_fps / 1e6
-            memory.costs[stream.key] = Cost(share, device_class, mpx, draft.now_s)
+            memory.costs[stream.key] = Cost(share, device_class, mpx, builder.now_s)
         count = len(by_pod[name])
-        if total and memory.held_s(("streams", name, count), draft.now_s) >= SETTLED_S:
+        if total and memory.held_s(("streams", name, count), builder.now_s) >= SETTLED_S:
             mean = memory.usage.get(key := (pod.model, device_class, count), total)
             memory.usage[key] = mean + (total - mean) * _LEARNING_WEIGHT
 
 
-def learned_demand(draft: Draft, model: EdgeModel) -> tuple[Demand, ...]:
+def learned_demand(builder: PlanBuilder, model: EdgeModel) -> tuple[Demand, ...]:
     """What the model's status should say. A figure is replaced only once it is clearly wrong."""
     learned = {each.device_class: each for each in model.status.learned_demand}
     points: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-    for (name, device_class, count), share in draft.memory.usage.items():
+    for (name, device_class, count), share in builder.memory.usage.items():
         if name == model.name:
             points[device_class].append((count, share))
     for device_class, known in points.items():
@@ -105,23 +105,23 @@ def _fit(device_class: str, points: list[tuple[int, float]]) -> Demand:
     )
 
 
-def _frame_costs(draft: Draft) -> Iterator[tuple[str, Report, float]]:
+def _frame_costs(builder: PlanBuilder) -> Iterator[tuple[str, Report, float]]:
     """For each pod, the share of its device that one analysed frame a second takes."""
     reports = {
         name: view.report
-        for name, view in draft.pods.items()
-        if view.report and view.state == "Serving" and draft.snapshot.device_of(view.pod.node)
+        for name, view in builder.pods.items()
+        if view.report and view.state == "Serving" and builder.snapshot.device_of(view.pod.node)
     }
     node_fps: defaultdict[str, float] = defaultdict(float)
     for name, report in reports.items():
-        node_fps[draft.pods[name].pod.node] += _analysed_fps(report)
+        node_fps[builder.pods[name].pod.node] += _analysed_fps(report)
     for name, report in reports.items():
-        warm = draft.memory.held_s(("serving", name), draft.now_s) >= WARMING_S
+        warm = builder.memory.held_s(("serving", name), builder.now_s) >= WARMING_S
         if warm and report.telemetry and (own_fps := _analysed_fps(report)):
             fps = (
                 own_fps
                 if report.telemetry.source == "busy"
-                else node_fps[draft.pods[name].pod.node]
+                else node_fps[builder.pods[name].pod.node]
             )
             yield name, report, report.telemetry.load / fps
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.selector import LabelIndex
 from gecko_core.names import digest, shorten
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.pods import PodView
 from gecko_core.planner.scheduling.demand import demand_of
 from gecko_core.planner.snapshot import Pod
@@ -26,8 +26,8 @@ _LOAD, _STREAMS, _MEMORY, _DECODING = range(len(LIMITS))
 
 
 class Fleet:
-    def __init__(self, draft: Draft) -> None:
-        self._draft, snapshot = draft, draft.snapshot
+    def __init__(self, builder: PlanBuilder) -> None:
+        self._builder, snapshot = builder, builder.snapshot
         devices = {
             name: device for name in sorted(snapshot.nodes) if (device := snapshot.device_of(name))
         }
@@ -63,7 +63,7 @@ class Fleet:
         self.warm: defaultdict[str, Nodes] = defaultdict(self.none)
         self.failing: defaultdict[str, Nodes] = defaultdict(self.none)
         self.avoided: defaultdict[str, Nodes] = defaultdict(self.none)
-        self.residents: list[list[StreamDraft]] = [[] for _ in nodes]
+        self.residents: list[list[PlannedStream]] = [[] for _ in nodes]
         self._pods: dict[tuple[str, int], Pod] = {}
         self._matching, self._model_demand, self._speeds = (
             cache(self._match),
@@ -71,13 +71,13 @@ class Fleet:
             cache(self._speed),
         )
 
-        for model, node in draft.memory.avoid_until_s:
+        for model, node in builder.memory.avoid_until_s:
             if node in self.index:
                 self.avoided[model][self.index[node]] = True
-        for view in draft.pods.values():
+        for view in builder.pods.values():
             if view.pod.node in self.index:
                 self._enter_pod(view)
-        for stream in draft.streams.values():
+        for stream in builder.streams.values():
             if (at := self.node_of(stream)) is not None:
                 self.add(stream, at)
 
@@ -95,22 +95,22 @@ class Fleet:
     def empty(self) -> Nodes:
         return self.used[_STREAMS] == 0  # type: ignore[no-any-return]
 
-    def node_of(self, stream: StreamDraft) -> int | None:
-        return self.index.get(self._draft.pods[stream.pod].pod.node) if stream.pod else None
+    def node_of(self, stream: PlannedStream) -> int | None:
+        return self.index.get(self._builder.pods[stream.pod].pod.node) if stream.pod else None
 
     def matching(self, selector: Mapping[str, str]) -> Nodes:
         return self._matching(tuple(selector.items()))
 
-    def eligible(self, stream: StreamDraft) -> Nodes:
+    def eligible(self, stream: PlannedStream) -> Nodes:
         return (
             self.open
-            & self.matching(stream.need.camera.spec.node_selector)
-            & ~self.failing[stream.need.base]
+            & self.matching(stream.desired.camera.spec.node_selector)
+            & ~self.failing[stream.desired.base]
         )
 
-    def room(self, stream: StreamDraft, max_load: float) -> NDArray[np.bool_]:
+    def room(self, stream: PlannedStream, max_load: float) -> NDArray[np.bool_]:
         """`(limits, nodes)`: whether each limit would hold with the stream, and a pod for it, added."""
-        model = stream.need.base
+        model = stream.desired.base
         after = self.used + self._cost(stream) + self._model_demand(model)[0] * ~self.hosts[model]
         fits: NDArray[np.bool_] = after <= self.limit + 1e-9
         fits[_LOAD] = after[_LOAD] <= max_load + 1e-9
@@ -130,7 +130,7 @@ class Fleet:
     def max_streams(self, node: int) -> int:
         return int(self.limit[_STREAMS, node])
 
-    def share(self, stream: StreamDraft, node: int) -> float:
+    def share(self, stream: PlannedStream, node: int) -> float:
         return float(self._cost(stream)[_LOAD, node])
 
     def model_demand(self, model: str, streams: int) -> float:
@@ -145,35 +145,35 @@ class Fleet:
         """Between nodes of one size, the fullest."""
         return int(np.argmax(np.where(among, self.limit[_STREAMS] + self.used[_STREAMS], -np.inf)))
 
-    def add(self, stream: StreamDraft, node: int) -> None:
+    def add(self, stream: PlannedStream, node: int) -> None:
         self.used[:, node] += self._cost(stream, slice(node, node + 1))[:, 0]
         self.residents[node].append(stream)
 
-    def remove(self, stream: StreamDraft, node: int) -> None:
+    def remove(self, stream: PlannedStream, node: int) -> None:
         self.used[:, node] -= self._cost(stream, slice(node, node + 1))[:, 0]
         self.residents[node].remove(stream)
 
     def pod_for(self, model: str, node: int) -> Pod:
         """The model's pod on that node, which is planned if there is none."""
         if (model, node) not in self._pods:
-            draft, name = self._draft, self.names[node]
-            revision = draft.snapshot.revision(model, name) or ""
+            builder, name = self._builder, self.names[node]
+            revision = builder.snapshot.revision(model, name) or ""
             pod = Pod(
-                shorten(f"gecko-{model}", f"-{digest(name, revision, draft.now_s, length=8)}"),
+                shorten(f"gecko-{model}", f"-{digest(name, revision, builder.now_s, length=8)}"),
                 name,
                 model,
                 revision,
             )
-            draft.new_pods.append(pod)
-            draft.pods[pod.name] = PodView(pod, "Starting")
-            self._enter_pod(draft.pods[pod.name])
+            builder.new_pods.append(pod)
+            builder.pods[pod.name] = PodView(pod, "Starting")
+            self._enter_pod(builder.pods[pod.name])
         return self._pods[model, node]
 
     def _enter_pod(self, view: PodView) -> None:
         model, node = view.pod.model, self.index[view.pod.node]
         if view.state == "Failing" and not view.must_empty:
             self.failing[model][node] = True
-        if view.alive and model in self._draft.snapshot.models:
+        if view.alive and model in self._builder.snapshot.models:
             self.used[:, node] += self._model_demand(model)[0][:, node]
         if view.takes_streams:
             self._pods[model, node] = view.pod
@@ -181,12 +181,12 @@ class Fleet:
         if is_short_of_memory(view):
             self.open[node] = False
 
-    def _cost(self, stream: StreamDraft, nodes: slice = slice(None)) -> Floats:
-        measured = self._draft.memory.costs.get(stream.key)
-        if measured and measured.device_class in self._draft.snapshot.device_classes:
+    def _cost(self, stream: PlannedStream, nodes: slice = slice(None)) -> Floats:
+        measured = self._builder.memory.costs.get(stream.key)
+        if measured and measured.device_class in self._builder.snapshot.device_classes:
             share = measured.share / self._speeds(measured.device_class)[nodes]
         else:
-            share = self._model_demand(stream.need.base)[1][nodes]
+            share = self._model_demand(stream.desired.base)[1][nodes]
         cost = np.empty((len(LIMITS), len(share)))
         cost[_LOAD], cost[_STREAMS], cost[_MEMORY] = share, 1, STREAM_MIB
         cost[_DECODING] = measured.mpx_per_second if measured else UNMEASURED_MPX_PER_SECOND
@@ -194,7 +194,7 @@ class Fleet:
 
     def _demand(self, name: str) -> tuple[Floats, Floats]:
         """On each node: what a pod of this model uses, and the share that a stream adds."""
-        model = self._draft.snapshot.models[name]
+        model = self._builder.snapshot.models[name]
         demands = [demand_of(model, *each) for each in self._classes]
         pod = np.zeros_like(self.limit)
         pod[_LOAD], pod[_MEMORY] = (
@@ -204,7 +204,7 @@ class Fleet:
         return pod, np.array([each.per_stream for each in demands])[self._class_of]
 
     def _speed(self, beside: str) -> Floats:
-        reference = self._draft.snapshot.device_classes[beside]
+        reference = self._builder.snapshot.device_classes[beside]
         speeds: Floats = np.array(
             [_relative_speed(device, reference) for _, device in self._classes]
         )[self._class_of]

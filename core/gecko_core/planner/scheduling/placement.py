@@ -11,15 +11,15 @@ import numpy as np
 
 from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
-from gecko_core.planner.builder import Draft, StreamDraft
+from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.scheduling.fleet import LIMITS, Fleet, Nodes
 
 COMFORTABLE_LOAD = 0.85
 RETIRE_DEADLINE_S = 60.0
 
 
-def find_node(fleet: Fleet, stream: StreamDraft, among: Nodes, max_load: float) -> int | None:
-    model = stream.need.base
+def find_node(fleet: Fleet, stream: PlannedStream, among: Nodes, max_load: float) -> int | None:
+    model = stream.desired.base
     fits = among & fleet.room(stream, max_load).all(axis=0)
     for preferred in (fits & fleet.warm[model], fits & fleet.hosts[model], fits):
         if preferred.any():
@@ -27,7 +27,7 @@ def find_node(fleet: Fleet, stream: StreamDraft, among: Nodes, max_load: float) 
     return None
 
 
-def find_any_node(fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None:
+def find_any_node(fleet: Fleet, stream: PlannedStream, among: Nodes) -> int | None:
     """Comfortably if possible, then up to a full device. An empty node takes any one stream."""
     if not among.any():
         return None
@@ -37,54 +37,55 @@ def find_any_node(fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None
     return find_node(fleet, stream, among & fleet.empty, np.inf)
 
 
-def place_waiting(draft: Draft, fleet: Fleet) -> None:
+def place_waiting(builder: PlanBuilder, fleet: Fleet) -> None:
     waiting = [
-        stream for stream in draft.streams.values() if not stream.owner and not stream.waiting
+        stream for stream in builder.streams.values() if not stream.owner and not stream.waiting
     ]
-    counts = Counter(stream.need.base for stream in waiting)
+    counts = Counter(stream.desired.base for stream in waiting)
     demands = {model: fleet.model_demand(model, count) for model, count in counts.items()}
     lowest = np.array(
         [min((each.priority for each in streams), default=np.inf) for streams in fleet.residents]
     )
     for stream in sorted(
         waiting,
-        key=lambda each: (-each.priority, demands[each.need.base], each.need.base, each.key),
+        key=lambda each: (-each.priority, demands[each.desired.base], each.desired.base, each.key),
     ):
-        model, eligible = stream.need.base, fleet.eligible(stream)
+        model, eligible = stream.desired.base, fleet.eligible(stream)
         node = find_any_node(fleet, stream, eligible & ~fleet.avoided[model])
         if node is None:
-            node = _least_suspect(draft, fleet, stream, eligible & fleet.avoided[model])
+            node = _least_suspect(builder, fleet, stream, eligible & fleet.avoided[model])
         if node is None:
-            node = _preempt(draft, fleet, stream, eligible & (lowest < stream.priority))
+            node = _preempt(builder, fleet, stream, eligible & (lowest < stream.priority))
         if node is None:
-            stream.waiting = _why_waiting(draft, fleet, stream)
+            stream.waiting = _why_waiting(builder, fleet, stream)
             continue
         if (
             not fleet.hosts[model][node]
             and (full := fleet.hosts[model] & eligible & ~fleet.avoided[model]).any()
         ):
-            _tell_of_fork(draft, fleet, stream, fleet.most_idle(full), node)
+            _notify_fork(builder, fleet, stream, fleet.most_idle(full), node)
         stream.give_to(fleet.pod_for(model, node))
         fleet.add(stream, node)
 
 
-def retire_pods(draft: Draft) -> Iterator[str]:
-    busy = {name for stream in draft.streams.values() for name in stream.pods}
+def retire_pods(builder: PlanBuilder) -> Iterator[str]:
+    busy = {name for stream in builder.streams.values() for name in stream.pods}
     wanting = {
-        stream.need.base
-        for stream in draft.streams.values()
-        if not stream.need.fault and (not stream.owner or draft.pods[stream.owner.pod].must_empty)
+        stream.desired.base
+        for stream in builder.streams.values()
+        if not stream.desired.fault
+        and (not stream.owner or builder.pods[stream.owner.pod].must_empty)
     }
-    lost = draft.memory.lost_events
-    draft.memory.lost_events = {}
-    for name, view in draft.pods.items():
+    lost = builder.memory.lost_events
+    builder.memory.lost_events = {}
+    for name, view in builder.pods.items():
         report = view.report
         if report and report.lost_events:
-            draft.memory.lost_events[name] = lost.get(name, 0)
+            builder.memory.lost_events[name] = lost.get(name, 0)
             # Tell of each doubling, not of each event.
             if report.lost_events >= 2 * lost.get(name, 0):
-                draft.memory.lost_events[name] = report.lost_events
-                draft.tell_of_model(
+                builder.memory.lost_events[name] = report.lost_events
+                builder.notify_model(
                     view.pod.model,
                     "EventsLost",
                     f"pod {name} has lost {report.lost_events} events from a full outbox",
@@ -95,28 +96,33 @@ def retire_pods(draft: Draft) -> Iterator[str]:
         if name in busy or view.pod.terminating or retrying:
             continue
         unfinished = view.state == "Serving" and report and (report.streams or report.outbox_events)
-        if unfinished and draft.memory.held_s(("retiring", name), draft.now_s) < RETIRE_DEADLINE_S:
+        if (
+            unfinished
+            and builder.memory.held_s(("retiring", name), builder.now_s) < RETIRE_DEADLINE_S
+        ):
             continue
         if report and report.outbox_events:
             message = (
                 f"pod {name} is deleted while it holds {report.outbox_events} undelivered events"
             )
-            draft.tell_of_model(view.pod.model, "EventsLost", message, warning=True)
+            builder.notify_model(view.pod.model, "EventsLost", message, warning=True)
         yield name
 
 
-def _least_suspect(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None:
+def _least_suspect(
+    builder: PlanBuilder, fleet: Fleet, stream: PlannedStream, among: Nodes
+) -> int | None:
     """The node that failed longest ago. One that has just died reads Ready for most of a minute."""
-    until_s = draft.memory.avoid_until_s
+    until_s = builder.memory.avoid_until_s
     for node in sorted(
-        np.flatnonzero(among).tolist(), key=lambda n: until_s[stream.need.base, fleet.names[n]]
+        np.flatnonzero(among).tolist(), key=lambda n: until_s[stream.desired.base, fleet.names[n]]
     ):
         if find_any_node(fleet, stream, fleet.only(node)) is not None:
             return int(node)
     return None
 
 
-def _preempt(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> int | None:
+def _preempt(builder: PlanBuilder, fleet: Fleet, stream: PlannedStream, among: Nodes) -> int | None:
     for node in np.flatnonzero(among).tolist():
         here, victims = fleet.only(node), []
         for victim in sorted(fleet.residents[node], key=lambda each: (each.priority, each.key)):
@@ -130,7 +136,7 @@ def _preempt(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> i
                     each.waiting = Fault(
                         reason="NoCapacity", message="a stream of higher priority took its place"
                     )
-                    draft.tell_of_stream(
+                    builder.notify_stream(
                         each,
                         "Preempted",
                         f"priority {each.priority} gave way to {stream.priority} on {fleet.names[node]}",
@@ -142,16 +148,16 @@ def _preempt(draft: Draft, fleet: Fleet, stream: StreamDraft, among: Nodes) -> i
     return None
 
 
-def _why_waiting(draft: Draft, fleet: Fleet, stream: StreamDraft) -> Fault:
+def _why_waiting(builder: PlanBuilder, fleet: Fleet, stream: PlannedStream) -> Fault:
     matching, eligible = (
-        fleet.matching(stream.need.camera.spec.node_selector),
+        fleet.matching(stream.desired.camera.spec.node_selector),
         fleet.eligible(stream),
     )
-    if (failing := fleet.failing[stream.need.base] & matching).any():
-        place = stream.need.base, fleet.names[int(failing.argmax())]
+    if (failing := fleet.failing[stream.desired.base] & matching).any():
+        place = stream.desired.base, fleet.names[int(failing.argmax())]
         return next(
             view.fault
-            for view in draft.pods.values()
+            for view in builder.pods.values()
             if view.fault and (view.pod.model, view.pod.node) == place
         )
     if eligible.any():
@@ -163,20 +169,22 @@ def _why_waiting(draft: Draft, fleet: Fleet, stream: StreamDraft) -> Fault:
             reason="NoCapacity", message=f"every eligible node is at its limit of {limits}"
         )
     if not fleet.names:
-        classes = ", ".join(draft.snapshot.device_classes)
+        classes = ", ".join(builder.snapshot.device_classes)
         message = f"no node has the label {DEVICE_CLASS_LABEL} with one of the values {classes}"
     elif not matching.any():
         message = "no Gecko node matches the Camera's nodeSelector"
     else:
         causes = {
-            draft.snapshot.nodes[fleet.names[node]].closed or "short of memory"
+            builder.snapshot.nodes[fleet.names[node]].closed or "short of memory"
             for node in np.flatnonzero(matching)
         }
         message = f"every matching node is {' or '.join(sorted(causes))}"
     return Fault(reason="NoEligibleNodes", message=message)
 
 
-def _tell_of_fork(draft: Draft, fleet: Fleet, stream: StreamDraft, full: int, node: int) -> None:
+def _notify_fork(
+    builder: PlanBuilder, fleet: Fleet, stream: PlannedStream, full: int, node: int
+) -> None:
     reached = ~fleet.room(stream, COMFORTABLE_LOAD)[:, full]
     limit = "streams" if reached[LIMITS.index("streams")] else LIMITS[int(reached.argmax())]
     figures = (
@@ -184,4 +192,4 @@ def _tell_of_fork(draft: Draft, fleet: Fleet, stream: StreamDraft, full: int, no
         f"streams, load {fleet.load[full]:.0%}"
     )
     message = f"{fleet.names[full]} is at its limit of {limit} ({figures}); forking to {fleet.names[node]}"
-    draft.tell_of_model(stream.need.base, "Fork", message)
+    builder.notify_model(stream.desired.base, "Fork", message)

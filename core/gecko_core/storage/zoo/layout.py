@@ -1,4 +1,7 @@
-"""Where things lie in the zoo."""
+"""The keys under which the zoo stores things.
+
+A scope is a namespace, or `SHARED`. Scenes, scores and the predictor each belong to one.
+"""
 
 from typing import NamedTuple
 
@@ -9,13 +12,13 @@ HEADER = "zoo.json"
 MODELS = "models"
 WEIGHTS = "weights"
 CAMERAS = "cameras"
-REALMS = "realms"
+SCOPES = "realms"
 SHARED = "_shared"
-"""The realm of all namespaces, where the chart lets them share what they learn."""
+"""The scope of all namespaces, where the chart lets them share what they learn."""
 
 
-class Topic(NamedTuple):
-    """What one retraining is about: a model, as one camera has shown it wanting."""
+class TrainingKey(NamedTuple):
+    """Names one line of retraining: a camera, and the model whose mistakes on it are collected."""
 
     camera: Key
     model: str
@@ -33,16 +36,16 @@ def golden(name: str) -> str:
     return f"golden/{shorten(name)}"
 
 
-def pending(topic: Topic) -> str:
-    return f"{_camera(topic.camera)}/pending/{shorten(topic.model)}"
+def pending(training_key: TrainingKey) -> str:
+    return f"{_camera(training_key.camera)}/pending/{shorten(training_key.model)}"
 
 
-def run(topic: Topic) -> str:
-    return f"{_camera(topic.camera)}/runs/{shorten(topic.model)}.json"
+def run(training_key: TrainingKey) -> str:
+    return f"{_camera(training_key.camera)}/runs/{shorten(training_key.model)}.json"
 
 
-def checkpoints(topic: Topic) -> str:
-    return f"{_camera(topic.camera)}/checkpoints/{shorten(topic.model)}"
+def checkpoints(training_key: TrainingKey) -> str:
+    return f"{_camera(training_key.camera)}/checkpoints/{shorten(training_key.model)}"
 
 
 def history(model: str) -> str:
@@ -58,20 +61,20 @@ def audit_log(camera: Key) -> str:
     return f"{_camera(camera)}/accuracy.json"
 
 
-def scenes(realm: str) -> str:
-    return f"{REALMS}/{realm}/scenes"
+def scenes(scope: str) -> str:
+    return f"{SCOPES}/{scope}/scenes"
 
 
-def scene(realm: str, id_: str) -> str:
-    return f"{scenes(realm)}/{id_}.json"
+def scene(scope: str, id_: str) -> str:
+    return f"{scenes(scope)}/{id_}.json"
 
 
-def scores(realm: str) -> str:
-    return f"{REALMS}/{realm}/scores.json"
+def scores(scope: str) -> str:
+    return f"{SCOPES}/{scope}/scores.json"
 
 
-def predictor(realm: str) -> str:
-    return f"{REALMS}/{realm}/predictor.safetensors"
+def predictor(scope: str) -> str:
+    return f"{SCOPES}/{scope}/predictor.safetensors"
 
 
 def example_name(time_s: float, digest: str) -> str:

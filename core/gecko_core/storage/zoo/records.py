@@ -78,8 +78,8 @@ class ModelRecord(Message):
     note: str = ""
     """Why it is at this stage."""
 
-    def serves(self, realm: str) -> bool:
-        return not self.learned or realm == (
+    def serves(self, scope: str) -> bool:
+        return not self.learned or scope == (
             SHARED if self.learned.shared else self.learned.namespace
         )
 

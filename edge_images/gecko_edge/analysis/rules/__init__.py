@@ -3,7 +3,7 @@
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedQuery
 from gecko_edge.analysis.rules.base import Rule, RuleState
-from gecko_edge.analysis.rules.counting import Count
+from gecko_edge.analysis.rules.counting import Counts
 from gecko_edge.analysis.rules.crossing import Crosses
 from gecko_edge.analysis.rules.presence import Dwells, Enters, Leaves, Present
 from gecko_edge.analysis.rules.unattended import Unattended
@@ -14,8 +14,8 @@ _RULES: dict[str, type[Rule]] = {
     "Leaves": Leaves,
     "Dwells": Dwells,
     "Crosses": Crosses,
-    "CountAbove": Count,
-    "CountBelow": Count,
+    "CountAbove": Counts,
+    "CountBelow": Counts,
     "Unattended": Unattended,
 }
 

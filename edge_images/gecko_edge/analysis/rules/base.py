@@ -42,7 +42,7 @@ class Finding:
 
 
 @dataclass
-class Memo:
+class SubjectState:
     """What a rule remembers of one subject."""
 
     occurrence: int = 0
@@ -57,7 +57,7 @@ class Memo:
 class RuleState:
     """Plain data, so that it fits in a checkpoint."""
 
-    memos: dict[str, Memo] = field(default_factory=dict)
+    memos: dict[str, SubjectState] = field(default_factory=dict)
     alerted_s: float | None = None
 
 
@@ -94,10 +94,10 @@ class Rule(ABC):
     @abstractmethod
     def _findings(self, view: View) -> Iterator[Finding]: ...
 
-    def _sighted(self, view: View) -> Iterator[tuple[Track, Memo]]:
+    def _sighted(self, view: View) -> Iterator[tuple[Track, SubjectState]]:
         for track in view.tracks:
             if track.visible and (track.id in self.state.memos or self.counts(track)):
-                yield track, self.state.memos.setdefault(track.id, Memo())
+                yield track, self.state.memos.setdefault(track.id, SubjectState())
 
     def _claim_alert(self, view: View) -> bool:
         """Whether an alert may be raised now. If so, the cooldown starts."""

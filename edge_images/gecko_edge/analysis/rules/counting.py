@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from gecko_edge.analysis.rules.base import Finding, Memo, Rule, View
+from gecko_edge.analysis.rules.base import Finding, Rule, SubjectState, View
 
 _DEFAULT_HOLD_S = 1.0
 _HIDDEN_S = 1.0  # a moving object still counts while someone passes in front of it
 _WAITING = "waiting"
 
 
-class Count(Rule):
+class Counts(Rule):
     """Its memos are the running timer, and the open episode under an id of its own."""
 
     def _findings(self, view: View) -> Iterator[Finding]:
@@ -30,7 +30,7 @@ class Count(Rule):
         if passed == (episode is not None):
             memos.pop(_WAITING, None)
             return
-        since_s = memos.setdefault(_WAITING, Memo(since_s=view.time_s)).since_s or 0
+        since_s = memos.setdefault(_WAITING, SubjectState(since_s=view.time_s)).since_s or 0
         if not self._has_lasted(
             view, since_s, _DEFAULT_HOLD_S if self.spec.seconds is None else self.spec.seconds
         ):
@@ -41,5 +41,5 @@ class Count(Rule):
             yield Finding("count.cleared", episode, details=details)
         elif self._claim_alert(view):
             memos.clear()
-            memos[episode := view.mint_id()] = Memo(alerted=True)
+            memos[episode := view.mint_id()] = SubjectState(alerted=True)
             yield Finding("count.above" if above else "count.below", episode, details=details)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from gecko_core.protocol.events import Transition
-from gecko_edge.analysis.rules.base import Finding, Memo, Rule, View
+from gecko_edge.analysis.rules.base import Finding, Rule, SubjectState, View
 from gecko_edge.analysis.tracking import Track
 
 
@@ -23,22 +23,26 @@ class _Stay(Rule):
         for track, memo in self._staying(view.ended):
             yield from self._on_departure(view, track, memo)
 
-    def _staying(self, tracks: Iterable[Track]) -> Iterator[tuple[Track, Memo]]:
+    def _staying(self, tracks: Iterable[Track]) -> Iterator[tuple[Track, SubjectState]]:
         for track in tracks:
             if (memo := self.state.memos.get(track.id)) and memo.since_s is not None:
                 yield track, memo
 
-    def _on_arrival(self, view: View, track: Track, memo: Memo) -> Iterable[Finding]:
+    def _on_arrival(self, view: View, track: Track, memo: SubjectState) -> Iterable[Finding]:
         return ()
 
-    def _on_stay(self, view: View, track: Track, memo: Memo, since_s: float) -> Iterable[Finding]:
+    def _on_stay(
+        self, view: View, track: Track, memo: SubjectState, since_s: float
+    ) -> Iterable[Finding]:
         return ()
 
-    def _on_departure(self, view: View, track: Track, memo: Memo) -> Iterable[Finding]:
+    def _on_departure(self, view: View, track: Track, memo: SubjectState) -> Iterable[Finding]:
         return ()
 
 
-def _finding(transition: Transition, track: Track, memo: Memo, **details: object) -> Finding:
+def _finding(
+    transition: Transition, track: Track, memo: SubjectState, **details: object
+) -> Finding:
     if transition not in ("appeared", "entered") and memo.since_s is not None:
         details["duration_seconds"] = round(track.seen_s - memo.since_s, 2)
     return Finding(transition, track.id, memo.occurrence, track, details)
@@ -47,12 +51,14 @@ def _finding(transition: Transition, track: Track, memo: Memo, **details: object
 class Present(_Stay):
     """An object that is still there when the schedule opens or the cooldown ends alerts then."""
 
-    def _on_stay(self, view: View, track: Track, memo: Memo, since_s: float) -> Iterator[Finding]:
+    def _on_stay(
+        self, view: View, track: Track, memo: SubjectState, since_s: float
+    ) -> Iterator[Finding]:
         if not memo.alerted and self._claim_alert(view):
             memo.alerted = True
             yield _finding("appeared", track, memo)
 
-    def _on_departure(self, view: View, track: Track, memo: Memo) -> Iterator[Finding]:
+    def _on_departure(self, view: View, track: Track, memo: SubjectState) -> Iterator[Finding]:
         if memo.alerted:
             yield _finding("disappeared", track, memo)
 
@@ -65,19 +71,21 @@ class Present(_Stay):
 
 
 class Enters(_Stay):
-    def _on_arrival(self, view: View, track: Track, memo: Memo) -> Iterator[Finding]:
+    def _on_arrival(self, view: View, track: Track, memo: SubjectState) -> Iterator[Finding]:
         if self._claim_alert(view):
             yield _finding("entered", track, memo)
 
 
 class Leaves(_Stay):
-    def _on_departure(self, view: View, track: Track, memo: Memo) -> Iterator[Finding]:
+    def _on_departure(self, view: View, track: Track, memo: SubjectState) -> Iterator[Finding]:
         if self._claim_alert(view):
             yield _finding("left", track, memo)
 
 
 class Dwells(_Stay):
-    def _on_stay(self, view: View, track: Track, memo: Memo, since_s: float) -> Iterator[Finding]:
+    def _on_stay(
+        self, view: View, track: Track, memo: SubjectState, since_s: float
+    ) -> Iterator[Finding]:
         if (
             not memo.alerted
             and self._has_lasted(view, since_s, self.spec.seconds or 0)
