@@ -15,8 +15,9 @@ from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
 from gecko_core.errors import StoreError
 from gecko_core.messages import Fault
-from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView, Site
+from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView
 from gecko_core.protocol.events import Batch, Event
+from gecko_core.protocol.site import Site
 from gecko_core.security.egress import Egress
 
 LINK_S = 7 * 86400

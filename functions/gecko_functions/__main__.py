@@ -8,9 +8,10 @@ import uvicorn
 
 from gecko_core.logs import log_as_json
 from gecko_core.storage.zoo import Zoo
-from gecko_functions.model_cache import FunctionSettings, ModelCache
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.server import function_app
 from gecko_functions.service import Functions
+from gecko_functions.settings import FunctionSettings
 from gecko_functions.training.recipe import Recipe
 
 

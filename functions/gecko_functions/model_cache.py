@@ -3,7 +3,6 @@
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -17,24 +16,13 @@ from gecko_core.storage.weights import fetch_weights
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
 from gecko_core.vision.detections import Detections
-from gecko_core.vision.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.vision.detectors import Detector, Image
 from gecko_core.vision.detectors.loading import load_golden
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.scores import REPORTED_SCORE
-from gecko_functions.training.recipe import Recipe
+from gecko_functions.settings import FunctionSettings
 from gecko_functions.training.sizes import scaled
-
-EMBEDDING_MODEL = "timm/mobilenetv2_100.ra_in1k"
-
-
-@dataclass(frozen=True)
-class FunctionSettings:
-    golden_model: str = GOLDEN_MODEL
-    embedding_model: str = EMBEDDING_MODEL
-    recipe: Recipe = field(default_factory=Recipe)
-    step_s: float = 20.0
-    """How long a call works before it stores what it has and answers."""
 
 
 class ModelCache:

@@ -36,7 +36,7 @@ class Functions:
             case SelectRequest():
                 return self._selector.select(request)
             case RetrainRequest():
-                from gecko_functions.retraining.steps import retrain
+                from gecko_functions.retraining.driver import retrain
 
                 self._try_embedding()
                 return retrain(self._models, request)

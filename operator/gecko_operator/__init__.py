@@ -1,5 +1,5 @@
 """The operator: a thin driver of `gecko_core.planner`.
 
-A query's way: `handlers` puts it in the `cache`, `loop` plans, `writer` stores the plan, `pods`
-shapes the model pod, and `sync_server` hands that pod its assignment.
+A query's way: `cluster.handlers` puts it in `cluster.cache`, `loop` plans, `cluster.writer` stores the
+plan and creates the model pod, and `server.pod_sync` hands that pod its assignment.
 """

@@ -15,7 +15,8 @@ import numpy as np
 from gecko_console.store import DATABASE_NAME, Store, archive
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
-from gecko_core.protocol.console_sync import ConsoleView, Happening, QueryAccuracy
+from gecko_core.protocol.console_sync import ConsoleView, QueryAccuracy
+from gecko_core.protocol.site import Happening
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import (
     AuditedFrame,

@@ -11,7 +11,7 @@ from gecko_console.api import reading_app
 from gecko_core.protocol import calls, console_sync, events, sync
 from gecko_core.protocol.pod_settings import PodSettings
 from gecko_core.storage.zoo import records
-from gecko_functions.retraining.steps import RetrainingRun
+from gecko_functions.retraining.state import RetrainingRun
 from tests.harness.data import ROOT
 
 CALLS = calls.CatalogRequest, calls.SelectRequest, calls.RetrainRequest, calls.AuditRequest

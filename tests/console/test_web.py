@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gecko_cli.local.console import local_console
-from gecko_core.protocol.console_sync import CameraView, Health, Site
+from gecko_core.protocol.site import CameraView, Health, Site
 from tests.harness import data
 from tests.harness.builders import camera, query, write_manifests
 from tests.harness.events import batch, event

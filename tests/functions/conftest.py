@@ -1,8 +1,9 @@
 import pytest
 
 from gecko_core.storage.zoo import Zoo
-from gecko_functions.model_cache import FunctionSettings, ModelCache
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.service import Functions
+from gecko_functions.settings import FunctionSettings
 from gecko_functions.training.recipe import Recipe
 from tests.harness import data, media, zoos
 

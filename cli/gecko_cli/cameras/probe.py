@@ -6,9 +6,9 @@ import numpy as np
 
 from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.query import Rate
 from gecko_core.errors import GeckoError
-from gecko_core.protocol.sync import Credentials
 from gecko_edge.counters import Counters
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.faults import SourceError

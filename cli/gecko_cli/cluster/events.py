@@ -1,43 +1,14 @@
-"""Reads events for `gecko events`: the newest so many, oldest first, and then those that follow."""
+"""Reads a cluster's events: the newest so many, oldest first, and then those that follow."""
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from gecko_cli.cluster.console_client import ConsoleClient, ConsoleUnavailableError
-from gecko_core.errors import InvalidInputError
 from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter
 
 _PAGE = 1000
-_POLL_S = 0.3
 _RETRY_S = 2.0
-
-
-def require_store(data_dir: Path) -> None:
-    from gecko_console.store import DATABASE_NAME
-
-    if not (data_dir / DATABASE_NAME).exists():
-        raise InvalidInputError(
-            f"{data_dir} holds no {DATABASE_NAME}; `gecko run --data-dir` writes one"
-        )
-
-
-def from_folder(
-    data_dir: Path, wanted: EventFilter, limit: int | None, *, follow: bool
-) -> Iterator[Event]:
-    from gecko_console.store import Store
-
-    require_store(data_dir)
-    store = Store(data_dir).events
-    seq = store.last_seq
-    rows = store.every(wanted, None) if limit is None else store.page(wanted, None, limit)
-    yield from (row.event for row in rows if row.seq <= seq or not follow)
-    while follow:
-        if store.refresh() == seq:
-            time.sleep(_POLL_S)
-        rows, seq = store.after(seq, wanted, None, _PAGE)
-        yield from (row.event for row in rows)
 
 
 def from_console(

@@ -25,8 +25,8 @@ _data_dir_option = click.option(
 @release_options
 def backup(*, path: Path, data_dir: Path | None, cluster: "ClusterAddress") -> None:
     """Save the events, their snapshots and clips, and the zoo. The cameras go on meanwhile."""
-    from gecko_cli.cluster.events import require_store
     from gecko_cli.cluster.helm_release import HelmRelease
+    from gecko_cli.local.data_dir import require_store
     from gecko_console.store import Store, archive
     from gecko_core.storage.zoo import Zoo
 

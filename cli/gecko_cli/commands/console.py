@@ -42,9 +42,10 @@ def console(
 ) -> None:
     """Serve the web page on loopback, and print its address. Ctrl-C ends it."""
     from gecko_cli.cluster.console_client import ConsoleClient
-    from gecko_cli.cluster.events import require_store
+    from gecko_cli.cluster.relay import relay_app
     from gecko_cli.local.console import local_console, look_back
-    from gecko_cli.serving import LOOPBACK, listen, relay_app, serving
+    from gecko_cli.local.data_dir import require_store
+    from gecko_cli.serving import LOOPBACK, listen, serving
 
     if share and data_dir:
         raise InvalidInputError(

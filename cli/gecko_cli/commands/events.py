@@ -49,11 +49,12 @@ def events(
 ) -> None:
     """List stored events, oldest first."""
     from gecko_cli.cluster.console_client import ConsoleClient
-    from gecko_cli.cluster.events import from_console, from_folder
+    from gecko_cli.cluster.events import from_console
+    from gecko_cli.local.data_dir import from_folder
     from gecko_cli.output.display import describe
     from gecko_core.api.manifests import validate
     from gecko_core.protocol.events import EventFilter
-    from gecko_core.spreadsheets import event_lines
+    from gecko_core.protocol.spreadsheets import event_lines
 
     if as_json and as_csv:
         raise InvalidInputError("give either --json or --csv")

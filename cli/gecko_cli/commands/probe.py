@@ -32,7 +32,7 @@ def probe(
     from gecko_cli.cameras.probe import probe_camera
     from gecko_cli.local.sources import manifests_for
     from gecko_core.api.camera import Tls
-    from gecko_core.protocol.sync import Credentials
+    from gecko_core.api.credentials import Credentials
 
     manifests = manifests_for([url], ["person"])
     (camera,) = manifests.cameras.values()

@@ -18,7 +18,8 @@ def status(
 ) -> int:
     """Show what runs where, and what is wrong. Exits with 1 if a query is not ready, or a sink is failing."""
     from gecko_cli.cluster.console_client import ConsoleClient
-    from gecko_cli.cluster.site import print_site, problems, site_in
+    from gecko_cli.cluster.site import site_in
+    from gecko_cli.output.tables import print_site, problems
 
     client = ConsoleClient(cluster)
     site = site_in(client, client.namespace_for(namespace, all_namespaces))

@@ -87,7 +87,9 @@ def list_models(
 ) -> None:
     """List the models, with their lineage and their scores on held-out frames. By default, a cluster's."""
     from gecko_cli.cluster.console_client import ConsoleClient
-    from gecko_cli.cluster.site import models_in, print_models, site_in
+    from gecko_cli.cluster.site import site_in
+    from gecko_cli.local.data_dir import models_in
+    from gecko_cli.output.tables import print_models
 
     if data_dir or uri:
         found = _open(data_dir, uri)

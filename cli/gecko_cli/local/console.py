@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from gecko_cli.cluster.site import models_in
+from gecko_cli.local.data_dir import models_in
 from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
-from gecko_core.protocol.console_sync import Site
+from gecko_core.protocol.site import Site
 from gecko_core.security.egress import Egress
 from gecko_core.storage.zoo import Zoo
 

@@ -14,8 +14,9 @@ from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
 from gecko_cli.local.run import follow
 from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.local.zoo import LocalZoo
-from gecko_cli.output.display import Display, print_table
+from gecko_cli.output.display import Display
 from gecko_cli.output.recorder import Recorder
+from gecko_cli.output.tables import print_table
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key

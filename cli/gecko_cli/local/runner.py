@@ -29,9 +29,9 @@ from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView
 from gecko_core.protocol.events import Batch, Claim
 from gecko_core.protocol.sync import Checkpoint, LearnedModel, Report, StreamReport
 from gecko_core.vision.detectors import Detector
+from gecko_edge.runtime.context import Observer
 from gecko_edge.runtime.engine import Engine
 from gecko_edge.runtime.ownership import Publisher
-from gecko_edge.runtime.stream import Observer
 
 if TYPE_CHECKING:
     from gecko_console.service import Console

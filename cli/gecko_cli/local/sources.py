@@ -6,10 +6,10 @@ from pathlib import Path
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.manifests import Manifests, validate
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import slug
-from gecko_core.protocol.sync import Credentials
 
 
 def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:

@@ -9,8 +9,9 @@ from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request
 from gecko_core.storage.zoo import Zoo
 from gecko_edge.learning.client import LearningClient
-from gecko_functions.model_cache import EMBEDDING_MODEL, FunctionSettings, ModelCache
+from gecko_functions.model_cache import ModelCache
 from gecko_functions.service import Functions
+from gecko_functions.settings import EMBEDDING_MODEL, FunctionSettings
 from gecko_functions.training.recipe import Recipe
 
 _STEP_S = 10.0  # the most that an interruption loses

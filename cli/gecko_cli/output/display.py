@@ -97,13 +97,3 @@ class Display:
             f"of {sum(each.frames for each in recordings)} "
             f"frames in {elapsed_s:.1f} s{speed}."
         )
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Aligned as kubectl's are, and never wrapped, so that scripts can read it too."""
-    cells = [[name.upper() for name in header], *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print(
-            "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gecko_cli.output.recorder import Recording
-from gecko_core.spreadsheets import as_text
+from gecko_core.protocol.spreadsheets import as_text
 
 HEADER = ("camera", "frame", "seconds", "track", "label", "score", "x1", "y1", "x2", "y2")
 

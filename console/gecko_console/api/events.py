@@ -16,7 +16,7 @@ from gecko_console.api.dependencies import TheConsole, Visible, viewer_of, visib
 from gecko_core.messages import Public
 from gecko_core.protocol.console_api import CURSOR_HEADER, FEED_PATH, SEQ_HEADER
 from gecko_core.protocol.events import EVENTS_PATH, Event, EventFilter
-from gecko_core.spreadsheets import event_lines
+from gecko_core.protocol.spreadsheets import event_lines
 
 MAX_STEPS = 2000
 _POLL_S = 0.2

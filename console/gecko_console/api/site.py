@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from gecko_console.api.dependencies import TheConsole, Visible
 from gecko_console.store.journal import AccuracyPoint
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
-from gecko_core.protocol.console_sync import Happening, Site
+from gecko_core.protocol.site import Happening, Site
 
 router = APIRouter(tags=["cluster"])
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 import httpx
 
 from gecko_console.delivery.transport import TIMEOUT_S, explain, tls_context
+from gecko_core.api.credentials import Credentials
 from gecko_core.errors import FaultError
 from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import Event
-from gecko_core.protocol.sync import Credentials
 
 _MAX_REDIRECTS = 3
 _KEEPS_THE_BODY = (httpx.codes.TEMPORARY_REDIRECT, httpx.codes.PERMANENT_REDIRECT)

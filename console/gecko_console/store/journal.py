@@ -10,7 +10,8 @@ from gecko_console.store.tables import accuracy, happenings
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.messages import Public
-from gecko_core.protocol.console_sync import ConsoleView, Happening
+from gecko_core.protocol.console_sync import ConsoleView
+from gecko_core.protocol.site import Happening
 
 _MAX_POINTS = 5000
 _TABLES = {table.name: table for table in (happenings, accuracy)}

@@ -1,6 +1,5 @@
 """Reads manifests from files, as `kubectl apply -f` would, for use without a cluster."""
 
-import base64
 import difflib
 import sys
 from collections.abc import Iterable, Iterator
@@ -15,9 +14,9 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from gecko_core import urls
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key, ObjectMeta
+from gecko_core.api.credentials import Credentials, credentials_of
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import CREDENTIALS_LABEL, GROUP
-from gecko_core.protocol.sync import Credentials
 
 MAX_FILE_BYTES = 8 * 2**20
 M = TypeVar("M", bound=BaseModel)
@@ -83,21 +82,6 @@ def validate(model: type[M], data: object, what: str) -> M:
         near = difflib.get_close_matches(str(first["loc"][-1]), set(_field_names(model)), n=1)
         problem = "unknown field" + (f"; did you mean {near[0]!r}?" if near else "")
     raise InvalidInputError(": ".join(filter(None, (what, place, problem))))
-
-
-def credentials_of(secret: dict[str, Any]) -> Credentials:
-    values = {
-        key: base64.b64decode(text).decode() for key, text in (secret.get("data") or {}).items()
-    }
-    values |= secret.get("stringData") or {}
-    # `echo password | base64` and `--from-file` leave a newline that no camera expects.
-    keys = {
-        "username": "username",
-        "password": "password",
-        "token": "token",
-        "signing_key": "signingKey",
-    }
-    return Credentials(**{name: values.get(key, "").rstrip("\r\n") for name, key in keys.items()})
 
 
 def _files(path: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from gecko_core.api import Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import StreamBindingStatus
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.learning import Learning
 from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
@@ -23,7 +24,6 @@ from gecko_core.planner.candidates import (
     question,
 )
 from gecko_core.planner.snapshot import Snapshot
-from gecko_core.protocol.sync import Credentials
 
 _UNBOUND = StreamBindingStatus()
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from gecko_core.api import Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.devices import DeviceClass
 from gecko_core.messages import Fault, Message
 from gecko_core.names import DEVICE_CLASS_LABEL, digest
 from gecko_core.protocol.console_sync import ConsoleReport
-from gecko_core.protocol.sync import Credentials, Report
+from gecko_core.protocol.sync import Report
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from gecko_core.api.base import ShortName
 from gecko_core.messages import Public
-from gecko_core.protocol.console_sync import Site
+from gecko_core.protocol.site import Site
 
 CHALLENGE_PATH = "/v1/challenge"
 SESSIONS_PATH = "/v1/sessions"

@@ -6,10 +6,9 @@ Both sides ignore fields that they do not know, as their versions differ during 
 
 from typing import Any, Literal
 
-from pydantic import Field
-
 from gecko_core.api.base import Key
 from gecko_core.api.camera import CameraSpec
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.learning import Learning
 from gecko_core.api.model import Weights
 from gecko_core.api.query import VideoQuerySpec
@@ -20,13 +19,6 @@ REPORT_PATH = "/v1/report"
 ASSIGNMENT_PATH = "/v1/assignment"
 REPORT_PERIOD_S = 1.0
 LONG_POLL_S = 10.0
-
-
-class Credentials(Message):
-    username: str = Field(repr=False)
-    password: str = Field(repr=False)
-    token: str = Field(default="", repr=False)
-    signing_key: str = Field(default="", repr=False)
 
 
 class Checkpoint(Message):

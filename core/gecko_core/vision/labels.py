@@ -1,7 +1,8 @@
 """Object classes, and the words that people use for them."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from gecko_core.errors import InvalidInputError
 
@@ -69,3 +70,10 @@ def _meaning(word: str, meanings: dict[str, list[str]]) -> list[str]:
 
 def _plain(word: str) -> str:
     return " ".join(word.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def by_family(classes: Sequence[str]) -> list[tuple[str, ...]]:
+    members = defaultdict(list)
+    for name in classes:
+        members[family(name)].append(name)
+    return [tuple(each) for each in members.values()]

@@ -1,12 +1,13 @@
 """F1 of a model's boxes against the golden model's, matched one to one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.geometry import Floats, iou
+from gecko_core.vision.labels import by_family
 
 MATCH_IOU = 0.5
 REPORTED_SCORE = 0.3
@@ -45,3 +46,7 @@ def count_matches(ours: Floats, theirs: Floats) -> int:
 
     close = iou(ours, theirs) >= MATCH_IOU
     return int(close[linear_sum_assignment(close, maximize=True)].sum())
+
+
+def tally_by_family(found: Detections, golden: Detections, classes: Sequence[str]) -> Tally:
+    return Tally.total(Tally.of(found, golden, group) for group in by_family(classes))

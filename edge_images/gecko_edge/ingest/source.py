@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
-from gecko_core.protocol.sync import Credentials
+from gecko_core.api.credentials import Credentials
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.faults import SourceError, explain
 from gecko_edge.ingest.timeline import Timeline

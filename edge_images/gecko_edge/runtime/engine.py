@@ -12,10 +12,11 @@ from gecko_core.protocol.sync import Assignment, LearnedModel, StreamReport
 from gecko_core.vision.detectors import Detector
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.learning.client import LearningClient
+from gecko_edge.runtime.context import Observer, StreamContext
 from gecko_edge.runtime.inference import InferenceScheduler
 from gecko_edge.runtime.models import LearnedModels, LoadedModel
 from gecko_edge.runtime.ownership import Publisher
-from gecko_edge.runtime.stream import Observer, Stream, StreamContext
+from gecko_edge.runtime.stream import Stream
 
 
 class Engine:

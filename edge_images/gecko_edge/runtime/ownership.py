@@ -54,6 +54,10 @@ class Ownership:
     def wants_frame(self) -> bool:
         return self.analyser is None or self._stream.cut not in (None, self._answered_cut)
 
+    @property
+    def deadline_s(self) -> float:
+        return self.analyser.deadline_s if self.analyser and not self.wants_frame else -math.inf
+
     def configure(self, stream: AssignedStream) -> None:
         self._stream = stream
         if self.cut and self.cut[0] != stream.cut:

@@ -1,84 +1,50 @@
-"""One camera's attachment: its capture, its sampler and its scene, joined to its model.
+"""One camera's attachment: its capture, its sampler and its analyser, joined to its model.
 
 Three threads meet here, under one lock: the capture's, the model's, and one that brings assignments
 or models.
 """
 
-import math
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Sequence
 
-import numpy as np
-
-from gecko_core.protocol.events import Claim
 from gecko_core.protocol.sync import AssignedStream, StreamReport
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
-from gecko_core.vision.labels import PERSON, whole_families
-from gecko_edge.analysis import tiles
-from gecko_edge.analysis.analyser import Analyser, Observation
-from gecko_edge.analysis.masks import black_out, unmasked
+from gecko_edge.analysis.analyser import Observation
 from gecko_edge.analysis.tracking import START_SCORE
 from gecko_edge.counters import Counters
-from gecko_edge.ingest.egress_proxy import EgressProxy
-from gecko_edge.ingest.frames import Frame, Scaler
+from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet, Source
-from gecko_edge.learning.client import LearningClient
 from gecko_edge.learning.learner import EXAMPLE_PX, Learner
 from gecko_edge.media.clips import ClipCutter
-from gecko_edge.media.snapshots import SNAPSHOT_PX
+from gecko_edge.runtime.assignments import (
+    claim_for,
+    connection_settings,
+    labels_to_track,
+    rate_for,
+    wants_clips,
+)
 from gecko_edge.runtime.capture import Capture
+from gecko_edge.runtime.context import StreamContext
 from gecko_edge.runtime.inference import InferenceScheduler
-from gecko_edge.runtime.models import LearnedModels, LoadedModel
-from gecko_edge.runtime.ownership import Ownership, Publisher
+from gecko_edge.runtime.ownership import Ownership
+from gecko_edge.runtime.pictures import Pictures
 from gecko_edge.sampling.motion import thumbnail
-from gecko_edge.sampling.sampler import Sampler, strictest
-
-
-class Observer(Protocol):
-    """Sees more of a stream than its events, for progress bars, track files and benchmarks."""
-
-    def on_open(self, stream: AssignedStream, source: Source) -> None: ...
-
-    def on_packet(self, stream: AssignedStream, packet: Packet) -> None: ...
-
-    def on_analysis(self, stream: AssignedStream, frame: Frame, analyser: Analyser) -> None: ...
-
-
-@dataclass(frozen=True)
-class StreamContext:
-    """What the streams of one engine share."""
-
-    model: LoadedModel
-    learned: LearnedModels
-    inference: InferenceScheduler
-    publisher: Publisher
-    clock: Callable[[], float]
-    on_change: Callable[[], None]
-    """Called when the operator should hear a report before the next one is due."""
-    observer: Observer | None = None
-    learning_client: LearningClient | None = None
-    egress_proxy: EgressProxy | None = None
-    keeps_clips: bool = False
+from gecko_edge.sampling.sampler import Sampler
 
 
 class Stream:
     def __init__(self, assigned: AssignedStream, context: StreamContext) -> None:
         self.assigned, self._context = assigned, context
         self.counters = Counters()
-        self.sampler = Sampler(
-            strictest([query.spec.rate for query in assigned.queries]), assigned.spec.masks
-        )
+        self.sampler = Sampler(rate_for(assigned), assigned.spec.masks)
         self.priority = 1
         self.labels: frozenset[str] = frozenset()
         self._lock = threading.Lock()
         self._model = context.model
         self._ownership = Ownership(assigned, context.model.name, context.publisher)
-        self._scalers: defaultdict[str, Scaler] = defaultdict(Scaler)
+        self._pictures = Pictures(assigned.spec)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
         self._stopped = self._set_aside = False
@@ -96,24 +62,19 @@ class Stream:
         )
         if assigned.epoch is not None and takes_over:
             # Before the lock: this may wait for the console, and frames should go on meanwhile.
-            since_s = assigned.checkpoint.time_s if assigned.checkpoint else self._context.clock()
-            claim = Claim(
-                binding_uid=assigned.binding_uid,
-                epoch=assigned.epoch,
-                time_s=since_s,
-                grant=assigned.grant,
-            )
+            claim = claim_for(assigned, assigned.epoch, self._context.clock())
             checkpoint = (
                 self._context.publisher.claim(claim, assigned.checkpoint)
                 if claim.epoch > 1
                 else None
             )
         with self._lock:
-            reconnects = _connection(assigned) != _connection(self.assigned)
+            reconnects = connection_settings(assigned) != connection_settings(self.assigned)
             self.assigned = assigned
+            self._pictures.camera = assigned.spec
             self.priority = max(query.spec.priority for query in assigned.queries)
             self._take_model()
-            self.sampler.rate = strictest([query.spec.rate for query in assigned.queries])
+            self.sampler.rate = rate_for(assigned)
             self.sampler.masks = assigned.spec.masks
             if assigned.epoch is None or takes_over:
                 self._ownership.stand_by()
@@ -206,7 +167,7 @@ class Stream:
     def on_end(self) -> None:
         with self._lock:
             if frame := self._final_frame:
-                self._ownership.close(lambda: self._snapshot(frame))
+                self._ownership.close(lambda: self._pictures.snapshot(frame))
 
     def on_change(self) -> None:
         self._context.on_change()
@@ -218,37 +179,17 @@ class Stream:
         return self._model.detector
 
     def images(self, frame: Frame, input_px: int) -> list[Image]:
-        spec = self.assigned.spec
-        whole = self._scalers["model"].image(frame, input_px)
-        if spec.tiles == 1:
-            return [whole]
-        large = self._scalers["tiles"].image(frame, int(input_px * tiles.span(spec.tiles)) - 1)
-        return [whole, *tiles.cut(large, spec.tiles)]
+        return self._pictures.for_model(frame, input_px)
 
     def accept(self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]) -> None:
         with self._lock:
-            masks, ownership = self.assigned.spec.masks, self._ownership
-            merged = (
-                tiles.merge(found[0], found[1:], math.isqrt(len(found) - 1))
-                if found[1:]
-                else found[0]
-            )
-            objects = unmasked(merged[np.isin(merged.labels, list(self.labels))], masks)
-            seen = Observation(
-                frame.time_s, objects, black_out(images[0], masks), frame.size, frame.damaged
-            )
+            ownership = self._ownership
+            seen = self._pictures.observation(frame, images, found, self.labels)
             if self._learner and ownership.analyser and self._learn(self._learner, frame, seen):
                 return
             before = self._answered, ownership.cut
-            ownership.observe(seen, lambda: self._snapshot(frame))
-            deadline_s = (
-                ownership.analyser.deadline_s
-                if ownership.analyser and not ownership.wants_frame
-                else -math.inf
-            )
-            if self._learner:
-                deadline_s = min(deadline_s, self._learner.deadline_s)
-            self.sampler.learn(objects[objects.scores >= START_SCORE], deadline_s)
+            ownership.observe(seen, lambda: self._pictures.snapshot(frame))
+            self.sampler.learn(seen.found[seen.found.scores >= START_SCORE], self._deadline_s())
             self._size, self._final_frame = frame.size, None if self._live else frame
             self._answered = {query.uid: query.generation for query in self.assigned.queries}
             self.counters.count_analysis(time.monotonic() - frame.arrived_s)
@@ -259,7 +200,7 @@ class Stream:
 
     def _learn(self, learner: Learner, frame: Frame, seen: Observation) -> bool:
         """Whether the frame is set aside."""
-        if learner.watch(seen, lambda: self._snapshot(frame), live=self._live):
+        if learner.watch(seen, lambda: self._pictures.snapshot(frame), live=self._live):
             self._context.on_change()
             if not self._live:
                 self._set_aside = True
@@ -268,20 +209,21 @@ class Stream:
             seen,
             self.labels,
             lambda: thumbnail(frame, self.assigned.spec.masks),
-            lambda: self._snapshot(frame, EXAMPLE_PX),
+            lambda: self._pictures.snapshot(frame, EXAMPLE_PX),
             live=self._live,
         )
         return False
 
-    def _snapshot(self, frame: Frame, longer_px: int = SNAPSHOT_PX) -> Image:
-        image = self._scalers[f"{longer_px} px"].image(frame, min(longer_px, max(frame.size)))
-        return black_out(image, self.assigned.spec.masks)
+    def _deadline_s(self) -> float:
+        """When the model must next see a frame, however still the picture is."""
+        deadline_s = self._ownership.deadline_s
+        return min(deadline_s, self._learner.deadline_s) if self._learner else deadline_s
 
     def _take_model(self) -> None:
         """Until the assigned model is loaded, the present one goes on."""
         wanted, context = self.assigned.learned, self._context
         self._model = (context.learned.get(wanted) or self._model) if wanted else context.model
-        self.labels = _labels_to_track(self.assigned, self.detector.classes)
+        self.labels = labels_to_track(self.assigned, self.detector.classes)
         self._ownership.credit(self._model.name)
 
     def _configure_learning(self, assigned: AssignedStream) -> None:
@@ -302,7 +244,7 @@ class Stream:
         context, ownership = self._context, self._ownership
         if ownership.cutter:
             ownership.cutter.flush()
-        wanted = context.keeps_clips and _wants_clips(self.assigned)
+        wanted = context.keeps_clips and wants_clips(self.assigned)
         ownership.cutter = (
             ClipCutter(self.assigned.spec.clips, ownership.ship_clip) if wanted else None
         )
@@ -310,24 +252,3 @@ class Stream:
             self.assigned, self, context.clock, context.egress_proxy, ownership.cutter
         )
         self._capture.start()
-
-
-def _connection(assigned: AssignedStream) -> tuple[object, ...]:
-    spec = assigned.spec
-    clips = _wants_clips(assigned) and spec.clips
-    return spec.url, spec.transport, spec.tls, spec.gstreamer_decoder, assigned.credentials, clips
-
-
-def _wants_clips(assigned: AssignedStream) -> bool:
-    spec = assigned.spec
-    return (spec.clips.despite_masks or not spec.masks) and any(
-        query.spec.clips for query in assigned.queries
-    )
-
-
-def _labels_to_track(assigned: AssignedStream, classes: Sequence[str]) -> frozenset[str]:
-    """Whole families, so that one query's results do not depend on which others share the camera."""
-    labels = {label for query in assigned.queries for label in query.labels}
-    if any(query.spec.rule.type == "Unattended" for query in assigned.queries):
-        labels.add(PERSON)
-    return whole_families(labels, classes)

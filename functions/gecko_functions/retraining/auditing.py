@@ -5,9 +5,9 @@ import time
 from gecko_core.protocol.calls import Audit, AuditRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example
-from gecko_core.vision.scores import Tally
+from gecko_core.vision.scores import Tally, tally_by_family
 from gecko_functions.model_cache import ModelCache
-from gecko_functions.retraining.promotion import is_clear_gain, tally_by_family
+from gecko_functions.retraining.promotion import is_clear_gain
 
 KEPT_FRAMES = 100
 MIN_FRAMES_TO_ROLL_BACK = 12

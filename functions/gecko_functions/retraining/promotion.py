@@ -1,6 +1,5 @@
 """Judges a retrained model beside its parent, on frames that neither was trained on."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gecko_core.vision.detections import Detections
-from gecko_core.vision.labels import family
-from gecko_core.vision.scores import Tally
+from gecko_core.vision.labels import by_family
+from gecko_core.vision.scores import Tally, tally_by_family
 
 MIN_GAIN = 0.02
 MIN_BOXES_GAINED = 2
@@ -47,15 +46,11 @@ def is_clear_gain(
     return bool(np.mean(new_f1 > old_f1) >= confidence)
 
 
-def tally_by_family(found: Detections, golden: Detections, classes: Sequence[str]) -> Tally:
-    return Tally.total(Tally.of(found, golden, group) for group in _families(classes))
-
-
 def compare(trials: Sequence[Trial], classes: Sequence[str]) -> Comparison:
     before = [tally_by_family(each.before, each.golden, classes) for each in trials]
     after = [tally_by_family(each.after, each.golden, classes) for each in trials]
     checked, unseen = [], set[str]()
-    for group in dict.fromkeys([*_families(classes), *((name,) for name in classes)]):
+    for group in dict.fromkeys([*by_family(classes), *((name,) for name in classes)]):
         old = Tally.total(Tally.of(each.before, each.golden, group) for each in trials)
         new = Tally.total(Tally.of(each.after, each.golden, group) for each in trials)
         if old.reference >= MIN_OBJECTS and new.f1 >= old.f1:
@@ -66,13 +61,6 @@ def compare(trials: Sequence[Trial], classes: Sequence[str]) -> Comparison:
     return Comparison(
         Tally.total(before), Tally.total(after), is_better, tuple(checked), tuple(sorted(unseen))
     )
-
-
-def _families(classes: Sequence[str]) -> list[tuple[str, ...]]:
-    members = defaultdict(list)
-    for name in classes:
-        members[family(name)].append(name)
-    return [tuple(each) for each in members.values()]
 
 
 def _f1(tallies: np.ndarray) -> np.ndarray:

@@ -8,9 +8,8 @@ from gecko_core.errors import ModelError, WeightsUnavailableError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Scene, Scores
-from gecko_core.vision.scores import Tally
+from gecko_core.vision.scores import Tally, tally_by_family
 from gecko_functions.model_cache import ModelCache
-from gecko_functions.retraining.promotion import tally_by_family
 from gecko_functions.selection.predictor import Predictor
 
 MIN_SCENES = 3

@@ -10,7 +10,7 @@ from gecko_core.errors import ModelError, WeightsUnavailableError
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Embedding, Header
 from gecko_core.vision.extraction import EMBEDDING_PX
-from gecko_functions.model_cache import EMBEDDING_MODEL
+from gecko_functions.settings import EMBEDDING_MODEL
 
 STAND_IN = "timm/resnet18.a1_in1k"
 

@@ -12,13 +12,12 @@ from typing import Any
 
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
-from gecko_core.api.manifests import credentials_of
+from gecko_core.api.credentials import Credentials, credentials_of
 from gecko_core.drivers.nodes import node_of
 from gecko_core.names import digest
 from gecko_core.planner import Snapshot
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Pod
 from gecko_core.protocol.console_sync import ConsoleReport
-from gecko_core.protocol.sync import Credentials
 from gecko_operator.cluster.kinds import NODES, OURS, PODS, SECRETS, WATCHED, ApiKind
 from gecko_operator.cluster.pods import read_pod
 from gecko_operator.settings import Settings

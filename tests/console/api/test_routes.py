@@ -14,7 +14,7 @@ from gecko_console.access import LocalAccess
 from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.api import reading_app
 from gecko_console.service import Console, Options
-from gecko_core.protocol.console_sync import Site
+from gecko_core.protocol.site import Site
 from tests.harness import data
 from tests.harness.events import batch, event
 

@@ -13,9 +13,9 @@ from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_core.api.base import Key
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.sink import Sink
 from gecko_core.protocol.console_sync import ConsoleView, SinkAssignment
-from gecko_core.protocol.sync import Credentials
 from gecko_core.security.egress import Egress
 from tests.harness.events import batch, event
 from tests.harness.processes import eventually, free_port

@@ -10,8 +10,9 @@ from gecko_console.store.retention import Retention
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.protocol.console_sync import ConsoleView, Happening, QueryAccuracy
+from gecko_core.protocol.console_sync import ConsoleView, QueryAccuracy
 from gecko_core.protocol.events import EventFilter
+from gecko_core.protocol.site import Happening
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Embedding, Header
 from tests.harness.events import batch, event

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.devices import DeviceClass
 from gecko_core.messages import Fault
 from gecko_core.planner import plan
-from gecko_core.protocol.sync import Credentials
 from tests.harness.builders import camera, model, query
 from tests.harness.worlds import World, key
 

@@ -16,7 +16,8 @@ import cv2
 import psutil
 import pytest
 
-from gecko_core.protocol.sync import Assignment, Credentials
+from gecko_core.api.credentials import Credentials
+from gecko_core.protocol.sync import Assignment
 from gecko_edge.ingest import source
 from gecko_edge.runtime import capture
 from tests.harness import data, media

@@ -11,16 +11,18 @@ from gecko_core.planner.result import Notice
 from gecko_core.planner.scheduling.demand import device_load
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.protocol.console_sync import (
-    CameraView,
     ConsoleReport,
     ConsoleView,
+    QueryAccuracy,
+    SinkAssignment,
+)
+from gecko_core.protocol.site import (
+    CameraView,
     Happening,
     Health,
     ModelView,
     NodeView,
-    QueryAccuracy,
     QueryView,
-    SinkAssignment,
     Site,
     StreamView,
 )

@@ -2,12 +2,12 @@
 
 from gecko_core.api import VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.credentials import Credentials
 from gecko_core.api.sink import Sink, SinkStatus
 from gecko_core.messages import Fault
 from gecko_core.planner.desired_state import missing_secret
 from gecko_core.planner.snapshot import Snapshot
 from gecko_core.protocol.console_sync import sink_id
-from gecko_core.protocol.sync import Credentials
 
 
 def secret_of(

@@ -1,0 +1,89 @@
+"""The tables that `gecko status`, `gecko zoo` and `gecko learn` print."""
+
+from collections.abc import Sequence
+
+from gecko_core.protocol.console_api import SiteAnswer
+from gecko_core.protocol.site import ModelView
+
+
+def problems(site: SiteAnswer) -> list[str]:
+    found = [] if site.fresh else ["the operator is away, so this is the last that was known"]
+    for query in site.queries:
+        name = f"query {query.namespace}/{query.name}"
+        if query.health.reason not in ("Streaming", "Suspended"):
+            found.append(f"{name}: {query.health.message}")
+        found += [
+            f"{name}: sink {each.name}: {each.message}"
+            for each in query.sinks
+            if each.healthy == "False"
+        ]
+    return found
+
+
+def print_site(site: SiteAnswer) -> None:
+    streams = {(each.namespace, each.camera): each for each in reversed(site.streams)}
+    queries = [
+        [
+            f"{each.namespace}/{each.name}",
+            each.health.reason,
+            f"{each.streaming}/{each.cameras}",
+            f"{each.accuracy.f1:.2f} ({each.accuracy.frames} frames)" if each.accuracy else "-",
+            f"{sum(sink.healthy == 'True' for sink in each.sinks)}/{len(each.sinks)}"
+            if each.sinks
+            else "-",
+        ]
+        for each in site.queries
+    ]
+    cameras = []
+    for camera in site.cameras:
+        stream = streams.get((camera.namespace, camera.name))
+        place = (
+            [stream.node, stream.model, f"{stream.analysed_fps:.1f}"]
+            if stream and stream.node
+            else ["-"] * 3
+        )
+        cameras.append([f"{camera.namespace}/{camera.name}", camera.health.reason, *place])
+    nodes = [
+        [
+            each.name,
+            each.closed or "open",
+            each.device_class,
+            f"{each.streams}/{each.max_streams}",
+            "-" if each.load is None else f"{each.load:.0%}",
+        ]
+        for each in site.nodes
+    ]
+    tables = (
+        (["Query", "State", "Cameras", "F1", "Sinks"], queries),
+        (["Camera", "State", "Node", "Model", "FPS"], cameras),
+        (["Node", "State", "Class", "Streams", "Load"], nodes),
+    )
+    for header, rows in tables:
+        print_table(header, rows)
+        print()
+    print("\n".join(problems(site)) or "Nothing is wrong.")
+
+
+def print_models(models: Sequence[ModelView]) -> None:
+    rows = []
+    for model in models:
+        origin = ["-", "all", "-"]
+        if learned := model.learned:
+            classes = ",".join(sorted({name for group in learned.checked for name in group}))
+            origin = [
+                f"{learned.namespace}/{learned.camera}",
+                classes,
+                f"{learned.parent_f1:.2f} to {learned.f1:.2f}",
+            ]
+        rows.append([model.name, model.stage or "-", model.parent or "-", *origin])
+    print_table(["Name", "Stage", "Parent", "Camera", "Classes", "F1"], rows)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Aligned as kubectl's are, and never wrapped, so that scripts can read it too."""
+    cells = [[name.upper() for name in header], *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(
+            "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
