@@ -1,9 +1,11 @@
 """Cuts a clip in two by frame number, so that one half can be learned from and the other scored."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import numpy as np
 
 from benchmarks.scoring import Golden
 
@@ -56,3 +58,18 @@ def write_frames(clip: Path, path: Path, frames: range) -> None:
                 frame.pict_type = av.video.frame.PictureType.NONE
                 out.mux(encoder.encode(frame))
         out.mux(encoder.encode(None))
+
+
+def frames_at(path: Path, numbers: Collection[int]) -> dict[int, np.ndarray]:
+    """The frames with these numbers, from a video of constant rate. Only that stretch is decoded."""
+    found = {}
+    with av.open(path) as container:
+        stream = container.streams.video[0]
+        start, ticks = stream.start_time or 0, 1 / stream.average_rate / stream.time_base
+        container.seek(start + round(min(numbers, default=0) * ticks), stream=stream)
+        for frame in container.decode(stream):
+            if (number := round((frame.pts - start) / ticks)) in numbers:
+                found[number] = frame.to_ndarray(format="bgr24")
+            if number >= max(numbers, default=0):
+                break
+    return found

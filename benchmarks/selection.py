@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.evaluation import training
 from benchmarks.evaluation.systems import gate
-from benchmarks.halves import Halves
+from benchmarks.halves import Halves, frames_at
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table
 from benchmarks.scoring import Golden, reported_boxes
@@ -52,20 +52,11 @@ def _detect(name: str, image: np.ndarray, find: list[str]):
     return _detector(name).detect([scaled(image, _detector(name).input_px)], find)[0]
 
 
-def _frames(path: Path, numbers) -> dict[int, np.ndarray]:
-    with av.open(path) as container:
-        return {
-            n: frame.to_ndarray(format="bgr24")
-            for n, frame in enumerate(container.decode(video=0))
-            if n in numbers
-        }
-
-
 def _looped(path: Path, times_s) -> list[np.ndarray]:
     with av.open(path) as container:
         stream = container.streams.video[0]
         numbers = [int(time_s * stream.average_rate) % stream.frames for time_s in times_s]
-    frames = _frames(path, set(numbers))
+    frames = frames_at(path, set(numbers))
     return [frames[number] for number in numbers]
 
 
@@ -81,7 +72,7 @@ def selection(_: Path) -> str:
     uploads: list[tuple[int, int]] = []
     for halves in clips.values():
         golden, candidates = halves.golden, tuple(training.offered(*halves.golden.find))
-        frames = _frames(halves.second, golden.frames)
+        frames = frames_at(halves.second, golden.frames)
         for numbers in np.array_split(sorted(frames), SEGMENTS):
             segment, first = (
                 Golden(golden.find, {n: golden.frames[n] for n in numbers}),

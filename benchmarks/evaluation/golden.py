@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import av
-
 from benchmarks.evaluation import HOME
+from benchmarks.halves import frames_at
 from gecko_core.storage.zoo.records import Boxes
 from gecko_core.vision.detections import Detections
-from gecko_core.vision.detectors import GOLDEN_MODEL, Detector, Image
+from gecko_core.vision.detectors import GOLDEN_MODEL, Detector
 from gecko_core.vision.detectors.loading import load_golden
 from tests.harness import media
 
@@ -20,7 +19,7 @@ _TIMED_FRAMES = 4
 def answer(video: Path, number: int, find: Sequence[str]) -> Detections:
     path = HOME / "golden" / video.parent.name / video.stem / f"{number}.json"
     if not path.exists():
-        (found,) = _model().detect([frame(video, number)], find)
+        (found,) = _model().detect([frames_at(video, [number])[number]], find)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(Boxes.of(found).model_dump_json())
     return Boxes.model_validate_json(path.read_bytes()).detections
@@ -34,15 +33,6 @@ def latency_s() -> float:
         _model().detect(images, ["person"])
         path.write_text(str((time.monotonic() - began_s) / _TIMED_FRAMES))
     return float(path.read_text())
-
-
-def frame(video: Path, number: int) -> Image:
-    with av.open(video) as container:
-        stream = container.streams.video[0]
-        stamp = round(number / stream.average_rate / stream.time_base)
-        container.seek(stamp, stream=stream)
-        found = next(each for each in container.decode(stream) if each.pts >= stamp)
-        return found.to_ndarray(format="bgr24")
 
 
 @cache

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import learning
 from benchmarks.evaluation import golden, training
-from benchmarks.halves import Halves
+from benchmarks.halves import Halves, frames_at
 from benchmarks.report import table
 from benchmarks.scoring import reported_boxes
 from gecko_core.vision.detectors.yolox import YoloxDetector
@@ -47,7 +47,7 @@ def _model(halves: Halves, *, adaptive: bool) -> Path:
     return training.trained(
         f"{video.stem}-{'adaptive' if adaptive else 'fixed'}",
         lambda: (
-            (golden.frame(video, number), golden.answer(video, number, find))
+            (frames_at(video, [number])[number], golden.answer(video, number, find))
             for number in _picks(video, adaptive=adaptive)
         ),
         find,
@@ -70,7 +70,7 @@ def _picks(video: Path, *, adaptive: bool) -> Sequence[int]:
 def _f1(model: Path, halves: Halves) -> float:
     detector, labels, reported = YoloxDetector(model, COCO_CLASSES, "cpu"), halves.golden, {}
     for number in labels.frames:
-        image = golden.frame(halves.second, number)
+        image = frames_at(halves.second, [number])[number]
         (found,) = detector.detect([scaled(image, detector.input_px)], labels.find)
         reported[number] = reported_boxes(found, image.shape[1::-1])
     return labels.f1(reported)

@@ -15,8 +15,7 @@ from benchmarks.evaluation.timed import Run
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Scores
 from gecko_core.vision.detectors import Image
-from gecko_core.vision.detectors.session import cpu_session
-from gecko_core.vision.extraction import EMBEDDING_PX
+from gecko_core.vision.extraction import Extractor
 from gecko_functions.model_cache import picture
 from gecko_functions.upkeep.embedding import STAND_IN, export
 from tests.harness.processes import http_server
@@ -28,7 +27,7 @@ class Gate:
     def __init__(self) -> None:
         if not (trunk := HOME / "resnet18.onnx").exists():
             trunk.write_bytes(export(STAND_IN))
-        self._trunk = cpu_session(trunk)
+        self._trunk = Extractor(trunk)
         f1 = training.zoo().read(layout.scores("default"), Scores).f1
         self._models = sorted({name for row in f1.values() for name in row})
         pairs = [
@@ -45,9 +44,7 @@ class Gate:
         return max(candidates, key=scores.__getitem__)
 
     def _embed(self, image: Image) -> np.ndarray:
-        small = cv2.resize(image, (EMBEDDING_PX, EMBEDDING_PX), interpolation=cv2.INTER_AREA)
-        rgb = small[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 255
-        (embedding,) = self._trunk.run(None, {"rgb": rgb})[0]
+        embedding = self._trunk.embed(image)
         return np.append(embedding / np.linalg.norm(embedding), 1)
 
 

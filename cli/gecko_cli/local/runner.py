@@ -24,10 +24,10 @@ from gecko_core.planner.reporting import sinks
 from gecko_core.planner.reporting.console_view import ConsoleViewBuilder
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Heartbeat, Node, Pod
-from gecko_core.protocol.calls import CatalogRequest
+from gecko_core.protocol.calls import CatalogRequest, ModelRef
 from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView
 from gecko_core.protocol.events import Batch, Claim
-from gecko_core.protocol.sync import Checkpoint, LearnedModel, Report, StreamReport
+from gecko_core.protocol.sync import Checkpoint, Report, StreamReport
 from gecko_core.vision.detectors import Detector
 from gecko_edge.runtime.context import Observer
 from gecko_edge.runtime.engine import Engine
@@ -154,7 +154,7 @@ class Runner:
             keeps_clips=self._console is not None,
         )
 
-    def _load_learned(self, model: LearnedModel) -> Detector:
+    def _load_learned(self, model: ModelRef) -> Detector:
         spec = EdgeModelSpec(weights=model.weights, classes=model.classes)
         return self._load(EdgeModel(metadata=ObjectMeta(name=model.name), spec=spec))[1]
 

@@ -13,6 +13,7 @@ from gecko_core.api.learning import Learning
 from gecko_core.api.model import Weights
 from gecko_core.api.query import VideoQuerySpec
 from gecko_core.messages import Fault, Message
+from gecko_core.protocol.calls import ModelRef
 from gecko_core.vision.features import Features
 
 REPORT_PATH = "/v1/report"
@@ -53,12 +54,6 @@ class AssignedLearning(Message):
     """The request that has been answered and acted on."""
 
 
-class LearnedModel(Message):
-    name: str
-    weights: Weights
-    classes: tuple[str, ...]
-
-
 class AssignedStream(Message):
     binding_uid: str
     camera: Key
@@ -76,7 +71,7 @@ class AssignedStream(Message):
     checkpoint: Checkpoint | None = None
     """The previous owner's, for the new owner to start from."""
     learning: AssignedLearning | None = None
-    learned: LearnedModel | None = None
+    learned: ModelRef | None = None
     """To run in place of the pod's own model, once it is loaded."""
 
 

@@ -28,17 +28,27 @@ class Extractor:
 
     def extract(self, image: Image, size: tuple[int, int], found: Detections) -> Features:
         """`size` is the source frame's width and height."""
-        small = cv2.resize(image, (EMBEDDING_PX, EMBEDDING_PX), interpolation=cv2.INTER_AREA)
+        small = _shrunk(image)
         values: dict[Name, Floats] = {
             "light": _light(size, found.boxes[found.scores >= _COUNTED_SCORE]),
-            "hoc": _colour_histograms(np.asarray(small)),
+            "hoc": _colour_histograms(small),
             "hog": _gradient_histograms(image),
         }
         if self._session:
-            rgb = small[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 255
             # Squared, it is the few strong activations that count, and not the many weak ones.
-            values["embedding"] = np.square(self._session.run(None, {"rgb": rgb})[0])
+            values["embedding"] = np.square(self.embed(small))
         return Features.of(values, self.embedding_model)
+
+    def embed(self, image: Image) -> Floats:
+        """The embedding model's output, as one vector."""
+        assert self._session
+        rgb = _shrunk(image)[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 255
+        embedding: Floats = self._session.run(None, {"rgb": rgb})[0][0]
+        return embedding
+
+
+def _shrunk(image: Image) -> Image:
+    return np.asarray(cv2.resize(image, (EMBEDDING_PX, EMBEDDING_PX), interpolation=cv2.INTER_AREA))
 
 
 def _light(size: tuple[int, int], boxes: Floats) -> Floats:

@@ -12,8 +12,9 @@ import httpx
 from gecko_core.errors import ModelError
 from gecko_core.messages import Fault
 from gecko_core.protocol import sync
+from gecko_core.protocol.calls import ModelRef
 from gecko_core.protocol.pod_settings import PodSettings
-from gecko_core.protocol.sync import Assignment, LearnedModel, Receipt, Report
+from gecko_core.protocol.sync import Assignment, Receipt, Report
 from gecko_core.security.token_client import client_for
 from gecko_core.storage.weights import fetch_weights
 from gecko_core.vision.detectors import Detector
@@ -35,9 +36,7 @@ _STUCK_S = 60.0
 log = logging.getLogger(__name__)
 
 
-def load_detector(
-    settings: PodSettings, model: PodSettings | LearnedModel, cache: Path
-) -> Detector:
+def load_detector(settings: PodSettings, model: PodSettings | ModelRef, cache: Path) -> Detector:
     # After the first report, as it takes a while.
     from gecko_core.vision.detectors.yolox import YoloxDetector
 
@@ -169,7 +168,7 @@ class ModelPod:
             except httpx.HTTPError:
                 time.sleep(_RETRY_S)
 
-    def _load_learned(self, model: LearnedModel) -> Detector:
+    def _load_learned(self, model: ModelRef) -> Detector:
         """Its file is not kept, as a pod outlives many such models."""
         with TemporaryDirectory(dir=self._settings.data_dir) as cache:
             return load_detector(self._settings, model, Path(cache))

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 
 from gecko_core.messages import Fault
-from gecko_core.protocol.sync import Assignment, LearnedModel, StreamReport
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.protocol.sync import Assignment, StreamReport
 from gecko_core.vision.detectors import Detector
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.learning.client import LearningClient
@@ -26,7 +27,7 @@ class Engine:
         detector: Detector,
         publisher: Publisher,
         *,
-        load_learned: Callable[[LearnedModel], Detector],
+        load_learned: Callable[[ModelRef], Detector],
         clock: Callable[[], float] = time.time,
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gecko_core.errors import WeightsUnavailableError
 from gecko_core.messages import Fault
-from gecko_core.protocol.sync import LearnedModel
+from gecko_core.protocol.calls import ModelRef
 from gecko_core.vision.detectors import Detector
 
 log = logging.getLogger(__name__)
@@ -26,25 +26,23 @@ def fault_of(error: Exception) -> Fault:
 
 
 class LearnedModels:
-    def __init__(
-        self, load: Callable[[LearnedModel], Detector], on_loaded: Callable[[], None]
-    ) -> None:
+    def __init__(self, load: Callable[[ModelRef], Detector], on_loaded: Callable[[], None]) -> None:
         """`on_loaded` is called on another thread, whether or not the model could be loaded."""
         self._load, self._on_loaded = load, on_loaded
         self._loader = ThreadPoolExecutor(1, "models")
-        self._loads: dict[LearnedModel, Future[LoadedModel | Fault]] = {}
+        self._loads: dict[ModelRef, Future[LoadedModel | Fault]] = {}
 
     @property
     def faults(self) -> dict[str, Fault]:
         outcomes = {each.name: load.result() for each, load in self._loads.items() if load.done()}
         return {name: each for name, each in outcomes.items() if isinstance(each, Fault)}
 
-    def get(self, wanted: LearnedModel) -> LoadedModel | None:
+    def get(self, wanted: ModelRef) -> LoadedModel | None:
         load = self._loads.get(wanted)
         outcome = load.result() if load and load.done() else None
         return outcome if isinstance(outcome, LoadedModel) else None
 
-    def keep_only(self, wanted: Collection[LearnedModel]) -> None:
+    def keep_only(self, wanted: Collection[ModelRef]) -> None:
         """A model that has failed is tried again once it has been dropped and is wanted anew."""
         before = self._loads
         self._loads = {
@@ -57,7 +55,7 @@ class LearnedModels:
         self._loads = {}
         self._loader.shutdown(cancel_futures=True)
 
-    def _try(self, wanted: LearnedModel) -> LoadedModel | Fault:
+    def _try(self, wanted: ModelRef) -> LoadedModel | Fault:
         try:
             return LoadedModel(wanted.name, self._load(wanted))
         except Exception as error:  # one model's surprise must not end the other streams

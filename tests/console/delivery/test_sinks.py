@@ -57,7 +57,7 @@ def start(tmp_path):
                 closing(
                     Console(
                         store or Store(tmp_path),
-                        Options("http://console.example", settings=settings),
+                        Options("http://console.example", delivery=settings),
                     )
                 )
             )

@@ -5,7 +5,8 @@ import weakref
 import pytest
 
 from gecko_core.api.model import Weights
-from gecko_core.protocol.sync import Assignment, LearnedModel
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.protocol.sync import Assignment
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import builders, data
@@ -25,7 +26,7 @@ def rig(detector, cameras, walk):
 
     def assign(file=None, *, to=("gate",)):
         weights = file and Weights(uri=file, sha256="0" * 64)
-        learned = file and LearnedModel(name="expert", weights=weights, classes=COCO_CLASSES)
+        learned = file and ModelRef(name="expert", weights=weights, classes=COCO_CLASSES)
         streams = [
             builders.assigned(builders.camera(name, url), learned=learned if name in to else None)
             for name in ("gate", "yard")

@@ -2,17 +2,11 @@
 
 from collections import defaultdict
 
-from gecko_core.api import EdgeModel
 from gecko_core.names import digest
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.previews import is_preview
-from gecko_core.protocol.sync import (
-    AssignedLearning,
-    AssignedQuery,
-    AssignedStream,
-    Assignment,
-    LearnedModel,
-)
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.protocol.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
 
 
 def for_pods(builder: PlanBuilder) -> dict[tuple[str, str], Assignment]:
@@ -70,12 +64,8 @@ def _assigned(builder: PlanBuilder, stream: PlannedStream, epoch: int | None) ->
         queries=queries,
         epoch=epoch,
         learning=_learning(builder, stream),
-        learned=_learned(builder.snapshot.models[stream.learned]) if stream.learned else None,
+        learned=ModelRef.of(builder.snapshot.models[stream.learned]) if stream.learned else None,
     )
-
-
-def _learned(model: EdgeModel) -> LearnedModel:
-    return LearnedModel(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
 
 
 def _learning(builder: PlanBuilder, stream: PlannedStream) -> AssignedLearning | None:
