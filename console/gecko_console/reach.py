@@ -12,10 +12,11 @@ from pathlib import Path
 import httpx
 
 from gecko_core import urls
+from gecko_core.backoff import Backoff
 from gecko_core.errors import GeckoError
 from gecko_core.storage.object_store import open_store
 
-_RETRY_S = 2.0
+_RETRY = Backoff(first_s=2, longest_s=2)
 
 
 def try_server(url: str, trusted: Path | None) -> None:
@@ -44,14 +45,11 @@ def try_bucket(uri: str) -> None:
 
 
 def _problem(attempt: Callable[[], None], deadline_s: float) -> str | None:
-    while True:
-        try:
-            attempt()
-            return None
-        except GeckoError as error:
-            if time.monotonic() >= deadline_s:
-                return str(error)
-        time.sleep(_RETRY_S)
+    try:
+        _RETRY.attempts(GeckoError, within_s=deadline_s - time.monotonic())(attempt)
+    except GeckoError as error:
+        return str(error)
+    return None
 
 
 def main() -> None:

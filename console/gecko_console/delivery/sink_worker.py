@@ -1,7 +1,6 @@
 """One sink's thread: it sends what follows its cursor, and backs off while that fails."""
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -13,12 +12,14 @@ from gecko_console.delivery.transport import Transport
 from gecko_console.delivery.webhook import WebhookTransport
 from gecko_console.store import Store
 from gecko_console.store.tables import cursors
+from gecko_core.backoff import Backoff
 from gecko_core.errors import FaultError, StoreError
 from gecko_core.messages import Fault
 from gecko_core.protocol.console_sync import SinkAssignment, SinkHealth
 from gecko_core.protocol.events import Event, EventFilter
 from gecko_core.security.egress import Egress, Resolver, system_resolver
 
+_RETRY = Backoff(first_s=0.5, longest_s=30, jitter=0.25)
 _BATCH = 100
 _IDLE_S = 1.0
 _SAVE_IDLE_AFTER = 10_000
@@ -34,8 +35,7 @@ class DeliverySettings:
     egress: Egress
     resolver: Resolver = system_resolver
     max_backlog: int = 100_000
-    first_retry_s: float = 0.5
-    longest_retry_s: float = 30.0
+    retry: Backoff = _RETRY
 
 
 class SinkWorker:
@@ -84,23 +84,26 @@ class SinkWorker:
         self._thread.join(wait_s)
 
     def _run(self) -> None:
-        failures = 0
         while not self._stopping:
-            self._woken.clear()
-            try:
-                self._turn()
-                failures, self._fault = 0, None
-                self.seq = self._store.events.wait(self._assignment.query, self.seq, _IDLE_S)
-            except Exception as error:  # one sink's surprise must not end its deliveries
-                self._note(error)
-                self._hang_up()
-                delay_s = min(
-                    self._settings.first_retry_s * 2 ** min(failures, 16),
-                    self._settings.longest_retry_s,
-                )
-                self._woken.wait(delay_s * random.uniform(0.75, 1))
-                failures += 1
+            self._settings.retry.attempts(Exception, sleep=self._pause)(self._deliver)
         self._hang_up()
+
+    def _pause(self, seconds: float) -> None:
+        self._woken.wait(seconds)
+
+    def _deliver(self) -> None:
+        """Sends what is waiting, and then waits for more."""
+        if self._stopping:
+            return
+        self._woken.clear()
+        try:
+            self._turn()
+            self._fault = None
+            self.seq = self._store.events.wait(self._assignment.query, self.seq, _IDLE_S)
+        except Exception as error:  # one sink's surprise must not end its deliveries
+            self._note(error)
+            self._hang_up()
+            raise
 
     def _turn(self) -> None:
         self._bound_backlog()

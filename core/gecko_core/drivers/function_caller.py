@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
+from gecko_core.backoff import Backoff
 from gecko_core.errors import GeckoError
 from gecko_core.messages import Fault, Message
 from gecko_core.planner.snapshot import Answer, LearningState
 from gecko_core.protocol.calls import Request
 
-FIRST_RETRY_S = 1.0
-LONGEST_RETRY_S = 60.0
+_RETRY = Backoff(first_s=1, longest_s=60)
 _SELECTIONS_AT_ONCE = 4
 _FORGET_S = 86400.0
 
@@ -85,7 +85,7 @@ class FunctionCaller:
             fault = Fault(reason="FunctionFailed", message=f"{request.function}: {cause}")
             if fault != last.fault:
                 log.warning("%s", fault.message, exc_info=not isinstance(error, GeckoError))
-            delay_s = min(FIRST_RETRY_S * 2 ** min(last.failures, 16), LONGEST_RETRY_S)
+            delay_s = _RETRY.delay_s(last.failures)
             answer = replace(
                 last, fault=fault, failures=last.failures + 1, retry_at_s=self._clock() + delay_s
             )

@@ -8,9 +8,11 @@ import queue
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from gecko_core.api.model import Weights
+from gecko_core.backoff import Backoff
 from gecko_core.errors import GeckoError, ModelError
 from gecko_core.messages import Fault
 from gecko_core.storage.weights import fetch_weights
@@ -21,7 +23,7 @@ from gecko_core.vision.extraction import Extractor
 RECOUNT_S = 20.0
 _BACKLOG = 64
 _POLL_S = 0.02
-_RETRY_S = 2.0
+_RETRY = Backoff(first_s=2, longest_s=2)
 _REFETCH_S = 60.0
 
 log = logging.getLogger(__name__)
@@ -93,20 +95,20 @@ class LearningClient:
             self._extractor, self._fetched_s = self._extractor or Extractor(), time.monotonic()
 
     def _work(self) -> None:
-        zoo = None
         while True:
-            folder, example = self._backlog.get()
-            while True:
-                try:
-                    zoo = zoo or Zoo.at(self._zoo_uri)
-                    if example:
-                        zoo.add_example(folder, example)
-                    self._counts[folder], self.fault = (
-                        (len(zoo.store.keys(folder)), time.monotonic()),
-                        None,
-                    )
-                    break
-                except GeckoError as error:
-                    self.fault = Fault(reason="ZooUnavailable", message=str(error))
-                    time.sleep(_RETRY_S)
+            _RETRY.attempts(GeckoError)(self._store_and_count, *self._backlog.get())
             self._backlog.task_done()
+
+    def _store_and_count(self, folder: str, example: Example | None) -> None:
+        try:
+            if example:
+                self._zoo.add_example(folder, example)
+            self._counts[folder] = len(self._zoo.store.keys(folder)), time.monotonic()
+        except GeckoError as error:
+            self.fault = Fault(reason="ZooUnavailable", message=str(error))
+            raise
+        self.fault = None
+
+    @cached_property
+    def _zoo(self) -> Zoo:
+        return Zoo.at(self._zoo_uri)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+from gecko_core.backoff import Backoff
 from gecko_core.errors import ModelError
 from gecko_core.messages import Fault
 from gecko_core.protocol import sync
@@ -29,8 +30,7 @@ from gecko_edge.runtime.models import fault_of
 from gecko_edge.runtime.stream import Stream
 
 _RETRY_S = 0.5
-_MODEL_RETRY_S = 5.0
-_LONGEST_MODEL_RETRY_S = 60.0
+_MODEL_RETRY = Backoff(first_s=5, longest_s=60)
 _STUCK_S = 60.0
 
 log = logging.getLogger(__name__)
@@ -135,7 +135,7 @@ class ModelPod:
     def _serve(self) -> None:
         engine = Engine(
             self._settings.model,
-            self._warm_up(),
+            _MODEL_RETRY.attempts(ModelError)(self._load_own_model),
             self._shipper,
             load_learned=self._load_learned,
             clock=self._clock,
@@ -173,16 +173,11 @@ class ModelPod:
         with TemporaryDirectory(dir=self._settings.data_dir) as cache:
             return load_detector(self._settings, model, Path(cache))
 
-    def _warm_up(self) -> Detector:
-        delay_s = _MODEL_RETRY_S
-        while True:
-            try:
-                return load_detector(
-                    self._settings, self._settings, self._settings.data_dir / "models"
-                )
-            except ModelError as error:
-                self._fault = fault_of(error)
-                log.error("%s", error)
-                self._changed.set()
-            time.sleep(delay_s)
-            delay_s = min(2 * delay_s, _LONGEST_MODEL_RETRY_S)
+    def _load_own_model(self) -> Detector:
+        try:
+            return load_detector(self._settings, self._settings, self._settings.data_dir / "models")
+        except ModelError as error:
+            self._fault = fault_of(error)
+            log.error("%s", error)
+            self._changed.set()
+            raise

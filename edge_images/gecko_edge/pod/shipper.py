@@ -2,16 +2,16 @@
 
 import logging
 import threading
-import time
 
 import httpx
 from pydantic import TypeAdapter
 
+from gecko_core.backoff import Backoff, is_first
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Claim, Takeover
 from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.pod.outbox import Outbox
 
-_RETRY_S = 1.0
+_RETRY = Backoff(first_s=1, longest_s=1)
 _CLAIM_TIMEOUT_S = 1.0
 _NEVER_ACCEPTED = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.UNPROCESSABLE_ENTITY)
 _ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
@@ -38,19 +38,9 @@ class Shipper:
             return offered
 
     def run(self) -> None:
-        away = False
         while True:
             self._news.clear()
-            try:
-                shipped = self.ship_once()
-            except httpx.HTTPError as error:
-                if not away:
-                    log.warning("the console takes no events, so they are kept: %s", error)
-                away = True
-                time.sleep(_RETRY_S)
-                continue
-            away = False
-            if not shipped:
+            if not self._ship_until_taken():
                 self._news.wait()
 
     def ship_once(self) -> bool:
@@ -64,3 +54,14 @@ class Shipper:
             response.raise_for_status()
         self._outbox.acknowledge(last, refused=refused)
         return True
+
+    def _ship_until_taken(self) -> bool:
+        for attempt in _RETRY.attempts(httpx.HTTPError):
+            with attempt:
+                try:
+                    shipped = self.ship_once()
+                except httpx.HTTPError as error:
+                    if is_first(attempt):
+                        log.warning("the console takes no events, so they are kept: %s", error)
+                    raise
+        return shipped

@@ -1,15 +1,17 @@
 """Keeps one camera connected, and offers the frames that its sampler picks to the model."""
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, Protocol
 
+from tenacity import TryAgain
+
 from gecko_core import urls
 from gecko_core.api.camera import CameraSpec
+from gecko_core.backoff import Backoff, is_first, start_over
 from gecko_core.messages import Fault
 from gecko_core.protocol.sync import AssignedStream
 from gecko_edge.counters import Counters
@@ -22,8 +24,7 @@ from gecko_edge.media.clips import ClipCutter
 from gecko_edge.runtime.inference import InferenceClient, InferenceScheduler
 from gecko_edge.sampling.sampler import Pick, Sampler
 
-FIRST_RETRY_S = 0.5
-LONGEST_RETRY_S = 30.0
+RECONNECT = Backoff(first_s=0.5, longest_s=30, jitter=0.25)
 _HEALTHY_AFTER_S = 10.0
 _UNDECODABLE_AFTER = 100
 
@@ -46,11 +47,6 @@ class CaptureListener(InferenceClient, Protocol):
     def on_end(self) -> None: ...
 
     def on_change(self) -> None: ...
-
-
-def retry_delay_s(failures: int) -> float:
-    """Doubles, with jitter, so that cameras that failed together do not return together."""
-    return min(FIRST_RETRY_S * 2.0 ** min(failures, 16), LONGEST_RETRY_S) * random.uniform(0.75, 1)
 
 
 class Capture:
@@ -85,53 +81,56 @@ class Capture:
         self._stopping.set()
 
     def _run(self) -> None:
-        failures = 0
-        while not self._stopping.is_set():
-            began_s = time.monotonic()
-            try:
-                with self._open() as source:
-                    self._read(source)
-                self.fault = (
-                    Fault(reason="Truncated", message=source.warning) if source.warning else None
-                )
-                self.state = "Ended"
-                self._listener.on_change()
+        for attempt in RECONNECT.attempts(Exception, sleep=self._stopping.wait):
+            if self._stopping.is_set():
                 return
-            except SourceError as error:
-                fault = error.fault
-            except Exception as error:  # one camera's surprise must not end the others
-                fault = Fault(reason="Unreadable", message=f"unexpected {type(error).__name__}")
-            if self.state == "Streaming" and time.monotonic() - began_s > _HEALTHY_AFTER_S:
-                failures = 0
-            if fault != self.fault:
-                log.warning("camera %s: %s", self._stream.camera, fault.message)
-            self.state, self.fault, self.failed_s = "Failed", fault, self.failed_s or self._clock()
-            self._listener.on_change()
-            if not urls.scheme(self._stream.spec.url):
-                return  # a file will not mend
-            if not self._stopping.wait(retry_delay_s(failures)):
-                self._listener.counters.reconnects += 1
-            failures += 1
+            self._listener.counters.reconnects += self.state == "Failed"
+            began_s = time.monotonic()
+            with attempt:
+                try:
+                    self._read_to_end()
+                except Exception as error:  # one camera's surprise must not end the others
+                    if self.state == "Streaming" and time.monotonic() - began_s > _HEALTHY_AFTER_S:
+                        start_over(attempt)
+                    self._fail(error)
+                    if urls.scheme(self._stream.spec.url):  # a file will not mend
+                        raise
+
+    def _read_to_end(self) -> None:
+        with self._open() as source:
+            self._read(source)
+        self.fault = Fault(reason="Truncated", message=source.warning) if source.warning else None
+        self.state = "Ended"
+        self._listener.on_change()
+
+    def _fail(self, error: Exception) -> None:
+        unexpected = Fault(reason="Unreadable", message=f"unexpected {type(error).__name__}")
+        fault = error.fault if isinstance(error, SourceError) else unexpected
+        if fault != self.fault:
+            log.warning("camera %s: %s", self._stream.camera, fault.message)
+        self.state, self.fault, self.failed_s = "Failed", fault, self.failed_s or self._clock()
+        self._listener.on_change()
 
     @property
     def _has_clip_stream(self) -> bool:
         return bool(self._stream.spec.clips.url and urls.scheme(self._stream.spec.url))
 
     def _feed_clips(self) -> None:
-        spec, failures = self._stream.spec, 0
-        while not self._stopping.is_set():
-            try:
-                with self._tapped(
-                    spec.model_copy(update={"url": spec.clips.url}), self._cutter
-                ) as source:
-                    for _ in source.packets():
-                        failures = 0
-                        if self._stopping.is_set():
-                            return
-            except SourceError as error:
-                if not failures:
-                    log.warning("camera %s: clips.url: %s", self._stream.camera, error)
-            self._stopping.wait(retry_delay_s(failures := failures + 1))
+        spec = self._stream.spec.model_copy(update={"url": self._stream.spec.clips.url})
+        for attempt in RECONNECT.attempts(TryAgain, sleep=self._stopping.wait):
+            if self._stopping.is_set():
+                return
+            with attempt:
+                try:
+                    with self._tapped(spec, self._cutter) as source:
+                        for _ in source.packets():
+                            start_over(attempt)
+                            if self._stopping.is_set():
+                                return
+                except SourceError as error:
+                    if is_first(attempt):
+                        log.warning("camera %s: clips.url: %s", self._stream.camera, error)
+                raise TryAgain
 
     @contextmanager
     def _tapped(self, spec: CameraSpec, cutter: ClipCutter | None) -> Iterator[Source]:

@@ -2,6 +2,7 @@ import json
 import logging
 import socket
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from urllib.parse import quote
 
 import jinja2
@@ -22,6 +23,8 @@ from tests.harness.processes import eventually, free_port
 from tests.harness.servers.receivers import PASSWORD, Receiver
 
 LOGIN = Credentials(username="gecko", password=PASSWORD)
+
+RETRY = DeliverySettings.retry
 
 
 def assignment(name="hook", credentials=None, cameras=(), **sink):
@@ -51,7 +54,8 @@ def start(tmp_path):
 
         def started(*assignments, store=None, **settings):
             settings = DeliverySettings(
-                **{"egress": Egress(), "first_retry_s": 0.02, "longest_retry_s": 0.1} | settings
+                **{"egress": Egress(), "retry": replace(RETRY, first_s=0.02, longest_s=0.1)}
+                | settings
             )
             console = stack.enter_context(
                 closing(
@@ -108,7 +112,9 @@ def test_a_backlog_survives_a_restart_and_a_new_sink_gets_only_what_follows(star
 
 def test_retries_back_off(start, receiver, monkeypatch):
     receiver.status, delays_s = 500, []
-    console = start(assignment(webhook={"url": receiver.url}), first_retry_s=1, longest_retry_s=8)
+    console = start(
+        assignment(webhook={"url": receiver.url}), retry=replace(RETRY, first_s=1, longest_s=8)
+    )
     (worker,) = console.dispatcher._workers.values()
     monkeypatch.setattr(worker._woken, "wait", delays_s.append)
     send(console, [1])

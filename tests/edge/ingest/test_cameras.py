@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from gecko_core.api.credentials import Credentials
+from gecko_core.backoff import Backoff
 from gecko_core.protocol.sync import Assignment
 from gecko_edge.ingest import source
 from gecko_edge.runtime import capture
@@ -162,7 +163,7 @@ def test_each_failure_has_its_reason_and_shows_no_secret(
 
 
 def test_retries_back_off_to_a_limit():
-    delays = [capture.retry_delay_s(failures) for failures in (0, 1, 2, 3, 4, 5, 10_000)]
+    delays = [capture.RECONNECT.delay_s(failures) for failures in (0, 1, 2, 3, 4, 5, 10_000)]
     assert delays[:6] == sorted(delays[:6])
     assert delays[0] <= 0.5
     assert 20 < delays[-1] <= 30
@@ -244,7 +245,7 @@ def test_a_camera_that_stays_away_raises_offline_once_on_each_query_and_then_onl
 
 
 def test_a_thousand_failed_opens_leave_nothing_behind(detector, cameras, monkeypatch):
-    monkeypatch.setattr(capture, "retry_delay_s", lambda _: 0)
+    monkeypatch.setattr(capture, "RECONNECT", Backoff(0, 0))
     process = psutil.Process()
 
     def usage_after(opens):
