@@ -1,23 +1,10 @@
 """Reads a Kubernetes Node, from the API server or from a manifest."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gecko_core.errors import InvalidInputError
 from gecko_core.planner.snapshot import Node
-
-_UNITS = {
-    "": 1,
-    "m": 1e-3,
-    "k": 1e3,
-    "M": 1e6,
-    "G": 1e9,
-    "T": 1e12,
-    "Ki": 2**10,
-    "Mi": 2**20,
-    "Gi": 2**30,
-    "Ti": 2**40,
-}
 
 
 def node_of(body: Mapping[str, Any], tolerations: Sequence[Mapping[str, str]] = ()) -> Node:
@@ -38,17 +25,20 @@ def node_of(body: Mapping[str, Any], tolerations: Sequence[Mapping[str, str]] = 
         closed = "cordoned"
     elif barring:
         closed = "tainted"
-    memory = re.fullmatch(
-        r"([\d.]+)(\w*)", str((status.get("allocatable") or {}).get("memory", ""))
-    )
-    memory_mib = (
-        int(float(memory[1]) * _UNITS[memory[2]] / 2**20)
-        if memory and memory[2] in _UNITS
-        else None
-    )
-    return Node(
-        body["metadata"]["name"], dict(body["metadata"].get("labels") or {}), memory_mib, closed
-    )
+    name, labels = body["metadata"]["name"], body["metadata"].get("labels") or {}
+    memory = (status.get("allocatable") or {}).get("memory")
+    return Node(name, dict(labels), _mebibytes(memory, name) if memory else None, closed)
+
+
+def _mebibytes(quantity: str | float, node: str) -> int:
+    from kubernetes.utils import parse_quantity  # it takes a second to import
+
+    try:
+        return int(parse_quantity(quantity) / 2**20)
+    except (ValueError, OverflowError):
+        raise InvalidInputError(
+            f"Node {node}: memory {quantity!r} is not a quantity, such as 8Gi"
+        ) from None
 
 
 def _tolerates(toleration: Mapping[str, str], taint: Mapping[str, str]) -> bool:

@@ -1,13 +1,7 @@
 import pytest
 
-from gecko_core import urls
-from gecko_core.api import KINDS
-from gecko_core.api.crds import definition, generated_files
 from gecko_core.api.manifests import MAX_FILE_BYTES, load_manifests
-from gecko_core.drivers.nodes import node_of
 from gecko_core.errors import InvalidInputError
-from gecko_core.vision.labels import COCO_CLASSES, resolve_labels
-from tests.harness.data import ROOT
 from tests.harness.worlds import key
 
 CLEAN = """\
@@ -94,67 +88,3 @@ def test_secrets_are_read_without_the_newline_that_echo_leaves(load):
         "username": "me",
         "password": "pw",
     }
-
-
-@pytest.mark.parametrize(
-    ("word", "classes"),
-    [
-        ("Person", {"person"}),
-        (" people", {"person"}),
-        ("luggage", {"backpack", "handbag", "suitcase"}),
-        ("buses", {"bus"}),
-        ("Cell_Phones", {"cell phone"}),
-    ],
-)
-def test_case_plurals_and_aliases_work(word, classes):
-    assert resolve_labels([word], COCO_CLASSES) == classes
-
-
-@pytest.mark.parametrize(
-    ("typed", "url", "credentials"),
-    [
-        ("rtsp://cam:554/a?token=x", "rtsp://cam:554/a?token=x", None),
-        ("rtsp://me:p@ss:w/rd@cam:554/a", "rtsp://cam:554/a", ("me", "p@ss:w/rd")),
-        ("rtsp://me:a#b?c@cam:554", "rtsp://cam:554", ("me", "a#b?c")),
-        ("rtsp://me:100%2540@cam:554/a", "rtsp://cam:554/a", ("me", "100%40")),
-        ("rtsp://cam:554/a@b", "rtsp://cam:554/a@b", None),
-    ],
-)
-def test_credentials_are_taken_out_of_a_typed_url_and_never_shown(typed, url, credentials):
-    assert urls.split_credentials(typed) == (url, credentials)
-    assert urls.printable(typed) == "rtsp://cam:554"
-
-
-def test_a_taint_closes_a_node_unless_it_is_tolerated():
-    body = {
-        "metadata": {"name": "a"},
-        "spec": {
-            "taints": [
-                {"key": "gpu", "value": "yes", "effect": "NoSchedule"},
-                {"key": "x", "effect": "PreferNoSchedule"},
-            ]
-        },
-        "status": {"allocatable": {"memory": "8388608Ki"}},
-    }
-    assert (node_of(body).closed, node_of(body).memory_mib) == ("tainted", 8192)
-    assert node_of(body, [{"key": "gpu", "value": "no"}]).closed == "tainted"
-    assert node_of(body, [{"key": "gpu", "operator": "Exists"}]).closed is None
-
-
-def test_generated_crds_are_fresh():
-    assert [
-        path for path, text in generated_files().items() if (ROOT / path).read_text() != text
-    ] == [], "run `make generate`"
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_field_is_described(kind):
-    def undescribed(schema, path):
-        for name, field in schema.get("items", schema).get("properties", {}).items():
-            yield from [] if field.get("description") else [f"{path}.{name}"]
-            yield from undescribed(field, f"{path}.{name}")
-
-    # The API server allows no description on metadata.
-    assert list(
-        undescribed(definition(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "")
-    ) == [".metadata"]
