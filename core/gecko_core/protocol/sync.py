@@ -1,7 +1,7 @@
 """What a model pod and the operator say to each other.
 
 A pod posts a `Report` every second and on any change, and long-polls for its whole `Assignment`.
-Both sides ignore fields that they do not know, as their versions differ during an upgrade.
+Their versions differ during an upgrade, so both sides ignore fields that they do not know.
 """
 
 from typing import Any, Literal
@@ -15,6 +15,11 @@ from gecko_core.api.query import VideoQuerySpec
 from gecko_core.messages import Fault, Message
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.vision.features import Features
+
+PROTOCOL_VERSION = 1
+"""A pod states it when it asks for its assignment. A pod that states none has version 0."""
+IGNORES_UNKNOWN_FIELDS = 1
+"""From this version on, a pod is sure to ignore fields that it does not know."""
 
 REPORT_PATH = "/v1/report"
 ASSIGNMENT_PATH = "/v1/assignment"
@@ -79,6 +84,10 @@ class Assignment(Message):
     revision: str = ""
     streams: tuple[AssignedStream, ...] = ()
     embedding: Weights | None = None
+
+    def json_for(self, protocol: int) -> str:
+        """An older pod may refuse a field that is new, so it gets only those that are in use."""
+        return self.model_dump_json(exclude_defaults=protocol < IGNORES_UNKNOWN_FIELDS)
 
 
 class SelectionTrigger(Message):

@@ -156,7 +156,11 @@ class ModelPod:
         log.info("model %s is warm on %s", self._settings.model, engine.provider)
         self._heard.wait()  # frames are timed by the operator's clock
         while True:
-            asking = {"revision": engine.revision, "boot": self._boot_id}
+            asking = {
+                "revision": engine.revision,
+                "boot": self._boot_id,
+                "protocol": str(sync.PROTOCOL_VERSION),
+            }
             try:
                 response = self._operator.get(
                     sync.ASSIGNMENT_PATH,

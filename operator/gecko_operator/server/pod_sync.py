@@ -66,15 +66,17 @@ class PodSync:
 
     async def _assignment(self, request: web.Request) -> web.Response:
         pod = await self._authenticator.name(request)
+        try:
+            protocol = int(request.query.get("protocol", 0))
+        except ValueError:
+            raise web.HTTPBadRequest(text="protocol must be a whole number") from None
         with suppress(TimeoutError):
             async with asyncio.timeout(sync.LONG_POLL_S):
                 while True:
                     assignment = self._assignments.get((pod, request.query.get("boot", "")))
                     if assignment and assignment.revision != request.query.get("revision"):
                         granted = with_grants(self._keyring.grant_key, pod, assignment)
-                        # Pods of the release without TLS refuse a spec with fields that are new.
-                        body = granted.model_dump_json(exclude_defaults=not request.secure)
-                        return web.json_response(text=body)
+                        return web.json_response(text=granted.json_for(protocol))
                     await self._news[pod].wait()
         return web.Response(status=204)
 
