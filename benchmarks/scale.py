@@ -167,7 +167,11 @@ async def _be_a_pod(session: aiohttp.ClientSession, token: str) -> None:
             with suppress(aiohttp.ClientError):
                 async with session.get(
                     sync.ASSIGNMENT_PATH,
-                    params={"revision": pod.assignment.revision, "boot": "boot"},
+                    params={
+                        "revision": pod.assignment.revision,
+                        "boot": "boot",
+                        "protocol": sync.PROTOCOL_VERSION,
+                    },
                     headers=headers,
                 ) as response:
                     if response.status == 200:

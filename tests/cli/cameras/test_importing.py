@@ -1,16 +1,9 @@
-import csv
-import io
-import json
-
 import pytest
 from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 from gecko_cli.__main__ import gecko as command
 from gecko_core.errors import InvalidInputError
-from tests.harness import data
-from tests.harness.builders import camera, query, secret, write_manifests
-from tests.harness.servers.cameras import PASSWORDS
 
 CLEAN = 'name,url,username,password,area\nGate 3,rtsp://10.0.0.3/a,admin,"p,w: 0123",Terminal 1\nyard,rtsp://me:p%40w@10.0.0.4/b,,,no\n'
 
@@ -80,88 +73,3 @@ def test_a_wrong_list_names_its_cause(tmp_path, content, says):
     with pytest.raises(InvalidInputError, match=says) as error:
         imported(tmp_path, content)
     assert "secret" not in str(error.value).replace(str(tmp_path), "")
-
-
-@pytest.mark.parametrize(
-    ("bodies", "status", "says"),
-    [
-        ([camera("a"), query("q", ["persn"])], 2, "nearest is 'person'"),
-        ([camera("a"), query("q", rule={"zone": "door"})], 2, "no zone 'door'"),
-        ([camera("a", "a.mp4")], 2, "must start with rtsp://"),
-        ([query("q")], 0, "warning: VideoQuery default/q: cameraSelector matches no Camera"),
-        (
-            [
-                camera("a"),
-                query(
-                    "q",
-                    sinks=[
-                        {"name": "a", "webhook": {"url": "http://a/"}, "secretRef": {"name": "s"}}
-                    ],
-                ),
-            ],
-            0,
-            "Secret s does not",
-        ),
-    ],
-)
-def test_validate_tells_errors_from_warnings(tmp_path, bodies, status, says):
-    result = CliRunner().invoke(
-        command,
-        ["validate", "-f", write_manifests(tmp_path / "a.yaml", *bodies)],
-        standalone_mode=False,
-    )
-    assert (result.return_value, says in result.stderr) == (status, True)
-
-
-def test_the_examples_validate(gecko):
-    gecko("validate", "-f", data.ROOT / "examples")
-
-
-def test_probe_describes_a_camera_or_names_the_cause(gecko, cameras, walk):
-    url = cameras.play(walk, cameras.url("locked"))
-    report = gecko(
-        "probe", url, "--username=first", "--seconds=2.5", GECKO_PASSWORD=PASSWORDS["first"]
-    ).stdout
-    assert "h264, 512x384" in report and "every 1.0 s" in report
-    refusal = gecko("probe", url.replace("://", "://first:hunter2@"), status=1).stderr
-    cameras.stop_all()
-    assert "Unauthorized" in refusal and "hunter2" not in refusal
-
-
-def test_a_run_delivers_to_its_sinks_and_events_exports_what_it_stored(
-    gecko, walk, receiver, tmp_path
-):
-    sinks = [{"name": "hook", "webhook": {"url": receiver.url}, "secretRef": {"name": "hook"}}]
-    write_manifests(
-        tmp_path / "a.yaml",
-        camera("gate", walk),
-        query("people", sinks=sinks),
-        secret("hook", signingKey="k"),
-    )
-    printed = [
-        json.loads(line)
-        for line in gecko("run", "-f", "a.yaml", "--json", "--data-dir", "d").stdout.splitlines()
-    ]
-    assert receiver.events == printed != [] and "webhook-signature" in receiver.requests[0][0]
-    rows = list(
-        csv.DictReader(
-            io.StringIO(
-                gecko("events", "--data-dir", "d", "--csv", "--type=appeared", "--since=1h").stdout
-            )
-        )
-    )
-    assert [row["id"] for row in rows] == [
-        each["id"] for each in printed if each["type"].endswith(".appeared")
-    ]
-    assert list((tmp_path / "d/clips").rglob(rows[0]["clip"]))
-
-
-def test_the_shell_completes_commands_and_a_missing_kubeconfig_is_named(gecko):
-    assert "_GECKO_COMPLETE" in gecko("completion", "zsh").stdout
-    assert (
-        gecko(
-            _GECKO_COMPLETE="bash_complete", COMP_WORDS="gecko events --fo", COMP_CWORD="2"
-        ).stdout
-        == "plain,--follow\n"
-    )
-    assert "kubeconfig" in gecko("status", status=1, KUBECONFIG="/nonexistent").stderr

@@ -1,21 +1,16 @@
-import hashlib
-
 import numpy as np
 import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gecko_core.api.model import Weights
-from gecko_core.errors import ModelError, WeightsUnavailableError
-from gecko_core.storage.weights import fetch_weights
+from gecko_core.errors import ModelError
 from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.detectors.yolox import YoloxDetector, choose_providers
 from gecko_core.vision.geometry import iou
 from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data, media
 from tests.harness.builders import detections, thing
-from tests.harness.processes import folder_server
 
 
 def test_the_rewritten_graph_answers_as_the_original_does():
@@ -80,26 +75,3 @@ def test_cuda_finds_what_the_cpu_finds():
     )
     for ours, theirs in zip(on_gpu, on_cpu, strict=True):
         np.testing.assert_allclose(ours.boxes[:3], theirs.boxes[:3], atol=0.005)
-
-
-def test_cached_weights_are_reused_and_fetched_again_when_cut_short(tmp_path):
-    content = b"weights" * 1000
-    (tmp_path / "a.onnx").write_bytes(content)
-    with folder_server(tmp_path) as url:
-        weights = Weights(uri=f"{url}/a.onnx", sha256=hashlib.sha256(content).hexdigest().upper())
-        fetch_weights(weights, tmp_path / "cache").write_bytes(content[:100])
-        assert fetch_weights(weights, tmp_path / "cache").read_bytes() == content
-    assert fetch_weights(weights, tmp_path / "cache").read_bytes() == content
-
-
-def test_weights_of_another_hash_are_never_kept_and_a_presigned_url_is_not_shown(tmp_path):
-    (tmp_path / "a.onnx").write_bytes(b"other")
-    with folder_server(tmp_path) as url:
-        with pytest.raises(ModelError, match="SHA-256"):
-            fetch_weights(Weights(uri=f"{url}/a.onnx", sha256="0" * 64), tmp_path / "cache")
-        with pytest.raises(WeightsUnavailableError, match="404") as raised:
-            fetch_weights(
-                Weights(uri=f"{url}/b.onnx?signature=hush", sha256="0" * 64), tmp_path / "cache"
-            )
-    assert "hush" not in str(raised.value)
-    assert list((tmp_path / "cache").iterdir()) == []

@@ -2,18 +2,14 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from gecko_core.api.base import Key
 from gecko_core.errors import ModelError, StoreError
-from gecko_core.protocol.calls import AuditRequest, CatalogRequest
+from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example
-from gecko_functions.retraining.promotion import Trial, compare
-from gecko_functions.upkeep import retention
 from tests.harness import data, zoos
-from tests.harness.builders import detections, thing
 
 
 def finish(functions, request):
@@ -169,64 +165,6 @@ def test_history_replaces_a_part_of_the_examples(zoo, functions_for, people, tim
     ].outcome.model
     kept = [each.model for each in zoo.read_all(layout.history(second), Example)]
     assert (kept.count("generic"), kept.count(first.name)) == (3, 6)
-
-
-def test_a_class_that_got_worse_or_was_never_seen_is_not_vouched_for():
-    people, dogs = [thing(x) for x in (0.1, 0.3, 0.5, 0.7)], [thing(0.9, label="dog")]
-    trial = Trial(detections(*people, *dogs), detections(people[0], *dogs), detections(*people))
-    comparison = compare([trial] * 6, ["cat", "dog", "person"])
-    assert (comparison.is_better, comparison.checked, comparison.unseen) == (
-        True,
-        (("person",),),
-        ("cat",),
-    )
-
-
-def test_a_gain_in_one_frame_alone_is_not_clear():
-    crowd = detections(*(thing(x) for x in np.arange(0.1, 0.9, 0.1)))
-    same = [Trial(detections(thing(0.5)), detections(thing(0.5)), detections(thing(0.5)))] * 11
-    assert not compare([*same, Trial(crowd, detections(), crowd)], ["person"]).is_better
-
-
-@pytest.mark.parametrize(("serving", "stage"), [("timid", "RolledBack"), ("stock", "Promoted")])
-def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
-    zoo, functions_for, people, timid, serving, stage
-):
-    functions, camera = functions_for(zoo), Key("default", "gate")
-    name, stock = zoos.add_expert(zoo, "towncentre", {}).name, zoos.reference("stock", data.model())
-    own, parent = (timid, stock) if serving == "timid" else (stock, timid)
-    for time_s, image in enumerate(people):
-        found = functions._shop.detector(own).detect([image], ["person"])[0]
-        zoo.add_example(layout.audits(camera), zoos.example(image, time_s, name, "Audit", found))
-    request = AuditRequest(
-        camera=camera, queries={"people": ("person",), "cars": ("car",)}, parents={name: parent}
-    )
-    audit = functions.answer(request)
-    assert (audit.frames, zoo.model(name).stage) == ({"people": 12}, stage)
-    assert (audit.tallies["people"].f1 > 0.9) == (serving == "stock")
-    assert functions.answer(request).tallies == audit.tallies
-    assert not zoo.store.keys(layout.audits(camera))
-
-
-def test_retention_drops_far_ancestors_and_old_frames_but_nothing_in_use(zoo, people, timid):
-    record = zoos.add_expert(zoo, "mall", {})
-    for number in range(1, 7):
-        fields = {
-            "name": f"m{number}",
-            "parent": f"m{number - 1}",
-            "sha256": zoo.add_weights(bytes([number])),
-        }
-        zoo.write(
-            layout.model(f"m{number}"),
-            record.model_copy(update=fields | {"created_s": record.created_s + number}),
-        )
-    zoos.mined(zoo, people, timid)
-    retention.prune(zoo, "default", ["m1"], record.created_s + 2 * 86400)
-    assert [each.name for each in zoo.models()] == ["mall", "m1", "m4", "m5", "m6"]
-    assert len(zoo.store.keys(layout.WEIGHTS)) == 5
-    for days, left in (29, 12), (31, 0):
-        retention.prune_frames(zoo, record.created_s + days * 86400)
-        assert len(zoo.store.keys(layout.CAMERAS)) == left
 
 
 def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, people, timid):

@@ -1,0 +1,26 @@
+import pytest
+
+from gecko_core.api.base import Key
+from gecko_core.protocol.calls import AuditRequest
+from gecko_core.storage.zoo import layout
+from tests.harness import data, zoos
+
+
+@pytest.mark.parametrize(("serving", "stage"), [("timid", "RolledBack"), ("stock", "Promoted")])
+def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
+    zoo, functions_for, people, timid, serving, stage
+):
+    functions, camera = functions_for(zoo), Key("default", "gate")
+    name, stock = zoos.add_expert(zoo, "towncentre", {}).name, zoos.reference("stock", data.model())
+    own, parent = (timid, stock) if serving == "timid" else (stock, timid)
+    for time_s, image in enumerate(people):
+        found = functions._shop.detector(own).detect([image], ["person"])[0]
+        zoo.add_example(layout.audits(camera), zoos.example(image, time_s, name, "Audit", found))
+    request = AuditRequest(
+        camera=camera, queries={"people": ("person",), "cars": ("car",)}, parents={name: parent}
+    )
+    audit = functions.answer(request)
+    assert (audit.frames, zoo.model(name).stage) == ({"people": 12}, stage)
+    assert (audit.tallies["people"].f1 > 0.9) == (serving == "stock")
+    assert functions.answer(request).tallies == audit.tallies
+    assert not zoo.store.keys(layout.audits(camera))
