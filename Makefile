@@ -5,18 +5,26 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: install demo test test-py310 lint format generate e2e bench evaluate soak tools
 
-install: .venv/installed
-
-.venv/installed: pyproject.toml
+.venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[all,dev]"
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing all of Gecko and its tools into .venv. That is about 7 GB, most of it torch."
+	$(BIN)/pip install --editable ".[all,dev]"
+	@touch $@ .venv/installed-edge
+
+.venv/installed-edge: pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing the detector and the video decoder into .venv."
+	$(BIN)/pip install --editable ".[edge]"
 	@touch $@
 
 tools:
 	@scripts/install-tools
 
-demo: install
+demo: .venv/installed-edge
 	$(BIN)/python scripts/demo.py
 
 test: install tools

@@ -5,10 +5,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import av
 import httpx
+
+from gecko_cli.local.models import ModelChoice
+from gecko_core.errors import WeightsUnavailableError
+from gecko_core.storage.weights import GENERIC_WEIGHTS
 
 BUILD = Path("build")
 VTEST_URL = "https://raw.githubusercontent.com/opencv/opencv/4.x/samples/data/vtest.avi"
@@ -25,6 +30,7 @@ def main() -> int:
         footage = BUILD / "vtest.avi"
         if not footage.exists():
             fetch_start_of_vtest(footage)
+    prepare_model()
     video = BUILD / "demo.mp4"
     arguments = ["run", str(footage), "--find", "person", "--video", str(video)]
     print("gecko", *arguments, flush=True)
@@ -32,6 +38,20 @@ def main() -> int:
     if status == 0:
         print(f"Wrote {video}. The footage is from PETS 2009, University of Reading.")
     return status
+
+
+def prepare_model() -> None:
+    """Where the small detector cannot be downloaded, the golden model stands in, and needs torch."""
+    try:
+        ModelChoice().locate(GENERIC_WEIGHTS)
+    except WeightsUnavailableError as error:
+        if not find_spec("torch"):
+            print(
+                f"The detector is out of reach: {error}. Installing torch, which is several GB, to run "
+                "a slower one. To avoid that, press Ctrl-C and put yolox_nano.onnx in $GECKO_MODELS.",
+                flush=True,
+            )
+            subprocess.run([sys.executable, "-m", "pip", "install", "-e", ".[golden]"], check=True)
 
 
 def fetch_start_of_vtest(target: Path) -> None:

@@ -21,7 +21,8 @@ from gecko_cli.commands.run import run
 from gecko_cli.commands.status import status
 from gecko_cli.commands.validate import validate
 from gecko_cli.commands.zoo import zoo
-from gecko_core.errors import GeckoError, InvalidInputError, NotInstalledError
+from gecko_cli.extras import NotInstalledError
+from gecko_core.errors import GeckoError, InvalidInputError
 
 
 @click.group(
@@ -66,7 +67,7 @@ def main() -> None:
     except GeckoError as error:
         _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
     except ModuleNotFoundError as error:
-        _fail(str(NotInstalledError(error)), 1)
+        _fail(str(NotInstalledError.explaining(error)), 1)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

@@ -11,15 +11,6 @@ class InvalidInputError(GeckoError):
     """A command, a label or a manifest is wrong, so trying again cannot help."""
 
 
-class NotInstalledError(GeckoError):
-    """The command needs an extra that was left out."""
-
-    def __init__(self, missing: ModuleNotFoundError) -> None:
-        super().__init__(
-            f'{missing.name} is not installed; in Gecko\'s folder, run: pip install ".[all]"'
-        )
-
-
 class ModelError(GeckoError):
     """Weights are damaged, or are not a detector that Gecko can run."""
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gecko_cli import extras
 from gecko_cli.options import FOLDER, find_option, model_option, provider_option, threads_option
 
 
@@ -36,6 +37,8 @@ def learn(
     steps: int | None,
 ) -> int:
     """Retrain the model for the scene of each recording. After an interruption, run it again."""
+    extras.require("functions")
+
     from gecko_cli.local.learn import learn_from_recordings
     from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.sources import manifests_for

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gecko_cli import extras
 from gecko_cli.options import (
     FILE,
     find_option,
@@ -59,6 +60,7 @@ def run(
     """Find objects in files or live cameras. Ctrl-C ends a live run."""
     if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
+    extras.require("edge", *(["console"] if data_dir or console else []))
 
     from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.run import Outputs, run_queries

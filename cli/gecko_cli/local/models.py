@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -39,10 +40,12 @@ class ModelChoice:
             if not generic:
                 raise
             golden = golden_name()
-            warn(
-                f"{error}, so the much slower {golden} runs instead; "
-                "put yolox_nano.onnx in $GECKO_MODELS, or give --model"
-            )
+            advice = "put yolox_nano.onnx in $GECKO_MODELS, or give --model"
+            if not golden.endswith(".onnx") and not find_spec("torch"):
+                raise WeightsUnavailableError(
+                    f"{error}; {advice}, or install Gecko's extra golden to run the much slower {golden}"
+                ) from None
+            warn(f"{error}, so the much slower {golden} runs instead; {advice}")
             return golden, load_golden(golden)
         name = path.stem if path is self.path else model.name
         return name, YoloxDetector(path, model.spec.classes, self.provider, self.threads)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from gecko_cli.extras import NotInstalledError
 from gecko_cli.local.models import ModelChoice, cache_folder, golden_name
-from gecko_core.errors import NotInstalledError
 from gecko_core.messages import Message
 from gecko_core.protocol.calls import Request
 from gecko_core.storage.zoo import Zoo
@@ -32,4 +32,4 @@ class LocalZoo:
         try:
             return self._functions.answer(request)
         except ModuleNotFoundError as error:
-            raise NotInstalledError(error) from None
+            raise NotInstalledError.explaining(error) from None
