@@ -14,7 +14,7 @@ def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
     name, stock = zoos.add_expert(zoo, "towncentre", {}).name, zoos.reference("stock", data.model())
     own, parent = (timid, stock) if serving == "timid" else (stock, timid)
     for time_s, image in enumerate(people):
-        found = functions._shop.detector(own).detect([image], ["person"])[0]
+        found = functions._models.detector(own).detect([image], ["person"])[0]
         zoo.add_example(layout.audits(camera), zoos.example(image, time_s, name, "Audit", found))
     request = AuditRequest(
         camera=camera, queries={"people": ("person",), "cars": ("car",)}, parents={name: parent}

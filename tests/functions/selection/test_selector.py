@@ -66,7 +66,7 @@ def test_the_predictor_takes_over_and_a_damaged_one_gives_way(zoo, functions_for
     functions = functions_for(zoo)
     add_experts(zoo, CLIPS)
     assert scoring.catch_up(
-        functions._shop, "default", zoos.reference("generic", data.model()), float("inf")
+        functions._models, "default", zoos.reference("generic", data.model()), float("inf")
     )
     assert [ask(functions, clip) for clip in CLIPS] == [(clip, "Predictor") for clip in CLIPS]
     zoo.store.put(layout.predictor("default"), b"junk")
