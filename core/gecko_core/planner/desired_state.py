@@ -1,12 +1,11 @@
 """The desired state: which cameras must be attached, for which queries, to which model."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from gecko_core.api import Camera, EdgeModel, VideoQuery
+from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import StreamBindingStatus
 from gecko_core.api.credentials import Credentials
@@ -19,10 +18,10 @@ from gecko_core.planner.candidates import (
     LabelsByModel,
     base_model,
     covering_models,
-    generality,
     learned_model,
     question,
 )
+from gecko_core.planner.sharing import Group, group_queries
 from gecko_core.planner.snapshot import Snapshot
 
 _UNBOUND = StreamBindingStatus()
@@ -47,11 +46,6 @@ class DesiredStream:
     @property
     def mines(self) -> bool:
         return self.learning is not None and not any(query.spec.model for query in self.queries)
-
-
-class _Group(NamedTuple):
-    queries: tuple[VideoQuery, ...]
-    candidates: list[EdgeModel]
 
 
 @dataclass
@@ -109,13 +103,18 @@ def _desired_streams(
     barred: defaultdict[Key, set[str]] = defaultdict(set)
     for key, model in postponed:
         barred[key].add(model)
-    covers: dict[tuple[Key, ...], list[_Group]] = {}
+    slots: defaultdict[Key, dict[str, int]] = defaultdict(dict)
+    for key, binding in snapshot.bindings.items():
+        own = dict.fromkeys(binding.spec.queries, binding.spec.slot)
+        slots[Key(key.namespace, binding.spec.camera)] |= own
+    groups: dict[object, list[Group]] = {}  # many cameras have the same queries
     for camera_key, queries in sorted(asking.items()):
-        camera, together = snapshot.cameras[camera_key], tuple(query.key for query in queries)
-        if together not in covers:
-            covers[together] = _cover(queries, known, snapshot.models)
+        camera, present = snapshot.cameras[camera_key], slots[camera_key]
+        alike = tuple((query.key, present.get(query.name)) for query in queries)
+        if alike not in groups:
+            groups[alike] = group_queries(queries, known.labels, snapshot.models, present)
         reference = camera.spec.credentials_secret_ref
-        for slot, (served, candidates) in enumerate(covers[together]):
+        for slot, served, candidates in groups[alike]:
             key = Key(camera_key.namespace, binding_name(camera.name, slot))
             status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
             pod = snapshot.pods.get(status.owner.pod) if status.owner else None
@@ -172,21 +171,6 @@ def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
     if rule.line and all(line.name != rule.line for line in camera.spec.lines):
         return Fault(reason="LineNotFound", message=f"there is no line {rule.line!r}")
     return None
-
-
-def _cover(
-    queries: Sequence[VideoQuery], known: DesiredState, models: Mapping[str, EdgeModel]
-) -> list[_Group]:
-    """As few attachments as a greedy cover gives: nearly always one."""
-    groups = []
-    while queries:
-        counts = Counter(name for query in queries for name in known.labels[query.key])
-        widest = min(counts, key=lambda name: (-counts[name], generality(models[name])))
-        served = tuple(query for query in queries if widest in known.labels[query.key])
-        names = set.intersection(*(set(known.labels[query.key]) for query in served))
-        groups.append(_Group(served, sorted((models[name] for name in names), key=generality)))
-        queries = [query for query in queries if widest not in known.labels[query.key]]
-    return groups
 
 
 def _learning(queries: Sequence[VideoQuery], among: Sequence[VideoQuery]) -> Learning | None:

@@ -202,3 +202,26 @@ def test_learned_demand_reaches_status_and_guides_placement_after_a_restart():
     world.watch("two", "three")
     world.step()
     assert world.spread() == {"a": 2, "b": 1}
+
+
+def test_a_query_keeps_its_binding_while_queries_for_other_models_come_and_go():
+    def homes():
+        world.run(10)
+        return {
+            name: (k.name, b.status.epoch)
+            for k, b in world.state.bindings.items()
+            for name in b.spec.queries
+        }
+
+    world = World(a="orin")
+    world.apply(
+        model("fire", classes=["smoke", "person"]),
+        camera("one"),
+        query("cars", ["car"]),
+        query("people"),
+    )
+    before = homes()
+    world.apply(query("smoke", ["smoke"]), query("fumes", ["smoke"]))
+    assert homes() == before | {"smoke": ("one-1", 1), "fumes": ("one-1", 1)}
+    del world.state.queries[key("cars")], world.state.queries[key("people")]
+    assert homes() == {"smoke": ("one-1", 1), "fumes": ("one-1", 1)}
