@@ -43,7 +43,7 @@ class SimulatedPod:
     ) -> Report:
         if now_s < self.warm_at_s:
             return Report(boot_id=self.boot_id)
-        shares = [share(stream.camera) for stream in self.assignment.streams]
+        shares = [0 if fault(each) else share(each.camera) for each in self.assignment.streams]
         served = 1 / max(1.0, sum(shares))
         streams = {
             stream.binding_uid: _stream_report(

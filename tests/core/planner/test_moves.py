@@ -351,3 +351,18 @@ def test_limits_hold_every_stream_has_an_owner_or_a_reason_and_the_plan_settles(
     assert set(world.state.pods) == {
         b.status.owner.pod for b in world.state.bindings.values() if b.status.owner
     }
+
+
+def test_an_overloaded_node_gives_up_a_camera_that_carries_load_and_not_an_offline_one():
+    world = World(a="orin")
+    world.watch("dark", priority=1)
+    world.watch("busy", "busier")
+    world.camera_fault = lambda stream: (
+        Fault(reason="Stalled", message="") if stream.camera.name == "dark" else None
+    )
+    world.run(20)
+    world.add_node("b", "orin")
+    world.demand_factors = {key("busy"): 9, key("busier"): 9}
+    world.run(60)
+    assert (world.binding("dark").owner.node, world.binding("dark").epoch) == ("a", 1)
+    assert world.spread() == {"a": 2, "b": 1}

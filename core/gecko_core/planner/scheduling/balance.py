@@ -154,6 +154,8 @@ def _relieve(builder: PlanBuilder, fleet: Fleet, node: int) -> list[PlannedStrea
         past_limit = fleet.exceeded(node)
         if moved and not past_limit and fleet.load[node] <= LOAD_AFTER_FORK:
             break
+        if not past_limit and not _is_streaming(builder, stream):
+            continue  # it is booked some load, but moving it would free none
         among = fleet.eligible(stream) & ~fleet.avoided[stream.desired.base]
         among[node] = False
         if past_limit:
@@ -175,6 +177,11 @@ def _relieve(builder: PlanBuilder, fleet: Fleet, node: int) -> list[PlannedStrea
         fleet.remove(stream, node)
         stream.owner = None
     return moved
+
+
+def _is_streaming(builder: PlanBuilder, stream: PlannedStream) -> bool:
+    report = builder.report_of(stream, stream.pod)
+    return report is not None and report.state == "Streaming"
 
 
 def _is_replacing_a_pod(builder: PlanBuilder, node: str) -> bool:
