@@ -79,13 +79,13 @@ class Kube:
             raise ApiUnavailableError(
                 f"the API server did not answer ({type(error).__name__})"
             ) from None
-        if response.status >= 500 or response.status == 429:
-            raise ApiUnavailableError(f"the API server answered {response.status}")
         if response.status >= 400:
             is_status = content.startswith(b"{")
-            raise ApiRefusedError(
-                response.status,
-                json.loads(content)["message"] if is_status else f"{path}: HTTP {response.status}",
+            cause = (
+                json.loads(content)["message"] if is_status else f"{path}: HTTP {response.status}"
             )
+            if response.status >= 500 or response.status == 429:
+                raise ApiUnavailableError(f"the API server answered {response.status}: {cause}")
+            raise ApiRefusedError(response.status, cause)
         answer: Body = json.loads(content)
         return answer

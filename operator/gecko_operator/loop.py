@@ -64,6 +64,7 @@ class Reconciler:
         self._listening_since_s = time.time()
         self._turned_s = time.monotonic()
         self._relist_at_s = 0.0
+        self._has_models = False
 
     async def run(self) -> None:
         server = web.AppRunner(self._pod_sync.app, access_log=None, shutdown_timeout=0.1)
@@ -99,9 +100,11 @@ class Reconciler:
                 await asyncio.wait_for(self._changed.wait(), _TICK_S)
 
     async def _turn(self) -> None:
-        if time.monotonic() >= self._relist_at_s:
+        relists = time.monotonic() >= self._relist_at_s
+        if relists or not self._has_models:
+            self._has_models = await self._writer.install_models()
+        if relists:
             await asyncio.to_thread(self._keyring.refresh)
-            await self._writer.install_models()
             await self._relist()
             if not self.listed.is_set():  # only now can pods be heard
                 self._listening_since_s = time.time()

@@ -1,7 +1,8 @@
 """Stores a plan in the API server.
 
 Every write names the resource version or the uid that it was planned from. One that loses a race is
-simply dropped: the change that beat it wakes the loop, which plans again.
+simply dropped: the change that beat it wakes the loop, which plans again. One that fails, as under a
+broken admission webhook, stops no other.
 """
 
 import asyncio
@@ -9,10 +10,12 @@ import logging
 from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from http import HTTPStatus
+from itertools import starmap
 
 from gecko_core.api import AnyResource, EdgeModel, StreamBinding
 from gecko_core.api.base import Key
-from gecko_core.kube import ApiRefusedError, Body, Kube
+from gecko_core.api.model import EdgeModelSpec
+from gecko_core.kube import ApiRefusedError, ApiUnavailableError, Body, Kube
 from gecko_core.messages import Fault
 from gecko_core.names import API_VERSION
 from gecko_core.planner import Plan, Snapshot
@@ -27,6 +30,11 @@ from gecko_operator.settings import Settings
 _RETRY_REFUSED_S = 30.0
 _AT_ONCE = 8
 _STATUSES_PER_ROUND = 300  # so that a flood of them does not hold up a handover
+_QUERIES: dict[str, dict[str, object]] = {
+    "POST": {"fieldManager": "gecko"},
+    "PUT": {"fieldManager": "gecko"},
+    "PATCH": {"fieldManager": "gecko-chart", "force": True},
+}
 _LOST_RACE = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
 
 log = logging.getLogger(__name__)
@@ -44,20 +52,13 @@ class Writer:
         }
         return [pod for pod, _ in self._refused.values()]
 
-    async def install_models(self) -> None:
-        for name, spec in self._settings.models.items():
-            body = {"apiVersion": API_VERSION, "kind": "EdgeModel", "metadata": {"name": name}}
-            body["spec"] = spec.model_dump(mode="json", exclude_unset=True)
-            path, query = (
-                OURS[EdgeModel].path_in(None, name),
-                {"fieldManager": "gecko-chart", "force": True},
-            )
-            await asyncio.to_thread(self._kube.call, "PATCH", path, body, query)
+    async def install_models(self) -> bool:
+        """Applies the chart's EdgeModels, and tells whether all were accepted."""
+        return await _all(starmap(self._install_model, self._settings.models.items()))
 
     async def apply(self, plan: Plan, snapshot: Snapshot, now_s: float) -> None:
         if plan.create_pods:
-            path = DEPLOYMENTS.path_in(self._settings.namespace, self._settings.deployment)
-            owner_uid = (await self._call("GET", path))["metadata"]["uid"]
+            owner_uid = (await self._own_deployment())["metadata"]["uid"]
             await _all(
                 self._create_pod(pod, snapshot, owner_uid, now_s) for pod in plan.create_pods
             )
@@ -71,6 +72,11 @@ class Writer:
             await _all(map(self._delete_pod, plan.delete_pods))
         await _all(self._announce(notice, now_s) for notice in plan.notices)
         await _all(map(self._write_status, plan.write_statuses[:_STATUSES_PER_ROUND]))
+
+    async def _install_model(self, name: str, spec: EdgeModelSpec) -> None:
+        body = {"apiVersion": API_VERSION, "kind": "EdgeModel", "metadata": {"name": name}}
+        body["spec"] = spec.model_dump(mode="json", exclude_unset=True)
+        await self._call("PATCH", OURS[EdgeModel].path_in(None, name), body)
 
     async def _create_pod(self, pod: Pod, snapshot: Snapshot, owner_uid: str, now_s: float) -> None:
         device = snapshot.device_of(pod.node)
@@ -171,8 +177,18 @@ class Writer:
         await self._call("POST", f"/api/v1/namespaces/{about.key.namespace}/events", event)
 
     async def _call(self, method: str, path: str, body: object = None) -> Body:
-        query = {"fieldManager": "gecko"} if method in ("POST", "PUT") else None
-        return await asyncio.to_thread(self._kube.call, method, path, body, query)
+        """A failure counts as this write's alone if the API server can still be read."""
+        try:
+            return await asyncio.to_thread(
+                self._kube.call, method, path, body, _QUERIES.get(method)
+            )
+        except ApiUnavailableError as error:
+            await self._own_deployment()
+            raise ApiRefusedError(HTTPStatus.INTERNAL_SERVER_ERROR, str(error)) from None
+
+    async def _own_deployment(self) -> Body:
+        path = DEPLOYMENTS.path_in(self._settings.namespace, self._settings.deployment)
+        return await asyncio.to_thread(self._kube.call, "GET", path)
 
 
 async def _all(writes: Iterable[Awaitable[None]]) -> bool:
