@@ -15,6 +15,10 @@ class ModelError(GeckoError):
     """Weights are damaged, or are not a detector that Gecko can run."""
 
 
+class CannotLearnError(ModelError):
+    """The golden model lacks a class, or the parent cannot be trained. Trying again cannot help."""
+
+
 class WeightsUnavailableError(ModelError):
     """Weights could not be fetched."""
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from gecko_core.api.model import Weights
-from gecko_core.errors import ModelError
+from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.weights import fetch_weights
 from gecko_core.storage.zoo import Zoo, layout
@@ -44,13 +44,18 @@ class ModelCache:
         with self._labelling:
             golden = self._golden
             if unknown := set(classes) - set(golden.classes):
-                raise ModelError(
+                raise CannotLearnError(
                     f"the golden model {self.settings.golden_model} knows no {min(unknown)}"
                 )
             if not isinstance(golden, YoloxDetector):
                 return golden.detect([picture(example)], classes)[0]
             found = golden.detect([scaled(picture(example), golden.input_px)], classes)[0]
             return found[found.scores >= REPORTED_SCORE]
+
+    def labellable(self, classes: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of `classes` that the golden model knows."""
+        with self._labelling:
+            return tuple(each for each in classes if each in self._golden.classes)
 
     def detect(self, model: ModelRef, example: Example, classes: tuple[str, ...]) -> Detections:
         detector = self.detector(model)

@@ -143,7 +143,8 @@ class PlanBuilder:
 
     def models_in_use(self) -> tuple[str, ...]:
         pinned = {query.spec.model for query in self.snapshot.queries.values() if query.spec.model}
-        return tuple(sorted(pinned | self.running_models()))
+        wanted = {stream.desired.model for stream in self.streams.values()}
+        return tuple(sorted(pinned | wanted | self.running_models()))
 
     def running_models(self) -> set[str]:
         own = {stream.owner.model for stream in self.streams.values() if stream.owner}

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
-from gecko_core.protocol.calls import RetrainRequest
 from gecko_core.protocol.sync import Checkpoint, SelectionTrigger
 from gecko_core.storage.zoo.layout import TrainingKey
 
@@ -21,7 +20,6 @@ class Cost:
 
 @dataclass(frozen=True)
 class QueuedRetraining:
-    request: RetrainRequest
     binding: Key
     queued_s: float
 

@@ -49,6 +49,10 @@ class Outcome(Message):
     after: Tally = Tally()
     trained_frames: int = 0
     held_out_frames: int = 0
+    failed: bool = False
+    """Whether the retraining was impossible. Its examples are then kept."""
+    classes: tuple[str, ...] = ()
+    """What it was for."""
 
 
 Step = Literal["Labelling", "Training", "Checking", "Publishing", "Scoring", "Filing", "Done"]

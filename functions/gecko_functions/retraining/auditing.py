@@ -50,7 +50,7 @@ def audit(models: ModelCache, request: AuditRequest) -> Audit:
 
 
 def _check(models: ModelCache, request: AuditRequest, key: str, example: Example) -> AuditedFrame:
-    classes, found = example.classes, example.found.detections
+    classes, found = models.labellable(example.classes), example.found.detections
     golden, parent = models.label(example, classes), request.parents.get(example.model)
     return AuditedFrame(
         key=key,

@@ -23,7 +23,7 @@ def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
     run, version = zoo.read_versioned(key, RetrainingRun)
     following = (
         Steps(models, request, run).take()
-        if run and run.step != "Done"
+        if run and _goes_on(run, request)
         else _begin(models, request)
     )
     if following is None:
@@ -36,6 +36,17 @@ def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
     return ahead.progress
 
 
+def _goes_on(run: RetrainingRun, request: RetrainRequest) -> bool:
+    """Until it has a result, a run for other classes or other weights gives way to a new one."""
+    return run.step != "Done" and (
+        run.outcome is not None or run.id == _id_for(request, run.chosen)
+    )
+
+
+def _id_for(request: RetrainRequest, chosen: tuple[str, ...]) -> str:
+    return digest(request.parent.weights.sha256, request.classes, chosen, length=8)
+
+
 def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
     recipe, waiting = (
         models.settings.recipe,
@@ -46,7 +57,7 @@ def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
     places = np.linspace(0, len(waiting) - 1, min(len(waiting), recipe.labelled_frames)).round()
     chosen = tuple(waiting[int(place)] for place in places)
     return RetrainingRun(
-        id=digest(request.parent.weights.sha256, request.classes, chosen, length=8),
+        id=_id_for(request, chosen),
         recipe=recipe,
         classes=request.classes,
         consumed=tuple(waiting),

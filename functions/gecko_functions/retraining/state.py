@@ -29,4 +29,5 @@ class RetrainingRun(Message):
             "Training": (self.trained_steps, self.recipe.steps),
         }
         done, total = counts.get(self.step, (0, 0))
-        return Progress(step=self.step, done=done, total=total, outcome=self.outcome)
+        outcome = self.outcome and self.outcome.model_copy(update={"classes": self.classes})
+        return Progress(step=self.step, done=done, total=total, outcome=outcome)

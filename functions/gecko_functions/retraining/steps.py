@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Sequence
 
+from gecko_core.errors import CannotLearnError
 from gecko_core.names import shorten
 from gecko_core.protocol.calls import ModelRef, Outcome, RetrainRequest, Step
 from gecko_core.storage.zoo import layout
@@ -32,7 +33,11 @@ class Steps:
             "Scoring": self._score,
             "Filing": self._file,
         }
-        return self._run.model_copy(update=steps[self._run.step]())
+        try:
+            return self._run.model_copy(update=steps[self._run.step]())
+        except CannotLearnError as error:
+            outcome = Outcome(message=str(error), failed=True)
+            return self._run.model_copy(update={"step": "Done", "outcome": outcome})
 
     def _label(self) -> dict[str, object]:
         run, labels = self._run, dict(self._run.labels)

@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gecko_core.errors import ModelError
+from gecko_core.errors import CannotLearnError
 from gecko_core.vision.detectors.graph import Graph
 
 Operation = Callable[..., Tensor]
@@ -24,7 +24,9 @@ class Network(nn.Module):
     def __init__(self, graph: Graph) -> None:
         super().__init__()
         if not graph.resizable:
-            raise ModelError("only a graph in the layout of YOLOX's own export can be retrained")
+            raise CannotLearnError(
+                "only a graph in the layout of YOLOX's own export can be retrained"
+            )
         self._model = onnx.load_model_from_string(graph.content)
         nodes, stored = self._model.graph.node, self._model.graph.initializer
         self._constants = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
@@ -102,4 +104,4 @@ def _operation(kind: str, settings: dict[str, Any]) -> Operation:
         case "Add" | "Mul" | "Sigmoid" | "Relu":
             operation: Operation = getattr(torch, kind.lower())
             return operation
-    raise ModelError(f"a graph with the operator {kind} cannot be retrained")
+    raise CannotLearnError(f"a graph with the operator {kind} cannot be retrained")

@@ -112,6 +112,10 @@ class School(World):
                 ]
             )
         camera = request.camera.name
+        if "dog" in request.classes:
+            return Progress(
+                step="Done", outcome=Outcome(message="no dog", failed=True, classes=request.classes)
+            )
         self.steps_left[camera] = self.steps_left.get(camera, 5) - 1
         if self.steps_left[camera]:
             return Progress(step="Training")
@@ -333,3 +337,27 @@ def test_a_slow_call_is_not_made_twice_and_holds_up_no_other():
     caller.start([CatalogRequest()])  # from a plan that had not seen the answer
     caller.wait()
     assert len(calls) == 1
+
+
+def test_an_impossible_retraining_shows_its_reason_and_starts_afresh_when_the_class_goes():
+    school = School()
+    school.watch("gate", objects=["person", "dog"])
+    school.examples["gate"] = 48
+    school.run(200)
+    assert (len(school.retrainings()), school.told("RetrainingFailed")) == (1, ["no dog"])
+    assert school.binding("gate").learning == "RetrainingFailed: no dog"
+    school.watch("gate")
+    school.run(20)
+    assert school.binding("gate").learning == "Retrained: no clear gain"
+
+
+def test_a_model_that_is_pinned_while_a_retraining_waits_is_protected_from_it():
+    school = School()
+    school.teach("old", checked=(("car",),))
+    school.watch("gate")
+    school.examples["gate"], school.steps_left["gate"] = 48, 100
+    school.run(20)
+    school.apply(query("later", ["car"], {"id": "none"}, model="old"))
+    school.run(2)
+    requests = [each for _, each in school.called if isinstance(each, RetrainRequest)]
+    assert "old" not in requests[0].in_use and "old" in requests[-1].in_use

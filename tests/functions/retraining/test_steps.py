@@ -56,7 +56,7 @@ class Mortal:
         return call
 
 
-def test_a_retraining_takes_its_steps_in_order_and_promotes(zoo, functions_for, people, timid):
+def test_a_retraining_takes_its_steps_in_order(zoo, functions_for, people, timid):
     request = zoos.mined(zoo, people, timid)
     steps = finish(functions_for(zoo, step_s=0), request)
     assert list(dict.fromkeys(each.step for each in steps)) == [
@@ -71,6 +71,16 @@ def test_a_retraining_takes_its_steps_in_order_and_promotes(zoo, functions_for, 
     assert (steps[-1].outcome.trained_frames, steps[-1].outcome.held_out_frames) == (9, 3)
     require_one_clean_promotion(zoo, request)
     assert functions_for(zoo).answer(request).outcome is None  # a repeated call starts nothing
+
+
+@pytest.mark.parametrize(("learning_rate", "promoted"), [(1e-3, 1), (0, 0)])
+def test_it_is_the_training_that_earns_a_promotion(
+    zoo, functions_for, people, timid, learning_rate, promoted
+):
+    """The quick recipe of the other tests mends the parent by shifting its scores. This one does not."""
+    recipe = {"objectness_shift": 0, "steps": 30, "crop_px": 224, "learning_rate": learning_rate}
+    finish(functions_for(zoo, **recipe), zoos.mined(zoo, people, timid))
+    assert len(zoo.models()) == promoted
 
 
 def test_training_in_pieces_gives_the_same_weights(tmp_path, functions_for, people, timid):
@@ -173,3 +183,22 @@ def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, 
     theirs = ours.model_copy(update={"camera": Key("rival", ours.camera.name), "scope": "rival"})
     finish(functions_for(zoo), theirs)
     assert zoo.models() == [] and set(before) <= set(zoo.store.keys(""))
+
+
+def test_a_class_that_the_golden_model_lacks_fails_with_its_name_and_spares_the_examples(
+    zoo, functions_for, people, timid
+):
+    functions, request = functions_for(zoo), zoos.mined(zoo, people, timid)
+    outcome = finish(functions, request.model_copy(update={"classes": ("helmet", "person")}))[
+        -1
+    ].outcome
+    assert outcome.failed and outcome.message.endswith("knows no helmet")
+    assert outcome.classes == ("helmet", "person")
+    assert len(zoo.store.keys(layout.pending(request.training_key))) == len(people)
+
+
+def test_a_retraining_starts_afresh_when_its_classes_change(zoo, functions_for, people, timid):
+    functions, request = functions_for(zoo), zoos.mined(zoo, people, timid)
+    assert functions.answer(request.model_copy(update={"classes": ("helmet",)})).step == "Labelling"
+    finish(functions, request)
+    require_one_clean_promotion(zoo, request)

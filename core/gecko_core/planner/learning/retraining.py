@@ -48,7 +48,7 @@ def retrain(builder: PlanBuilder) -> Iterator[RetrainRequest]:
         elif places:
             places -= 1
             stream.retraining = f"Retraining: {progress.step if progress else 'Labelling'}"
-            yield entry.request
+            yield _request(builder, stream, training_key.model)
         else:
             ahead += 1
             stream.retraining = f"Queued: number {ahead}"
@@ -97,35 +97,52 @@ def _enqueue(builder: PlanBuilder, queue: dict[TrainingKey, QueuedRetraining]) -
             report.examples < settings.after_examples
             or training_key in queue
             or training_key in undecided
-            or _is_paused(builder, training_key)
+            or _is_paused(builder, stream, training_key)
         ):
             continue
-        request = RetrainRequest(
-            camera=training_key.camera,
-            scope=builder.scope(stream),
-            parent=ModelRef.of(models[desired.model]),
-            generic=ModelRef.of(models[desired.candidates[0]]),
-            classes=tuple(
-                sorted(
-                    whole_families(builder.all_labels(stream), models[desired.model].spec.classes)
-                )
-            ),
-            after_examples=settings.after_examples,
-            require_approval=settings.require_approval,
-            in_use=builder.models_in_use(),
-        )
-        queue[training_key] = QueuedRetraining(request, stream.key, builder.now_s)
+        queue[training_key] = QueuedRetraining(stream.key, builder.now_s)
 
 
-def _is_paused(builder: PlanBuilder, training_key: TrainingKey) -> bool:
+def _request(builder: PlanBuilder, stream: PlannedStream, parent: str) -> RetrainRequest:
+    """Made afresh for each call, as queries may change and models be pinned while a retraining waits."""
+    desired, models = stream.desired, builder.snapshot.models
+    assert desired.learning
+    return RetrainRequest(
+        camera=desired.camera.key,
+        scope=builder.scope(stream),
+        parent=ModelRef.of(models[parent]),
+        generic=ModelRef.of(models[desired.candidates[0]]),
+        classes=_classes(builder, stream, parent),
+        after_examples=desired.learning.retraining.after_examples,
+        require_approval=desired.learning.retraining.require_approval,
+        in_use=builder.models_in_use(),
+    )
+
+
+def _classes(builder: PlanBuilder, stream: PlannedStream, parent: str) -> tuple[str, ...]:
+    known = builder.snapshot.models[parent].spec.classes
+    return tuple(sorted(whole_families(builder.all_labels(stream), known)))
+
+
+def _is_paused(builder: PlanBuilder, stream: PlannedStream, training_key: TrainingKey) -> bool:
     answer = builder.answer(training_key)
     if not isinstance(answer.value, Progress) or answer.value.step != "Done":
         return False
-    no_gain = answer.value.outcome and not answer.value.outcome.model
-    return builder.now_s < answer.at_s + (PAUSE_AFTER_NO_GAIN_S if no_gain else RECOUNT_S)
+    outcome = answer.value.outcome
+    would_repeat = (
+        outcome
+        and not outcome.model
+        and outcome.classes in ((), _classes(builder, stream, training_key.model))
+    )
+    return builder.now_s < answer.at_s + (PAUSE_AFTER_NO_GAIN_S if would_repeat else RECOUNT_S)
 
 
 def _notify_outcome(builder: PlanBuilder, stream: PlannedStream, progress: Progress) -> None:
-    if outcome := progress.outcome:
+    if not (outcome := progress.outcome):
+        return
+    if outcome.failed:
+        stream.retrained = f"RetrainingFailed: {outcome.message}"
+        builder.notify_stream(stream, "RetrainingFailed", outcome.message, warning=True)
+    else:
         stream.retrained = f"Retrained: {outcome.message}"
         builder.notify_stream(stream, "Retrained" if outcome.model else "NoGain", outcome.message)

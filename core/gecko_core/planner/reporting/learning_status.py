@@ -22,7 +22,7 @@ def of_stream(builder: PlanBuilder, stream: PlannedStream) -> str | None:
     if fault := next(filter(None, faults), None):
         return f"{fault.reason}: {fault.message}"
     before = stream.binding.status.learning if stream.binding else None
-    outcome = before if before and before.startswith("Retrained") else None
+    outcome = before if before and before.startswith(("Retrained", "RetrainingFailed")) else None
     return stream.retraining or stream.retrained or outcome
 
 
