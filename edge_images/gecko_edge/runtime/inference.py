@@ -32,6 +32,9 @@ class InferenceClient(Protocol):
         self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]
     ) -> None: ...
 
+    def fail(self, detector: Detector, error: Exception) -> None:
+        """Its frame could not be analysed. No other client is affected."""
+
 
 @dataclass
 class _Slot:
@@ -140,8 +143,21 @@ class InferenceScheduler:
             self._progress.notify_all()
 
     def _analyse(self, batch: _Batch) -> None:
-        images = [client.images(frame, batch.detector.input_px) for client, frame in batch.frames]
+        detector = batch.detector
         labels = {label for client, _ in batch.frames for label in client.labels}
-        found = iter(batch.detector.detect([image for own in images for image in own], labels))
+        try:
+            images = [client.images(frame, detector.input_px) for client, frame in batch.frames]
+            found = iter(detector.detect([image for own in images for image in own], labels))
+        except Exception as error:  # one frame's surprise must not end the other streams
+            if len(batch.frames) == 1:
+                batch.frames[0][0].fail(detector, error)
+            else:  # to find out whose frame it was
+                for each in batch.frames:
+                    self._analyse(_Batch(detector, [each]))
+            return
         for (client, frame), own in zip(batch.frames, images, strict=True):
-            client.accept(frame, own, [next(found) for _ in own])
+            answers = [next(found) for _ in own]
+            try:
+                client.accept(frame, own, answers)
+            except Exception as error:  # likewise
+                client.fail(detector, error)

@@ -37,6 +37,13 @@ class LearnedModels:
         outcomes = {each.name: load.result() for each, load in self._loads.items() if load.done()}
         return {name: each for name, each in outcomes.items() if isinstance(each, Fault)}
 
+    def discard(self, failing: ModelRef, fault: Fault) -> None:
+        """Treats a model that fails on a frame like one that did not load."""
+        if failing in self._loads:
+            failed: Future[LoadedModel | Fault] = Future()
+            failed.set_result(fault)
+            self._loads[failing] = failed
+
     def get(self, wanted: ModelRef) -> LoadedModel | None:
         load = self._loads.get(wanted)
         outcome = load.result() if load and load.done() else None

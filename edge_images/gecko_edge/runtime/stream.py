@@ -4,10 +4,12 @@ Three threads meet here, under one lock: the capture's, the model's, and one tha
 or models.
 """
 
+import logging
 import threading
 import time
 from collections.abc import Sequence
 
+from gecko_core.messages import Fault
 from gecko_core.protocol.sync import AssignedStream, StreamReport
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
@@ -33,6 +35,8 @@ from gecko_edge.runtime.pictures import Pictures
 from gecko_edge.sampling.motion import thumbnail
 from gecko_edge.sampling.sampler import Sampler
 
+log = logging.getLogger(__name__)
+
 
 class Stream:
     def __init__(self, assigned: AssignedStream, context: StreamContext) -> None:
@@ -52,6 +56,7 @@ class Stream:
         self._size = 0, 0
         self._final_frame: Frame | None = None
         self._live = True
+        self._fault: Fault | None = None
         self._answered: dict[str, int] = {}
         context.inference.join(self)
 
@@ -115,11 +120,14 @@ class Stream:
                     now_s, capture.fault.reason if capture.fault and offline else None
                 )
             received, analysed, dropped = self.counters.rates(time.monotonic())
+            state, fault = capture.state, capture.fault
+            if self._fault and state != "Failed":
+                state, fault = "Failed", self._fault
+            elif state == "Streaming" and not self._answered:
+                state = "Connecting"
             return StreamReport(
-                state="Connecting"
-                if capture.state == "Streaming" and not self._answered
-                else capture.state,
-                fault=capture.fault,
+                state=state,
+                fault=fault,
                 epoch=ownership.analyser.epoch if ownership.analyser else None,
                 camera_generation=self.assigned.camera_generation,
                 queries=self._answered,
@@ -192,11 +200,30 @@ class Stream:
             self.sampler.learn(seen.found[seen.found.scores >= START_SCORE], self._deadline_s())
             self._size, self._final_frame = frame.size, None if self._live else frame
             self._answered = {query.uid: query.generation for query in self.assigned.queries}
+            if self._live:  # a recording's results stay incomplete
+                self._fault = None
             self.counters.count_analysis(time.monotonic() - frame.arrived_s)
             if self._context.observer and ownership.analyser:
                 self._context.observer.on_analysis(self.assigned, frame, ownership.analyser)
             if before != (self._answered, ownership.cut):
                 self._context.on_change()
+
+    def fail(self, detector: Detector, error: Exception) -> None:
+        """A learned model gives way to the pod's own. If that one fails, the stream says so."""
+        first_line = str(error).partition("\n")[0]
+        cause = f"{type(error).__name__}: {first_line[:200]}"
+        fault = Fault(reason="AnalysisFailed", message=f"a frame could not be analysed ({cause})")
+        with self._lock:
+            if detector is not self._context.model.detector:
+                if self.assigned.learned and detector is self.detector:
+                    self._context.learned.discard(self.assigned.learned, fault)
+                    self._model = self._context.model
+                    self._take_model()
+                self.sampler.wake()
+            elif not self._fault:
+                log.warning("camera %s: %s", self.assigned.camera, fault.message, exc_info=error)
+                self._fault = fault
+        self._context.on_change()
 
     def _learn(self, learner: Learner, frame: Frame, seen: Observation) -> bool:
         """Whether the frame is set aside."""

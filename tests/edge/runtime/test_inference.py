@@ -26,6 +26,7 @@ class Client:
 
     def __init__(self, priority, detector):
         self.priority, self.detector, self.seen = priority, detector, []
+        self.failures = []
 
     def images(self, frame, input_px):
         return [(self, frame)]
@@ -33,6 +34,9 @@ class Client:
     def accept(self, frame, images, found):
         assert found == [(self, frame)]
         self.seen.append(frame)
+
+    def fail(self, detector, error):
+        self.failures.append(type(error))
 
 
 def overload(priorities, calls, max_batch=1, models=1):
@@ -72,13 +76,14 @@ def test_a_batch_is_of_one_model_and_models_take_turns():
     assert [len(client.seen) for client in clients] == [10] * 4
 
 
-def test_a_file_that_waits_for_its_turn_is_released_when_the_model_fails():
-    inference, client = InferenceScheduler(1), Client(1, Hooked(lambda _: 1 / 0))
-    inference.join(client)
-    inference.offer(client, 1)
-    waiter = threading.Thread(target=inference.wait_until_served, args=(client, None))
-    waiter.start()
-    with pytest.raises(ZeroDivisionError):
-        inference.serve()
-    waiter.join(5)
-    assert not waiter.is_alive()
+def test_a_frame_that_the_model_fails_on_releases_its_file_and_spares_the_rest_of_its_batch():
+    model = Hooked(lambda images: [1 / (2 - frame) for _, frame in images], max_batch=2)
+    inference, good, bad = InferenceScheduler(1), Client(1, model), Client(1, model)
+    for client, frame in (good, 1), (bad, 2):
+        inference.join(client)
+        inference.offer(client, frame)
+    worker = threading.Thread(target=inference.serve)
+    worker.start()
+    assert inference.wait_until_served(bad, 5) and worker.is_alive()
+    inference.stop()
+    assert (good.seen, good.failures, bad.seen, bad.failures) == ([1], [], [], [ZeroDivisionError])

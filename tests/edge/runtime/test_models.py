@@ -75,3 +75,29 @@ def test_a_model_that_does_not_load_is_reported_and_stops_no_stream(rig):
     assert goes_on(rig) and rig.report().learned is None
     rig.assign()
     assert rig.engine.learned_faults == {}
+
+
+def broken(*_):
+    raise RuntimeError("bad shape")
+
+
+def test_a_learned_model_that_fails_on_a_frame_gives_way_and_is_reported(rig):
+    rig.may_load.set()
+    rig.assign(data.model().name)
+    eventually(lambda: rig.report().learned)
+    rig.loaded[0]().detect = broken
+    assert "bad shape" in eventually(lambda: rig.engine.learned_faults)["expert"].message
+    assert goes_on(rig) and (rig.report().learned, rig.report().state) == (None, "Streaming")
+
+
+def test_a_pods_own_model_that_fails_stops_only_its_streams_and_only_while_it_fails(
+    rig, detector, monkeypatch
+):
+    rig.may_load.set()
+    rig.assign(data.model().name)
+    eventually(lambda: rig.report().learned)
+    monkeypatch.setattr(detector, "detect", broken)
+    assert rig.until("Failed", name="yard").fault.reason == "AnalysisFailed"
+    assert goes_on(rig) and rig.report().state == "Streaming"
+    monkeypatch.undo()
+    assert rig.until("Streaming", name="yard").fault is None
