@@ -56,6 +56,8 @@ class Analyser:
         self.epoch = epoch
         self.file_start_s: float | None = None
         """For a file, the Unix time that its start stands for. Live frames are in Unix time already."""
+        self.clock_offset_s = 0.0
+        """The time of day, less the time of observations. They differ once a clock has jumped."""
         self.model = model
         self._minted = 0
         self._tracker = Tracker(self._mint_id)
@@ -148,7 +150,7 @@ class Analyser:
 
     def _view(self, time_s: float, ended: Sequence[Track]) -> View:
         width, height = self._state.size
-        unix_s = time_s + (self.file_start_s or 0)
+        unix_s = time_s + (self.file_start_s or 0) + self.clock_offset_s
         return View(time_s, unix_s, width / max(1, height), self.tracks, ended, self._mint_id)
 
     def _tell_all(self, finding: Finding, unix_s: float) -> list[Event]:

@@ -21,10 +21,10 @@ from gecko_core.storage.weights import fetch_weights
 from gecko_core.vision.detectors import Detector
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.learning.client import LearningClient
-from gecko_edge.pod.clock import SharedClock
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
 from gecko_edge.pod.telemetry import DeviceMonitor
+from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.engine import Engine
 from gecko_edge.runtime.models import fault_of
 from gecko_edge.runtime.stream import Stream
@@ -51,7 +51,7 @@ class ModelPod:
         self._operator = client_for(settings.operator_url, settings.token_file)
         self.outbox = Outbox(settings.data_dir / "outbox.db", settings.outbox_mib * 2**20)
         self._shipper = Shipper(self.outbox, client_for(settings.console_url, settings.token_file))
-        self._clock = SharedClock()
+        self._clock = SteadyClock()
         self._changed, self._heard = threading.Event(), threading.Event()
         self._engine: Engine | None = None
         self._monitor: DeviceMonitor | None = None

@@ -1,7 +1,6 @@
 """One warm model, the streams that are assigned to it, and the models that were learned for them."""
 
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +12,7 @@ from gecko_core.protocol.sync import Assignment, StreamReport
 from gecko_core.vision.detectors import Detector
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.learning.client import LearningClient
+from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.context import Observer, StreamContext
 from gecko_edge.runtime.inference import InferenceScheduler
 from gecko_edge.runtime.models import LearnedModels, LoadedModel
@@ -28,13 +28,15 @@ class Engine:
         publisher: Publisher,
         *,
         load_learned: Callable[[ModelRef], Detector],
-        clock: Callable[[], float] = time.time,
+        clock: SteadyClock | None = None,
         on_change: Callable[[], None] = lambda: None,
         observer: Observer | None = None,
         learning_client: LearningClient | None = None,
         egress_proxy: EgressProxy | None = None,
         keeps_clips: bool = False,
     ) -> None:
+        """Without a `clock`, the time of day is this machine's."""
+        self._has_own_clock = clock is None
         cv2.setNumThreads(0)  # its pool costs more than it saves on pictures this small
         self.provider = detector.provider
         self.streams: dict[str, Stream] = {}
@@ -44,7 +46,7 @@ class Engine:
             LearnedModels(load_learned, self._on_model_loaded),
             InferenceScheduler(detector.workers),
             publisher,
-            clock,
+            clock or SteadyClock(),
             on_change,
             observer,
             learning_client,
@@ -90,6 +92,8 @@ class Engine:
         """Raises what stopped the model, if anything has."""
         if self._failure:
             raise self._failure
+        if self._has_own_clock:
+            self._context.clock.follow_this_machine()
         return {uid: stream.report() for uid, stream in self.streams.items()}
 
     def close(self) -> None:

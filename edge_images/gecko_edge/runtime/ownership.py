@@ -4,11 +4,15 @@ At the destination a stream stands by: it keeps its recent observations and emit
 source, a cut checkpoints the analyser, and what follows is held back. If the operator commits, the
 destination restores the checkpoint and replays what it saw since, and the source's held events die
 with its stream. If the operator rolls back, or says nothing for `HOLD_S`, they are published.
+
+An analyser's timers run on one timeline for the whole life of a stream, whichever pod owns it and
+however clocks jump. Times are converted to that timeline here, and to the time of day on the way out.
 """
 
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
@@ -17,6 +21,7 @@ from gecko_core.vision.detectors import Image
 from gecko_edge.analysis.analyser import Analyser, Observation
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.media.snapshots import encode_jpeg, illustrate
+from gecko_edge.runtime.clock import SteadyClock
 
 HOLD_S = 5.0
 CHECKPOINT_EVERY_S = 5.0
@@ -24,6 +29,7 @@ PREVIEW_EVERY_S = 30.0
 _REPLAY_S = HOLD_S + 3
 _MAX_REPLAY = 100
 _SAME_FRAME_S = 0.02
+_OFFSET = "clock_offset_s"
 
 
 class Publisher(Protocol):
@@ -35,7 +41,13 @@ class Publisher(Protocol):
 
 
 class Ownership:
-    def __init__(self, stream: AssignedStream, model: str, publisher: Publisher) -> None:
+    def __init__(
+        self, stream: AssignedStream, model: str, publisher: Publisher, clock: SteadyClock
+    ) -> None:
+        self._clock = clock
+        self._ahead_s = 0.0
+        """How far the analyser's timeline is ahead of this pod's steady clock."""
+        self._cut_s = 0.0
         self._stream, self._model, self._publisher = stream, model, publisher
         self.analyser: Analyser | None = None
         """None while standing by."""
@@ -56,7 +68,9 @@ class Ownership:
 
     @property
     def deadline_s(self) -> float:
-        return self.analyser.deadline_s if self.analyser and not self.wants_frame else -math.inf
+        if not self.analyser or self.wants_frame:
+            return -math.inf
+        return self.analyser.deadline_s - self._ahead_s
 
     def configure(self, stream: AssignedStream) -> None:
         self._stream = stream
@@ -71,12 +85,14 @@ class Ownership:
 
     def take_over(self, claim: Claim, checkpoint: Checkpoint | None) -> None:
         self.stand_by()
-        self.analyser, self._claim = (
-            Analyser(self._stream, self._model, claim.epoch, checkpoint),
-            claim,
-        )
-        self._inherited_s = checkpoint.time_s if checkpoint else None
-        since_s = checkpoint.time_s if checkpoint else claim.time_s
+        since_s = self._clock.when_it_was(checkpoint.time_s if checkpoint else claim.time_s)
+        self._ahead_s, self._inherited_s = 0.0, None
+        if checkpoint:
+            own_time_s = checkpoint.time_s - checkpoint.state.get(_OFFSET, 0)
+            checkpoint = checkpoint.model_copy(update={"time_s": own_time_s})
+            self._ahead_s, self._inherited_s = own_time_s - since_s, since_s
+        self.analyser = Analyser(self._stream, self._model, claim.epoch, checkpoint)
+        self._claim = claim
         while self._recent:
             if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
                 self.observe(seen, lambda image=seen.image: image)  # type: ignore[misc]
@@ -93,11 +109,12 @@ class Ownership:
             while self._recent[0].time_s < seen.time_s - _REPLAY_S:
                 self._recent.popleft()
             return
-        if seen.time_s <= self.analyser.time_s:
+        if seen.time_s + self._ahead_s <= self.analyser.time_s:
             return
         if self._inherited_s is not None:
             self.takeover_gap_s, self._inherited_s = seen.time_s - self._inherited_s, None
-        events = self.analyser.observe(seen)
+        self.analyser.clock_offset_s = self._offset_s
+        events = self.analyser.observe(replace(seen, time_s=seen.time_s + self._ahead_s))
         if events or (
             self.analyser.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
         ):
@@ -115,14 +132,24 @@ class Ownership:
         if (
             self.analyser
             and offline_reason
-            and (events := self.analyser.go_offline(now_s, offline_reason))
+            and (events := self.analyser.go_offline(now_s + self._clock.offset_s, offline_reason))
         ):
             self._emit(now_s, events, None)
         self._follow_cut(now_s)
 
     def close(self, snapshot: Callable[[], Image]) -> None:
         if self.analyser and (events := self.analyser.close()):
-            self._emit(self.analyser.time_s, events, snapshot)
+            self._emit(self.analyser.time_s - self._ahead_s, events, snapshot)
+
+    @property
+    def _offset_s(self) -> float:
+        """The time of day, less the analyser's time."""
+        return self._clock.offset_s - self._ahead_s
+
+    def _checkpoint(self, time_s: float) -> Checkpoint:
+        assert self.analyser
+        saved = self.analyser.checkpoint(time_s + self._clock.offset_s)
+        return saved.model_copy(update={"state": saved.state | {_OFFSET: self._offset_s}})
 
     def _ship(self, **media: Any) -> None:
         if self._claim:
@@ -142,11 +169,11 @@ class Ownership:
         return event
 
     def _follow_cut(self, time_s: float) -> None:
-        if self.cut and time_s > self.cut[1].time_s + HOLD_S:
+        if self.cut and time_s > self._cut_s + HOLD_S:
             self._release()
         if self.analyser and self._stream.cut and self.wants_frame:
-            self.cut = self._stream.cut, self.analyser.checkpoint(time_s)
-            self._answered_cut = self._stream.cut
+            self.cut = self._stream.cut, self._checkpoint(time_s)
+            self._answered_cut, self._cut_s = self._stream.cut, time_s
 
     def _emit(
         self, time_s: float, events: Sequence[Event], snapshot: Callable[[], Image] | None
@@ -155,7 +182,7 @@ class Ownership:
         events, pictures = illustrate(events, snapshot()) if events and snapshot else (events, {})
         events, checkpoint = (
             [self._with_clip(each, time_s) for each in events],
-            self.analyser.checkpoint(time_s),
+            self._checkpoint(time_s),
         )
         self._held.append(
             Batch(

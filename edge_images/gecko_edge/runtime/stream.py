@@ -47,7 +47,7 @@ class Stream:
         self.labels: frozenset[str] = frozenset()
         self._lock = threading.Lock()
         self._model = context.model
-        self._ownership = Ownership(assigned, context.model.name, context.publisher)
+        self._ownership = Ownership(assigned, context.model.name, context.publisher, context.clock)
         self._pictures = Pictures(assigned.spec)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
@@ -67,7 +67,8 @@ class Stream:
         )
         if assigned.epoch is not None and takes_over:
             # Before the lock: this may wait for the console, and frames should go on meanwhile.
-            claim = claim_for(assigned, assigned.epoch, self._context.clock())
+            clock = self._context.clock
+            claim = claim_for(assigned, assigned.epoch, clock() + clock.offset_s)
             checkpoint = (
                 self._context.publisher.claim(claim, assigned.checkpoint)
                 if claim.epoch > 1

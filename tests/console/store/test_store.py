@@ -14,6 +14,7 @@ from gecko_console.store.retention import Retention
 from gecko_console.store.tables import metadata
 from gecko_core.errors import GeckoError
 from gecko_core.protocol.events import Claim, EventFilter
+from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import Ownership
 from tests.harness.builders import assigned, thing
 from tests.harness.engines import Collector
@@ -24,7 +25,7 @@ from tests.harness.scenes import CAMERA, GREY, observation
 def batches_of(store, epoch, start_s, end_s, stays):
     """What a pod makes of objects that each stand at x from one time to another."""
     claim = Claim(binding_uid="gate", epoch=epoch, time_s=start_s)
-    pod = Ownership(assigned(CAMERA), "test", published := Collector())
+    pod = Ownership(assigned(CAMERA), "test", published := Collector(), SteadyClock())
     pod.take_over(claim, store.events.claim(claim, None))
     for t in range(start_s, end_s):
         pod.observe(

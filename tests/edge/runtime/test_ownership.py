@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gecko_core.protocol.events import Claim
+from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import HOLD_S, Ownership
 from tests.harness.builders import assigned, query, thing
 from tests.harness.engines import Collector
@@ -28,7 +29,7 @@ def watch(pod, start_s, end_s):
 
 
 def owner(published):
-    pod = Ownership(assigned(CAMERA, *QUERIES), "test", published)
+    pod = Ownership(assigned(CAMERA, *QUERIES), "test", published, SteadyClock())
     pod.take_over(Claim(binding_uid="gate", epoch=1, time_s=0), None)
     return pod
 
@@ -49,7 +50,9 @@ def undisturbed():
 @pytest.mark.parametrize("cut_s", np.arange(2, 16, 0.75))
 def test_a_handover_at_any_moment_loses_and_repeats_nothing(cut_s, undisturbed):
     source = owner(published := Collector())
-    destination = Ownership(assigned(CAMERA, *QUERIES, epoch=None), "test", published)
+    destination = Ownership(
+        assigned(CAMERA, *QUERIES, epoch=None), "test", published, SteadyClock()
+    )
     watch(source, 0, cut_s)
     source.configure(assigned(CAMERA, *QUERIES, cut="h"))
     watch(source, cut_s, cut_s + 2)
