@@ -28,11 +28,11 @@ QUICK_RECIPE = {
 """It undoes `timid_model`'s fault, so that a retraining gains at once."""
 
 
-def timid_model(path):
+def timid_model(path, timidity=TIMIDITY):
     """The stock model with its scores lowered, so that it misses many objects."""
     from gecko_functions.training.network import Network
 
-    path.write_bytes(Network(read_graph(data.model(), len(COCO_CLASSES))).to_onnx(416, -TIMIDITY))
+    path.write_bytes(Network(read_graph(data.model(), len(COCO_CLASSES))).to_onnx(416, -timidity))
     return path
 
 

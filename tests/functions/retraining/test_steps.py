@@ -75,11 +75,12 @@ def test_a_retraining_takes_its_steps_in_order(zoo, functions_for, people, timid
 
 @pytest.mark.parametrize(("learning_rate", "promoted"), [(1e-3, 1), (0, 0)])
 def test_it_is_the_training_that_earns_a_promotion(
-    zoo, functions_for, people, timid, learning_rate, promoted
+    zoo, functions_for, people, tmp_path, learning_rate, promoted
 ):
     """The quick recipe of the other tests mends the parent by shifting its scores. This one does not."""
-    recipe = {"objectness_shift": 0, "steps": 30, "crop_px": 224, "learning_rate": learning_rate}
-    finish(functions_for(zoo, **recipe), zoos.mined(zoo, people, timid))
+    recipe = {"objectness_shift": 0, "steps": 20, "crop_px": 192, "learning_rate": learning_rate}
+    blind = zoos.reference("generic", zoos.timid_model(tmp_path / "blind.onnx", timidity=4))
+    finish(functions_for(zoo, **recipe), zoos.mined(zoo, people, blind))
     assert len(zoo.models()) == promoted
 
 
