@@ -1,12 +1,21 @@
 import ast
+import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
+from gecko_cli.__main__ import gecko
+from gecko_cli.planning.validate import check
+from gecko_core.api import KINDS
+from gecko_core.api.manifests import load_manifests
+from gecko_core.names import digest
+from tests.harness import builders
 from tests.harness.data import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 WORD = re.compile(r"([A-Z][a-z]+)+")
 MAKERS = {
     "Fault",
@@ -62,3 +71,42 @@ def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / Path(file or page.name)
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
+def test_each_resources_page_names_all_its_fields(kind):
+    page = (ROOT / f"docs/resources/{kind.__name__.lower()}.md").read_text()
+    parts = (kind.model_fields[name].annotation for name in ("spec", "status"))
+    fields = {each.alias for part in parts for each in part.model_fields.values()}
+    assert fields - set(re.findall(r"`(\w+)`", page)) == {"observedGeneration"}
+
+
+def blocks(language):
+    pattern = re.compile(rf"```(?:{language})\n(.*?)```", re.DOTALL)
+    return [block for page in PAGES for block in pattern.findall(page.read_text())]
+
+
+@pytest.mark.parametrize("block", blocks("yaml"), ids=digest)
+def test_each_manifest_is_valid(block, tmp_path):
+    """A block that starts at `spec` is a part of a VideoQuery."""
+    if block.startswith("spec:"):
+        body = builders.query("example")
+        body["spec"] |= YAML(typ="safe").load(block)["spec"]
+        block = json.dumps(body)
+    (file := tmp_path / "example.yaml").write_text(block)
+    assert check(load_manifests([file]), for_cluster=True)[0] == []
+
+
+def test_each_command_takes_the_options_that_are_shown():
+    lines = re.findall(
+        r"^(?:\$ |\.venv/bin/)?gecko ([^>\n]*)",
+        "".join(blocks("sh|console")).replace("\\\n", ""),
+        re.MULTILINE,
+    )
+    assert len(lines) > 20
+    for line in lines:
+        command, words = gecko, shlex.split(line)
+        while words and words[0] in getattr(command, "commands", ()):
+            command = command.commands[words.pop(0)]
+        assert command is not gecko, line
+        command.make_context("gecko", words)
