@@ -22,7 +22,8 @@ from gecko_cli.commands.status import status
 from gecko_cli.commands.validate import validate
 from gecko_cli.commands.zoo import zoo
 from gecko_cli.extras import NotInstalledError
-from gecko_core.errors import GeckoError, InvalidInputError
+from gecko_core.errors import GeckoError, InvalidInputError, redact
+from gecko_core.logs import log_as_text
 
 
 @click.group(
@@ -52,7 +53,7 @@ def gecko() -> None:
 
 def main() -> None:
     logging.getLogger("gecko_edge").setLevel(logging.ERROR)  # commands report faults themselves
-    logging.basicConfig(format="gecko: %(message)s")
+    log_as_text("gecko: ")
     logging.getLogger("huggingface_hub").disabled = True
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
@@ -75,7 +76,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"gecko: {' '.join(message.splitlines())}", err=True)
+    click.echo(f"gecko: {redact(' '.join(message.splitlines()))}", err=True)
     sys.exit(status)
 
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from ruamel.yaml import YAML
 
@@ -13,14 +14,20 @@ from gecko_cli.cameras.camera_list import Entry
 from gecko_core import urls
 from gecko_core.api import Camera
 from gecko_core.api.manifests import validate
-from gecko_core.errors import InvalidInputError
+from gecko_core.errors import HIDDEN, InvalidInputError, redact
 from gecko_core.names import API_VERSION, CREDENTIALS_LABEL, GROUP, digest
 
 Body = dict[str, Any]
+_TELLING_LENGTH = 6
 _LOOKS_SECRET = re.compile(
-    r"pass|pwd|secret|token|kennwort|credential|\bpin\b|\bkey\b", re.IGNORECASE
+    r"pass|pwd|secret|token|credential|\bpin\b|\bkey\b|\bpw\b"
+    r"|kennwort|wachtwoord|contrase|senha|lösenord|hasło|heslo|пароль|密码|密碼|パスワード",
+    re.IGNORECASE,
 )
-_SECRET_PARAMETER = re.compile(r"[?&;/_](password|passwd|pwd|pass|token|key)=", re.IGNORECASE)
+# A value ends at the next parameter, which XMEye recorders join with "_".
+_PARAMETER = r"([?&;/_](?:{})=)(.+?)(?=[&;][\w.]+=|_(?:password|channel)=|$)"
+_USERNAME_PARAMETER = re.compile(_PARAMETER.format("user(?:name)?|usr|loginuse"), re.IGNORECASE)
+_PASSWORD_PARAMETER = re.compile(_PARAMETER.format("pass(?:word|wd)?|pwd?|loginpas"), re.IGNORECASE)
 
 
 @dataclass
@@ -45,10 +52,16 @@ def manifests_of(entries: Sequence[Entry], namespace: str | None) -> Imported:
             raise InvalidInputError(
                 f"lines {lines[name]} and {entry.line} both make a camera named {name}"
             )
-        if _SECRET_PARAMETER.search(camera["spec"]["url"]):
+        addresses = camera["spec"]["url"], camera["spec"].get("clips", {}).get("url", "")
+        if any(_holds_secret(_PASSWORD_PARAMETER.sub("", each), "") for each in addresses):
             result.warnings.append(
                 f"line {entry.line}: the URL itself seems to hold a secret, which stays in the Camera"
             )
+        result.warnings += [
+            f"line {entry.line}: the cell under {heading!r} is left out, as it may hold a secret"
+            for heading in entry.others
+            if _is_label(heading) and _label(heading) not in camera["metadata"].get("labels", {})
+        ]
         result.cameras.append(camera)
         result.secrets += [secret] if secret else []
     return result
@@ -78,20 +91,23 @@ def _manifests(entry: Entry, place: Body) -> tuple[Body, Body | None]:
     )
     if password and not username:
         raise InvalidInputError(f"line {entry.line}: there is a password but no username")
-    written = (
-        entry.fields.get("name")
-        or urls.printable(url).partition("://")[2]
-        + re.sub(r"[?#].*", "", url)[len(urls.printable(url)) :]
-    )
+    if any(each and each[1] not in ("", password) for each in (inside, inside_clips)) and (
+        urls.PASSWORD in url + (clips or "")
+    ):
+        raise InvalidInputError(f"line {entry.line}: it gives two different passwords")
+    listed = entry.fields.get("name", "")
+    if _holds_secret(listed, ""):  # an address, pasted in the wrong column
+        listed = ""
+    written = listed or redact(re.sub(r"[?#].*", "", url)).partition("://")[2]
     name = _label(written)
     metadata: Body = {"name": name, **place}
     if labels := {
         _label(heading): _label(value)
         for heading, value in entry.others.items()
-        if _is_label(heading)
+        if _is_label(heading) and not _holds_secret(value, password)
     }:
         metadata["labels"] = labels
-    if entry.fields.get("name", name) != name:
+    if listed not in ("", name):
         metadata["annotations"] = {f"{GROUP}/listed-as": written}
     spec = (
         {"url": url}
@@ -111,11 +127,28 @@ def _manifests(entry: Entry, place: Body) -> tuple[Body, Body | None]:
 
 def _address(entry: Entry, column: str) -> tuple[str, tuple[str, str] | None]:
     url, credentials = urls.split_credentials(entry.fields.get(column, ""))
-    if (scheme := urls.scheme(url)) not in ("rtsp", "rtsps", "http", "https"):
+    if (scheme := urls.scheme(url)) not in urls.CAMERA_SCHEMES:
         raise InvalidInputError(
             f"line {entry.line}: the {column} must start with rtsp://, rtsps://, http:// or https://"
         )
-    return scheme + url[len(scheme) :], credentials
+    if urls.printable(url).endswith(HIDDEN):
+        raise InvalidInputError(f"line {entry.line}: the {column} has no valid host and port")
+    url = scheme + url[len(scheme) :]
+    if (password := _PASSWORD_PARAMETER.search(url)) and password[2] != urls.PASSWORD:
+        if credentials and credentials[1] != unquote(password[2]):
+            raise InvalidInputError(f"line {entry.line}: it gives two different passwords")
+        username = _USERNAME_PARAMETER.search(url)
+        credentials = credentials or (
+            unquote(username[2]) if username else "",
+            unquote(password[2]),
+        )
+        url = _PASSWORD_PARAMETER.sub(rf"\g<1>{urls.PASSWORD}", url)
+    return url, credentials
+
+
+def _holds_secret(text: str, password: str) -> bool:
+    """A short password, such as 1, is found in innocent text too."""
+    return redact(text) != text or (len(password) >= _TELLING_LENGTH and password in text)
 
 
 def _is_label(heading: str) -> bool:
