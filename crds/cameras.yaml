@@ -48,6 +48,9 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
+                    - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
+                      rule: "!self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
+                        [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
                 type: object
                 x-kubernetes-validations:
                 - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
@@ -61,6 +64,8 @@ spec:
                       type: string}
                 required: [name]
                 type: object
+              fps: {description: "The frame rate of footage that has no timestamps: a raw stream's file,
+                  or a folder of pictures.", maximum: 1000, minimum: 0.001, type: number}
               gstreamerDecoder: {description: "A GStreamer element that decodes in FFmpeg's place, such
                   as a Jetson's nvv4l2decoder.", maxLength: 63, pattern: '^[a-z0-9_]*dec[a-z0-9_]*$',
                 type: string}
@@ -142,13 +147,16 @@ spec:
                 enum: [TCP, UDP]
                 type: string
               url:
-                description: An RTSP, RTSPS, MJPEG or HLS address. With `gecko run`, a file's path
-                  works too.
+                description: An RTSP, RTSPS, MJPEG, HLS or still-picture address. With `gecko run`,
+                  a path works too.
                 maxLength: 4096
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
                 - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
+                - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
+                  rule: "!self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
+                    [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
               zones:
                 default: []
                 description: Areas that rules can name. An object is where the middle of its box's

@@ -3,8 +3,10 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
+from typing_extensions import Self
 
+from gecko_core import urls
 from gecko_core.api.base import (
     BY_NAME,
     ApiModel,
@@ -29,6 +31,10 @@ _NO_CREDENTIALS = (
 _NETWORK_ONLY: dict[str, Any] = {
     "rule": "self.matches('^(rtsps?|https?)://[^/]')",
     "message": "must start with rtsp://, rtsps://, http:// or https://",
+}
+_NO_LOGIN: dict[str, Any] = {
+    "rule": f"!self.matches(r'{urls.LOGIN}') || self.matches(r'{urls.AT_SIGN_IN_PATH}')",
+    "message": _NO_CREDENTIALS,
 }
 
 
@@ -76,7 +82,7 @@ class Clips(ApiModel):
         min_length=1,
         max_length=4096,
         repr=False,
-        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY, _NO_LOGIN]},
     )
     """A second, sharper stream of a live camera to cut clips from. It is never decoded."""
     before_seconds: float = Field(default=3, ge=0, le=10)
@@ -100,9 +106,11 @@ class CameraSpec(ApiModel):
         min_length=1,
         max_length=4096,
         repr=False,
-        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY, _NO_LOGIN]},
     )
-    """An RTSP, RTSPS, MJPEG or HLS address. With `gecko run`, a file's path works too."""
+    """An RTSP, RTSPS, MJPEG, HLS or still-picture address. With `gecko run`, a path works too."""
+    fps: float | None = Field(default=None, ge=0.001, le=1000)
+    """The frame rate of footage that has no timestamps: a raw stream's file, or a folder of pictures."""
     credentials_secret_ref: SecretRef | None = None
     """A Secret with the keys username and password, and the label gecko.video/credentials=true."""
     transport: Literal["TCP", "UDP"] = "TCP"
@@ -161,3 +169,15 @@ class Camera(Resource):
     """Where the stream is, and the places in its picture."""
     status: CameraStatus = CameraStatus()
     """Whether the stream arrives."""
+
+    @model_validator(mode="after")
+    def _urls_hold_no_login(self) -> Self:
+        """`_NO_LOGIN`, for manifests. A Camera that was stored before that rule must stay readable."""
+        if self.metadata.resource_version:
+            return self
+        for field, url in ("url", self.spec.url), ("clips.url", self.spec.clips.url or ""):
+            if urls.split_credentials(url.strip())[1]:
+                raise ValueError(f"spec.{field}: {_NO_CREDENTIALS}")
+            if urls.is_mistyped(url):
+                raise ValueError(f"spec.{field}: {_NETWORK_ONLY['message']}, or be a file's path")
+        return self

@@ -34,6 +34,7 @@ def parse(body):
     "body",
     [
         camera("a", zones=[TRIANGLE]),
+        camera("a", "rtsp://cam:554/a@b", fps=12.5),
         query("a"),
         query("a", rule={"type": "Dwells", "seconds": 1.5}, rate={"maxFps": 1}),
         model("a"),
@@ -48,6 +49,8 @@ def test_both_fill_in_the_same_defaults(installed, body):
     ("body", "says"),
     [
         (camera("a", "rtsp://me:pw@cam/a"), "put them in a Secret"),
+        (camera("a", "rtsp://me:p/w@cam/a"), "put them in a Secret"),
+        (camera("a", clips={"url": "rtsp://me:12/w@cam/a"}), "put them in a Secret"),
         (
             camera("a", zones=[TRIANGLE | {"points": [[0, 0], [640, 0], [1, 1]]}]),
             "less than or equal to 1",
@@ -90,3 +93,10 @@ def test_a_cluster_takes_no_local_file(installed, body):
 
 def test_the_examples_are_valid(installed):
     assert "created" in installed.kubectl("create", "--dry-run=server", "-f", ROOT / "examples")
+
+
+@pytest.mark.parametrize("url", ["rtsp://me:p/hunter2@cam/a", " rtsp://me:hunter2@cam/a"])
+def test_a_refusal_does_not_quote_the_password(installed, url):
+    for body in camera("a", url), camera("a", clips={"url": url}):
+        refusal = dry_run(installed, body).stderr
+        assert "is invalid" in refusal and "hunter2" not in refusal
