@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+from anyascii import anyascii
+
 GROUP = "gecko.video"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
@@ -35,8 +37,8 @@ def shorten(name: str, suffix: str = "") -> str:
 
 
 def slug(text: str) -> str:
-    """A resource name for something that has none, such as a file."""
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:200].strip("-") or "camera"
+    """A resource name for something that has none, such as a file. Any script is spelt in ASCII."""
+    return re.sub(r"[^a-z0-9]+", "-", anyascii(text).lower())[:200].strip("-") or "camera"
 
 
 def binding_name(camera: str, slot: int) -> str:

@@ -1,6 +1,7 @@
 """Makes test videos out of the shared footage."""
 
 import itertools
+import struct
 from fractions import Fraction
 
 import av
@@ -33,6 +34,7 @@ def write(
     pix_fmt="yuv420p",
     rotation=0,
     crf=20,
+    pixel_aspect=None,
 ):
     images = iter(images)
     first = next(images)
@@ -54,6 +56,8 @@ def write(
         stream.pix_fmt = pix_fmt
         tick = Fraction(1, 1000 if times else fps)
         stream.codec_context.time_base = tick
+        if pixel_aspect:
+            stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation:
             stream.set_display_rotation(rotation)
         for index, image in enumerate(itertools.chain([first], images)):
@@ -72,6 +76,33 @@ def remux(source, target, edit=None, options=None):
             if (packet := edit(index, packet) if edit else packet) is not None:
                 packet.stream = stream
                 writer.mux(packet)
+    return target
+
+
+def numbered(count, size=(64, 48)):
+    """Plain grey pictures, which `number_of` tells apart."""
+    return [np.full((size[1], size[0], 3), 20 + 5 * (n % 45), np.uint8) for n in range(count)]
+
+
+def number_of(image):
+    return round((image.mean() - 20) / 5)
+
+
+def payloads(path):
+    with av.open(path) as container:
+        return [(bytes(each), each.is_keyframe) for each in container.demux(video=0) if each.size]
+
+
+def as_dav(raw_h264, target, times):
+    """Dahua's export format, as FFmpeg's demuxer reads it: each frame bears the time of day."""
+    extension = bytes([0x81, 0, 8, 10])  # H.264, at 10 fps
+    with target.open("wb") as file:
+        for number, (content, is_key) in enumerate(payloads(raw_h264)):
+            length, (minute, second) = 36 + len(content), divmod(int(times[number]), 60)
+            date = 24 << 26 | 1 << 22 | 1 << 17 | minute << 6 | second
+            kind, millisecond = 0xFD if is_key else 0xFC, round(times[number] * 1000) % 65536
+            head = struct.pack("<4sB3xIIIHBx", b"DHAV", kind, number, length, date, millisecond, 4)
+            file.write(head + extension + content + b"dhav" + struct.pack("<I", length))
     return target
 
 

@@ -56,6 +56,8 @@ def probe_camera(spec: CameraSpec, credentials: Credentials | None, seconds: flo
         "First frame": f"after {first_s:.1f} s",
         "Damaged": f"{counters.damaged} of {len(times_s)} packets",
     }
+    if source.warning:
+        facts["Warning"] = source.warning.message
     slow_keys, large = (
         (key_s or span_s) > Rate().wake_within_seconds,
         width * height > _LARGE_PIXELS,

@@ -1,7 +1,9 @@
 """Turns `SOURCE... --find LABELS` into the manifests that would say the same."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
@@ -10,9 +12,14 @@ from gecko_core.api.credentials import Credentials
 from gecko_core.api.manifests import Manifests, validate
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import slug
+from gecko_edge.ingest.addresses import check_address
+from gecko_edge.ingest.faults import SourceError
 
 
-def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:
+def manifests_for(
+    sources: Sequence[str], find: Sequence[str], fps: float | None = None
+) -> Manifests:
+    """`fps` is the rate of those sources that have no timestamps."""
     labels = [word.strip() for words in find for word in words.split(",") if word.strip()]
     if not labels:
         raise InvalidInputError("--find needs a label, such as person")
@@ -24,14 +31,16 @@ def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:
     query = validate(VideoQuery, body, "--find")
     manifests.queries[query.key] = query
     for source in sources:
-        url, credentials = urls.split_credentials(source)
+        url, credentials = _address(source)
         stem = name = slug(
-            urls.printable(url).split("://")[1] if urls.scheme(url) else Path(url).stem
+            urls.printable(url).split("://")[1] if urls.scheme(url) else Path(url).absolute().stem
         )
         twin = 1
         while Key("default", name) in manifests.cameras:
             name = f"{stem}-{(twin := twin + 1)}"
-        spec = {"url": url} | ({"credentialsSecretRef": {"name": name}} if credentials else {})
+        spec: dict[str, object] = {"url": url} | ({} if fps is None else {"fps": fps})
+        if credentials:
+            spec["credentialsSecretRef"] = {"name": name}
         camera = validate(Camera, {"metadata": {"name": name}, "spec": spec}, urls.printable(url))
         manifests.cameras[camera.key] = camera
         if credentials:
@@ -39,3 +48,17 @@ def manifests_for(sources: Sequence[str], find: Sequence[str]) -> Manifests:
                 username=credentials[0], password=credentials[1]
             )
     return manifests
+
+
+def _address(typed: str) -> tuple[str, tuple[str, str] | None]:
+    """A path or a URL, and the login that was in it."""
+    if os.path.exists(typed):  # noqa: PTH110 - Path.exists raises for a name that is too long
+        return str(Path(typed).absolute()) if urls.is_mistyped(typed) else typed, None
+    if urls.scheme(typed) == "file":
+        return unquote(typed.partition("://")[2]), None
+    url, credentials = urls.split_credentials(typed.strip())
+    try:
+        check_address(url)
+    except SourceError as error:
+        raise InvalidInputError(f"{urls.printable(url)}: {error}") from None
+    return url, credentials

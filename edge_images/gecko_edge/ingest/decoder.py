@@ -1,5 +1,6 @@
 """Decodes on demand. Packets are kept, so a frame that was passed over can still be had."""
 
+import re
 from collections.abc import Iterator
 
 import av
@@ -11,6 +12,8 @@ from gecko_edge.ingest.source import DECODER_OPTIONS, Packet, Source, too_large
 MAX_KEPT_BYTES = 4 * 2**20
 MAX_KEPT_PACKETS = 600
 _MAX_IN_FLIGHT = 64
+# Vendors put data of their own beside the picture, and FFmpeg complains when it is malformed.
+_BESIDE_THE_PICTURE = re.compile(r"\b(SEI|VUI|RPU)\b|APP fields|EXIF|^no frame!", re.IGNORECASE)
 
 
 class LazyDecoder:
@@ -18,14 +21,14 @@ class LazyDecoder:
         self._codec = source.stream.codec_context
         self._codec.options = dict(DECODER_OPTIONS)
         self._codec.thread_count = 1  # frame threads would add a frame of delay each
-        self._timed = source.timed
+        self._source, self._timed = source, source.timed
         self._kept: list[Packet] = []
         self._kept_bytes = 0
         self._sent = 0  # the index of the packet that the codec expects next; -1 if it is gone
         self._serial = 0
         self._in_flight: dict[int, Packet] = {}
         self._latest: Frame | None = None
-        self._damaged = False
+        self._damaged = self._has_decoded = False
         self._counters = counters
 
     def add(self, packet: Packet, wanted_after_s: float) -> None:
@@ -79,9 +82,14 @@ class LazyDecoder:
                 pictures, failed = self._codec.decode(packet.raw if packet else None), False
             except av.FFmpegError:
                 pictures, failed = [], True
-        if any("exceeds specified max pixel count" in message for _, _, message in complaints):
+        messages = [message for _, _, message in complaints]
+        if any("exceeds specified max pixel count" in message for message in messages):
             raise too_large()
-        if failed or complaints:  # most damage is concealed, and shows only in the log
+        self._has_decoded |= bool(pictures)
+        # Most damage is concealed, and shows only in the log. A packet of vendor data alone fails.
+        if any(not _BESIDE_THE_PICTURE.search(message) for message in messages) or (
+            failed and not (messages and self._has_decoded)
+        ):
             self._counters.damaged += 1
             self._damaged = True
         frames = [frame for picture in pictures if (frame := self._frame(picture))]
@@ -94,8 +102,8 @@ class LazyDecoder:
         serial = picture.pts if self._timed else next(iter(self._in_flight), None)
         if serial is None or not (packet := self._in_flight.pop(serial, None)):
             return None
-        turns = round(picture.rotation / 90) % 4
-        return Frame(picture, packet.time_s, packet.arrived_s, turns, self._damaged)
+        turns, aspect = round(picture.rotation / 90) % 4, self._source.pixel_aspect
+        return Frame(picture, packet.time_s, packet.arrived_s, turns, self._damaged, aspect)
 
     def _decode_through(self, end: int) -> None:
         if (key := self._key_up_to(end)) > self._sent:

@@ -19,6 +19,10 @@ class SourceError(FaultError):
     """A camera or a file gives no video."""
 
 
+_FORMATS = (
+    "it reads MP4, MOV, MKV, AVI, ASF, FLV, MPEG-TS and -PS, Dahua's DAV, and raw H.264, H.265 and "
+    "MJPEG, if they are not encrypted"
+)
 _BY_LOG = {
     "failed to resolve": ("UnknownHost", "the host name does not resolve"),
     "certificate": (
@@ -45,7 +49,7 @@ _BY_TYPE: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str, str], 
     (ConnectionRefusedError, "ConnectionRefused", "nothing listens on this port"),
     ((av.ExitError, TimeoutError), "Stalled", "no video arrived in time"),
     ((ConnectionError, av.EOFError), "Disconnected", "the stream ended"),
-    (av.InvalidDataError, "NotVideo", "not a video that FFmpeg can read"),
+    (av.InvalidDataError, "NotVideo", f"not a video that Gecko reads; {_FORMATS}"),
 )
 
 

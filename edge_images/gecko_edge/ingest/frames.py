@@ -1,6 +1,7 @@
 """A decoded frame, and the cheap ways to get pixels out of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import cv2
@@ -13,6 +14,13 @@ _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTAT
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 
 
+def padded(content: bytes) -> "av.Packet[Any]":
+    """A packet for a decoder, which reads a little past the end."""
+    packet: av.Packet[Any] = av.Packet(len(content))
+    packet.update(content)
+    return packet
+
+
 @dataclass(frozen=True, slots=True)
 class Frame:
     raw: av.VideoFrame
@@ -22,11 +30,18 @@ class Frame:
     """How far it must turn counterclockwise to be upright."""
     damaged: bool = False
     """It, or a frame since the last keyframe, did not decode cleanly."""
+    pixel_aspect: float = 1.0
+    """A stored pixel's width over its height."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Width and height in square pixels, not yet upright."""
+        return round(self.raw.width * self.pixel_aspect), self.raw.height
 
     @property
     def size(self) -> tuple[int, int]:
-        """Upright width and height."""
-        width, height = self.raw.width, self.raw.height
+        """Width and height as a player shows them."""
+        width, height = self.shape
         return (height, width) if self.quarter_turns % 2 else (width, height)
 
     def upright(self, pixels: Image) -> Image:
@@ -49,10 +64,9 @@ class Scaler:
         self._reformatter = VideoReformatter()
 
     def image(self, frame: Frame, longer_px: int) -> Image:
-        raw = frame.raw
-        scale = longer_px / max(raw.width, raw.height)
-        width, height = (max(2, round(side * scale / 2) * 2) for side in (raw.width, raw.height))
+        scale = longer_px / max(frame.shape)
+        width, height = (max(2, round(side * scale / 2) * 2) for side in frame.shape)
         scaled = self._reformatter.reformat(
-            raw, width, height, "bgr24", interpolation="FAST_BILINEAR", threads=1
+            frame.raw, width, height, "bgr24", interpolation="FAST_BILINEAR", threads=1
         )
         return frame.upright(np.asarray(scaled.to_ndarray(), np.uint8))

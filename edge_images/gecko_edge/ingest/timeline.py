@@ -5,7 +5,7 @@ camera agree, but takes its fine spacing from the timestamps, so that network ji
 """
 
 MAX_GAP_S = 10.0
-"""A longer step forward in a file is a jump in its timestamps, not a pause in the footage."""
+"""A longer step forward is a jump in the timestamps, unless a file's format vouches for them."""
 
 _REORDERED_FRAMES = 16  # the most that H.264 and H.265 allow
 _MAX_REORDER_S = 4.0
@@ -15,9 +15,16 @@ _SLEW = 0.02
 
 class Timeline:
     def __init__(
-        self, period_s: float, first_s: float | None = None, segmented: bool = False
+        self,
+        period_s: float,
+        first_s: float | None = None,
+        segmented: bool = False,
+        longest_pause_s: float = MAX_GAP_S,
     ) -> None:
         """`first_s` is a file's first timestamp. A segmented stream arrives seconds at a time."""
+        self.first_jump: tuple[float, float] | None = None
+        """When a file's timestamps first went forward by more than a pause, and by how much."""
+        self._longest_pause_s = max(longest_pause_s, 3 * period_s)
         self._period_s = period_s
         self._first_s = first_s
         self._segmented = segmented
@@ -40,10 +47,14 @@ class Timeline:
     def _start_of_file(self, stamp_s: float | None) -> float:
         return 0.0 if stamp_s is None or self._first_s is None else stamp_s - self._first_s
 
+    def _step_in_file(self, time_s: float, step_s: float) -> float:
+        if step_s > self._longest_pause_s:
+            self.first_jump = self.first_jump or (time_s, step_s)
+        return step_s if 0 < step_s <= self._longest_pause_s else self._period_s
+
     def _advance(self, time_s: float, step_s: float | None, arrival_s: float | None) -> float:
         if arrival_s is None or self._arrival_s is None:
-            sound = step_s is not None and 0 < step_s <= max(MAX_GAP_S, 3 * self._period_s)
-            return time_s + (step_s if sound and step_s else self._period_s)
+            return time_s + self._step_in_file(time_s, step_s or 0)
         waited_s = arrival_s - self._arrival_s
         if step_s is None or not 0 < step_s <= waited_s + _JITTER_S:
             step_s = self._period_s if self._segmented else max(waited_s, 1e-3)

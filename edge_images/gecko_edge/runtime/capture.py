@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal, Protocol
 
 from tenacity import TryAgain
@@ -19,12 +19,14 @@ from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.gstreamer import decoded_by_gstreamer
+from gecko_edge.ingest.logins import LoginGuard
 from gecko_edge.ingest.source import Packet, Source, open_source
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.runtime.inference import InferenceClient, InferenceScheduler
 from gecko_edge.sampling.sampler import Pick, Sampler
 
 RECONNECT = Backoff(first_s=0.5, longest_s=30, jitter=0.25)
+_LOGINS = LoginGuard()  # one for the process, as a camera counts refusals by their address
 _HEALTHY_AFTER_S = 10.0
 _UNDECODABLE_AFTER = 100
 
@@ -60,7 +62,7 @@ class Capture:
     ) -> None:
         self.state: Literal["Connecting", "Streaming", "Failed", "Ended"] = "Connecting"
         self.fault: Fault | None = None
-        """The last failure, until frames arrive again. For a file that has ended, a warning."""
+        """The last failure, until frames arrive again. For a file, it may be a warning."""
         self.failed_s: float | None = None
         self._stream, self._listener, self._clock = stream, listener, clock
         self._egress_proxy, self._cutter = egress_proxy, cutter
@@ -99,7 +101,7 @@ class Capture:
     def _read_to_end(self) -> None:
         with self._open() as source:
             self._read(source)
-        self.fault = Fault(reason="Truncated", message=source.warning) if source.warning else None
+        self.fault = source.warning
         self.state = "Ended"
         self._listener.on_change()
 
@@ -134,13 +136,21 @@ class Capture:
 
     @contextmanager
     def _tapped(self, spec: CameraSpec, cutter: ClipCutter | None) -> Iterator[Source]:
-        with open_source(spec, self._stream.credentials, self._clock, self._egress_proxy) as source:
+        credentials = self._stream.credentials
+        with ExitStack() as stack:
+            with _LOGINS.attempt(spec.url, credentials):
+                source = stack.enter_context(
+                    open_source(spec, credentials, self._clock, self._egress_proxy, self._max_fps)
+                )
             source.tap = cutter.add if cutter else None
             try:
                 yield source
             finally:
                 if cutter:
                     cutter.flush(source)
+
+    def _max_fps(self) -> float:
+        return self._listener.sampler.rate.max_fps
 
     @contextmanager
     def _open(self) -> Iterator[Source]:
@@ -184,6 +194,4 @@ class Capture:
                 self._offer(pick, source)
         elif pick.overdue or source.segmented:
             # These come faster than real time. Waiting for less than one step cannot build up lag.
-            self._listener.inference.wait_until_served(
-                self._listener, 0.5 / self._listener.sampler.rate.max_fps
-            )
+            self._listener.inference.wait_until_served(self._listener, 0.5 / self._max_fps())

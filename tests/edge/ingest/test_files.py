@@ -118,11 +118,13 @@ def test_a_10_s_dwell_fires_at_10_s_whatever_the_timestamps(detector, tmp_path, 
         "variable rate": [n / 20 if n < 60 else 3 + (n - 60) / 5 for n in range(120)],
         "60 s ahead": [n / 10 + 60 * (n > 40) for n in range(120)],
     }.get(fault)
-    path = media.write(tmp_path / ("a.mkv" if times else "a.h264"), frames, times=times)
+    name = {"variable rate": "a.mkv", "60 s ahead": "a.ts", "absent": "a.h264"}[fault]
+    path = media.write(tmp_path / name, frames, times=times)
     rig = run_file(detector, path, query("q", rule={"type": "Dwells", "seconds": 10}))
     (event,) = rig.events()
     assert event.data.seconds == pytest.approx(10, abs=0.11)
-    assert rig.outcome.fault is None
+    warning = rig.outcome.fault and rig.outcome.fault.reason
+    assert warning == ("TimestampsJump" if fault == "60 s ahead" else None)
 
 
 def test_joining_mid_gop_and_damaged_packets_are_survived_and_counted(

@@ -2,12 +2,14 @@
 
 import base64
 import hashlib
+import http.client
 import itertools
 import json
+import socketserver
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import av
 
@@ -24,6 +26,32 @@ def config(host, port):
         "rtspTransports": ["tcp"],
         "paths": {"all_others": {}},
     }
+
+
+@contextmanager
+def refusing_camera(*challenges):
+    """Answers 401 in RTSP or HTTP. Gives its host and port, and the logins that it has heard."""
+    logins = []
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                while request := self.rfile.readline():
+                    headers = http.client.parse_headers(self.rfile)
+                    logins.extend(headers.get_all("Authorization") or [])
+                    lines = [
+                        f"{request.split()[-1].decode()} 401 Unauthorized",
+                        f"CSeq: {headers['CSeq']}",
+                        "Content-Length: 0",
+                        *(f"WWW-Authenticate: {each}" for each in challenges),
+                    ]
+                    self.wfile.write("\r\n".join([*lines, "", ""]).encode())
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_address[1]}", logins
+        server.shutdown()
 
 
 class Feed:
