@@ -1,6 +1,5 @@
 """Makes the pictures that a stream needs from a frame, and reads the model's answers to them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -22,13 +21,13 @@ class Pictures:
         self._scalers: defaultdict[str, Scaler] = defaultdict(Scaler)
 
     def for_model(self, frame: Frame, input_px: int) -> list[Image]:
-        """The whole frame, and then its tiles if the camera has any."""
-        across = self.camera.tiles
+        """The whole frame, and then its tiles if the camera asks for any or is a panorama."""
+        grid = tiles.grid_for(frame.size, self.camera.tiles)
         whole = self._scalers["model"].image(frame, input_px)
-        if across == 1:
+        if grid == (1, 1):
             return [whole]
-        large = self._scalers["tiles"].image(frame, int(input_px * tiles.span(across)) - 1)
-        return [whole, *tiles.cut(large, across)]
+        large = self._scalers["tiles"].image(frame, int(input_px * tiles.span(max(grid))) - 1)
+        return [whole, *tiles.cut(large, grid)]
 
     def observation(
         self,
@@ -39,7 +38,9 @@ class Pictures:
     ) -> Observation:
         """Joins the answers to `for_model`'s pictures, less masked objects and other classes."""
         whole, *parts = found
-        merged = tiles.merge(whole, parts, math.isqrt(len(parts))) if parts else whole
+        merged = (
+            tiles.merge(whole, parts, tiles.grid_of(frame.size, len(parts))) if parts else whole
+        )
         masks = self.camera.masks
         objects = unmasked(merged[np.isin(merged.labels, list(labels))], masks)
         image = black_out(images[0], masks)
