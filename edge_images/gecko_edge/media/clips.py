@@ -1,27 +1,32 @@
 """Cuts a short clip around each alert from the camera's own packets, without decoding them.
 
 A clip is named when its first event is raised, and shipped when its last second has arrived. Alerts
-that follow closely share it.
+that follow closely share it. Where the last keyframe is too far back for a copy to reach the event
+within the size limit, the clip is encoded afresh.
 """
 
-import io
 import logging
 import threading
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import partial
 
 import av
 
 from gecko_core.api.camera import Clips
 from gecko_edge.ingest.source import Packet, Source
+from gecko_edge.media import mp4
+from gecko_edge.media.mp4 import MAX_CLIP_BYTES
 
-MAX_CLIP_BYTES = 8 * 2**20
 MAX_SHARED_S = 20.0
-_MAX_KEPT_BYTES = 2 * MAX_CLIP_BYTES
+_MAX_KEPT_BYTES = 6 * MAX_CLIP_BYTES
+_ROOM_BYTES = 0.8 * MAX_CLIP_BYTES
 _LATE_EVENT_S = 3.0  # an idle scene's frames are analysed up to a group of pictures late
-_TICK = Fraction(1, 90000)
+# Encoding takes seconds, for which a live stream cannot wait. One thread bounds its cost to the pod.
+_ENCODER = ThreadPoolExecutor(1, "clips")
+_ENCODER_QUEUE = threading.BoundedSemaphore(8)
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +36,7 @@ class _Clip:
     name: str
     start_s: float
     end_s: float
+    copied: bool
 
 
 class ClipCutter:
@@ -54,12 +60,11 @@ class ClipCutter:
                 clip
                 and clip.start_s <= time_s
                 and end_s <= clip.start_s + MAX_SHARED_S
-                and self._has_room(clip, end_s)
+                and (not clip.copied or self._fits(clip.start_s, end_s))
             ):
                 clip.end_s = max(clip.end_s, end_s)
             else:
-                start_s = self._kept[self._key_before(time_s - self.settings.before_seconds)].time_s
-                self._open.append(clip := _Clip(f"{uuid.uuid4().hex}.mp4", start_s, end_s))
+                self._open.append(clip := self._new_clip(time_s, end_s))
             return clip.name, round(time_s - clip.start_s, 2)
 
     def add(self, source: Source, packet: Packet) -> None:
@@ -68,16 +73,15 @@ class ClipCutter:
                 self._source, self._kept, self._kept_bytes = source, [], 0
             full = self._kept_bytes > _MAX_KEPT_BYTES
             self._finish([clip for clip in self._open if packet.time_s > clip.end_s or full])
-            if full:
-                self._kept, self._kept_bytes = [], 0
+            if full:  # the last group of pictures stays, unless it is the only one
+                self._forget(self._key_before(packet.time_s) or len(self._kept))
             if self._kept or packet.is_key:
                 self._kept.append(packet)
                 self._kept_bytes += packet.raw.size
             if packet.is_key:
                 needed_s = packet.time_s - self.settings.before_seconds - _LATE_EVENT_S
-                first = self._key_before(min([needed_s, *(clip.start_s for clip in self._open)]))
-                self._kept_bytes -= sum(each.raw.size for each in self._kept[:first])
-                del self._kept[:first]
+                starts_s = (clip.start_s for clip in self._open)
+                self._forget(self._key_before(min([needed_s, *starts_s])))
 
     def flush(self, closing: Source | None = None) -> None:
         """Ships open clips as far as they have come. A source must say so before it closes."""
@@ -86,49 +90,58 @@ class ClipCutter:
                 self._finish(list(self._open))
                 self._source, self._kept, self._kept_bytes = None, [], 0
 
+    def _new_clip(self, time_s: float, end_s: float) -> _Clip:
+        """A copy from the earliest keyframe that it needs and has room for, if there is one."""
+        name, wanted_s = f"{uuid.uuid4().hex}.mp4", time_s - self.settings.before_seconds
+        for key in self._kept[self._key_before(wanted_s) :]:
+            if (
+                key.is_key
+                and key.time_s <= time_s
+                and self._fits(key.time_s, min(end_s, time_s + 1))
+            ):
+                return _Clip(name, key.time_s, end_s, copied=True)
+        start_s = max(wanted_s, self._kept[0].time_s)
+        return _Clip(name, start_s, end_s, copied=False)
+
+    def _forget(self, count: int) -> None:
+        self._kept_bytes -= sum(each.raw.size for each in self._kept[:count])
+        del self._kept[:count]
+
     def _key_before(self, time_s: float) -> int:
         return max(
             (i for i, each in enumerate(self._kept) if each.is_key and each.time_s <= time_s),
             default=0,
         )
 
-    def _has_room(self, clip: _Clip, end_s: float) -> bool:
-        kept_s = max(self._kept[-1].time_s - self._kept[0].time_s, 1)
-        return self._kept_bytes / kept_s * (end_s - clip.start_s) < 0.8 * MAX_CLIP_BYTES
+    def _fits(self, start_s: float, end_s: float) -> bool:
+        """What has not yet arrived is taken to come at the rate so far."""
+        last_s = self._kept[-1].time_s
+        arrived = sum(each.raw.size for each in self._kept if start_s <= each.time_s <= end_s)
+        bytes_per_s = self._kept_bytes / max(last_s - self._kept[0].time_s, 1)
+        return arrived + bytes_per_s * max(0, end_s - last_s) < _ROOM_BYTES
 
     def _finish(self, clips: Sequence[_Clip]) -> None:
         for clip in clips:
             self._open.remove(clip)
             if not (self._source and self._kept):
                 continue
-            try:
-                self._ship(
-                    clip.name, _mp4(self._source, self._kept[self._key_before(clip.start_s) :])
-                )
-            except (av.FFmpegError, ValueError) as error:
-                log.warning("a clip could not be written (%s)", type(error).__name__)
-
-
-def _mp4(source: Source, packets: Sequence[Packet]) -> bytes:
-    """Packets lose their decode times on the way, so those are made again from their display times."""
-    times_s = [each.time_s - packets[0].time_s for each in packets]
-    in_order_s = sorted(times_s)
-    delay_s = max(early - late for early, late in zip(in_order_s, times_s, strict=True))
-    file, dts = io.BytesIO(), None
-    with av.open(file, "w", "mp4") as out:
-        stream = out.add_stream_from_template(source.stream)
-        stream.time_base = _TICK
-        stream.width, stream.height = source.size(packets[0])
-        for packet, shown_s, decoded_s in zip(packets, times_s, in_order_s, strict=True):
-            if file.tell() + packet.raw.size > MAX_CLIP_BYTES:
-                break
-            copy = av.Packet(bytes(packet.raw))
-            dts = (
-                round((decoded_s - delay_s) / _TICK)
-                if dts is None
-                else max(dts + 1, round((decoded_s - delay_s) / _TICK))
+            source, packets = self._source, self._kept[self._key_before(clip.start_s) :]
+            if clip.copied:
+                self._write(clip.name, partial(mp4.copied, source, packets))
+                continue
+            encode = partial(
+                mp4.encoded, source.new_decoder(), source.pixel_aspect, packets, clip.start_s
             )
-            copy.pts, copy.dts, copy.time_base = max(dts, round(shown_s / _TICK)), dts, _TICK
-            copy.is_keyframe, copy.stream = packet.is_key, stream
-            out.mux(copy)
-    return file.getvalue()
+            if not source.live:
+                self._write(clip.name, encode)
+            elif _ENCODER_QUEUE.acquire(blocking=False):
+                written = _ENCODER.submit(self._write, clip.name, encode)
+                written.add_done_callback(lambda _: _ENCODER_QUEUE.release())
+            else:
+                log.warning("a clip is dropped, as too many wait to be encoded")
+
+    def _write(self, name: str, make: Callable[[], bytes]) -> None:
+        try:
+            self._ship(name, make())
+        except (av.FFmpegError, ValueError) as error:
+            log.warning("a clip could not be written (%s)", type(error).__name__)

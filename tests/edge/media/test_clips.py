@@ -1,10 +1,16 @@
 import io
+import itertools
+import time
 
 import av
 import numpy as np
 import pytest
 
+from gecko_core.api.camera import CameraSpec, Clips
 from gecko_core.protocol.events import Batch, Claim
+from gecko_edge.ingest.source import open_source
+from gecko_edge.media.clips import ClipCutter
+from gecko_edge.media.mp4 import MAX_CLIP_BYTES, copied
 from gecko_edge.pod.outbox import Outbox
 from tests.harness import builders, events, media, parade
 from tests.harness.engines import Rig
@@ -92,3 +98,56 @@ def test_a_full_outbox_gives_up_clips_before_events(tmp_path):
             )
         )
     assert (outbox.events, outbox.lost_events, outbox.oldest()[1].count(".mp4")) == (20, 0, 2)
+
+
+def cut(path, event_s, live=False):
+    """The clip of one event, and the event's place in it."""
+    shipped, covered = [], None
+    cutter = ClipCutter(Clips(), lambda _, content: shipped.append(content))
+    with open_source(CameraSpec(url=str(path)), None, time.time) as source:
+        packets = list(source.packets())
+        source.live = live
+        for packet in packets:
+            cutter.add(source, packet)
+            covered = covered or (packet.time_s >= event_s and cutter.cover(event_s))
+        cutter.flush(source)
+    return eventually(lambda: shipped)[0], covered[1]
+
+
+@pytest.fixture(scope="module")
+def long_groups(tmp_path_factory):
+    """A keyframe every 12 s, at 8 Mbit/s. Filler data gives it that rate, and costs no decoding."""
+    folder = tmp_path_factory.mktemp("long")
+    small = media.write(folder / "a.h264", media.numbered(280), gop=120)
+    filler = b"\0\0\1\x0c" + b"\xff" * 100_000 + b"\x80"
+    (folder / "b.h264").write_bytes(b"".join(each + filler for each, _ in media.payloads(small)))
+    return folder / "b.h264"
+
+
+@pytest.mark.parametrize(
+    ("event_s", "live"), [(2, False), (11.5, False), (13, False), (20, True), (23.9, False)]
+)
+def test_a_clip_holds_its_event_however_far_apart_the_keyframes_are(long_groups, event_s, live):
+    content, offset_s = cut(long_groups, event_s, live)
+    frames = decoded(content)
+    _, shown = min(frames, key=lambda each: abs(each[0] - offset_s))
+    assert media.number_of(shown) == pytest.approx(event_s * 10 % 45, abs=1.01)
+    assert offset_s >= 1 and frames[-1][0] >= offset_s + 2.8 and len(content) <= MAX_CLIP_BYTES
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_an_h265_clip_has_the_tag_that_safari_plays_and_its_true_shape(tmp_path, name):
+    path = media.write(tmp_path / name, media.numbered(20), codec="libx265", pixel_aspect=2)
+    content, _ = cut(path, 1)
+    with av.open(io.BytesIO(content)) as container:
+        stream = container.streams.video[0]
+        assert (stream.codec_tag, stream.sample_aspect_ratio) == ("hvc1", 2)
+    assert len(decoded(content)) == 20
+
+
+def test_an_h265_clip_of_a_live_camera_plays(cameras, tmp_path):
+    url = cameras.play(media.write(tmp_path / "a.mp4", media.numbered(8), codec="libx265", gop=2))
+    with open_source(CameraSpec(url=url), None, time.time) as source:
+        content = copied(source, list(itertools.islice(source.packets(), 4)))
+    cameras.stop(url)
+    assert b"hvc1" in content and len(decoded(content)) == 4
