@@ -1,4 +1,4 @@
-"""`--video`: the footage again, with zones, lines and boxes drawn."""
+"""`--video`: the footage again, with masks black, and zones, lines and boxes drawn."""
 
 import time
 import zlib
@@ -13,6 +13,7 @@ import numpy as np
 from gecko_cli.output.recorder import Recording, TrackRow
 from gecko_core.api.camera import CameraSpec
 from gecko_core.vision.detectors import Image
+from gecko_edge.analysis.masks import black_out
 from gecko_edge.counters import Counters
 from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame, Scaler
@@ -48,6 +49,7 @@ def write_video(path: Path, recording: Recording) -> None:
             if not shown_s + _TICK < frame.time_s <= recording.last_s:
                 continue
             image = np.ascontiguousarray(scaler.image(frame, max(frame.size)))
+            image = black_out(image, recording.spec.masks)
             _draw(image, recording.spec, frames[np.abs(times - frame.time_s).argmin()][1])
             picture = av.VideoFrame.from_ndarray(image, "bgr24")
             picture.pts, picture.time_base, shown_s = (
