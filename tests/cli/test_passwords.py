@@ -67,9 +67,12 @@ def output():
 
 
 def printed_by(*arguments):
-    with output() as text, mock.patch("sys.argv", ["gecko", *map(str, arguments)]):
-        with suppress(SystemExit):
-            main()
+    with (
+        output() as text,
+        mock.patch("sys.argv", ["gecko", *map(str, arguments)]),
+        suppress(SystemExit),
+    ):
+        main()
     assert text.getvalue()
     return text.getvalue()
 

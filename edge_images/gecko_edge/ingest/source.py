@@ -237,7 +237,7 @@ def open_source(
             pictures = stills.polled(container, fetch, lambda: 1 / wanted_fps())
             yield _StillCamera(container, clock, pictures)
         else:
-            raw_file = container.format.name in ("h264", "hevc") and container.size > 0
+            raw_file = container.format.name in ("h264", "hevc") and (container.size or 0) > 0
             yield Source(container, None if container.duration or raw_file else clock, spec.fps)
 
 

@@ -28,7 +28,8 @@ def test_a_wrong_password_is_tried_twice_and_a_changed_one_at_once(detector, sch
         body = camera("gate", f"{scheme}://{host}/a", clips={"url": f"{scheme}://{host}/b"})
         with Rig(detector, assigned(body, credentials=WRONG), keeps_clips=True) as rig:
             eventually(lambda: rig.counters().reconnects >= 8)
-            assert 2 <= (tried := len(logins)) <= 3
+            tried = len(logins)
+            assert 2 <= tried <= 3
             assert "every 30 minutes" in rig.report().fault.message
 
             rig.engine.apply(Assignment(streams=[assigned(body, credentials=WRONG, epoch=2)]))

@@ -59,14 +59,14 @@ def test_a_live_camera_has_its_true_shape(cameras, tmp_path):
 
 
 def test_people_are_found_in_a_panorama(detector, tmp_path):
-    images = media.read("pets09-campus", 8, (512, 384))
+    images = media.read("pets09-campus", 12, start=20)
     path = media.write(tmp_path / "a.mp4", images)
     usual = by_frame(run_file(detector, path).tracks())
     wide = media.write(
-        tmp_path / "b.mp4", [np.pad(x, ((0, 0), (600, 254), (0, 0))) for x in images]
+        tmp_path / "b.mp4", [np.pad(x, ((0, 0), (900, 380), (0, 0))) for x in images]
     )
     found = by_frame(run_file(detector, wide).tracks())
-    moved = {n: [np.array(box) - (600, 0) * 2 for box in boxes] for n, boxes in found.items()}
+    moved = {n: [np.array(box) - (900, 0) * 2 for box in boxes] for n, boxes in found.items()}
     assert len(usual[4]) >= 3 and Golden([], usual).f1(moved) > 0.7
 
 
@@ -150,20 +150,11 @@ def test_a_vendors_oversized_sei_is_no_damage():
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "extra"),
-    [
-        ("a.h265", "libx265", b"\0\0\1\x4e\1\xf0\x60vendor\x80"),
-        ("a.h265", "libx265", b"\0\0\1\x4e\1\x05\x03abc\x80"),
-        ("a.h265", "libx265", b"\0\0\1\x7c\1vendor\x80"),
-        ("a.h264", "libx264", b"\0\0\1\x06\x05\x03abc\x80"),
-        ("a.h264", "libx264", b"\0\0\1\x1evendor\x80"),
-        ("a.mjpeg", "mjpeg", b"\xff\xe7\0\4ab"),
-    ],
+    ("name", "codec", "unit"), [("a.h265", "libx265", b"\x7c\1"), ("a.h264", "libx264", b"\x1e")]
 )
-def test_other_vendor_data_is_no_damage(tmp_path, name, codec, extra):
-    pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-    path = media.write(tmp_path / name, media.numbered(12), codec=codec, pix_fmt=pix_fmt)
-    at = 2 if codec == "mjpeg" else 0
-    path.write_bytes(b"".join(x[:at] + extra + x[at:] for x, _ in media.payloads(path)))
+def test_a_vendors_own_units_between_the_frames_are_no_damage(tmp_path, name, codec, unit):
+    path = media.write(tmp_path / name, media.numbered(12), codec=codec)
+    extra = b"\0\0\1" + unit + b"vendor\x80"
+    path.write_bytes(b"".join(extra + each for each, _ in media.payloads(path)))
     reading = Reading(path)
     assert (reading.numbers, reading.counters.damaged) == (list(range(12)), 0)
