@@ -26,6 +26,8 @@ from gecko_edge.runtime.clock import SteadyClock
 HOLD_S = 5.0
 CHECKPOINT_EVERY_S = 5.0
 PREVIEW_EVERY_S = 30.0
+LONGEST_RECORDING_S = 366 * 86400
+"""A recording's times count from its start, so a later time is a live camera's."""
 _REPLAY_S = HOLD_S + 3
 _MAX_REPLAY = 100
 _SAME_FRAME_S = 0.02
@@ -96,6 +98,11 @@ class Ownership:
         while self._recent:
             if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
                 self.observe(seen, lambda image=seen.image: image)  # type: ignore[misc]
+
+    def forget_live_past(self) -> None:
+        """A recording cannot go on from a live camera's checkpoint, as all its frames lie before that."""
+        if self.analyser and self._claim and (self._inherited_s or 0) > LONGEST_RECORDING_S:
+            self.take_over(self._claim, None)
 
     def credit(self, model: str) -> None:
         """Names the model in the events that follow."""

@@ -164,6 +164,7 @@ class Stream:
             self._live = source.live
             self.sampler = Sampler(self.sampler.rate, self.sampler.masks)
             if not source.live and self._ownership.analyser:
+                self._ownership.forget_live_past()
                 self._ownership.analyser.file_start_s = self._context.clock()
         if self._context.observer:
             self._context.observer.on_open(self.assigned, source)
