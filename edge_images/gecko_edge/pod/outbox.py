@@ -1,13 +1,27 @@
-"""Results on the pod's own disk, kept in order until the console has acknowledged them."""
+"""Results on the pod's own disk, kept in order until the console has acknowledged them.
 
+What a full disk does not take waits in memory. It is shipped from there, or written once there is room.
+"""
+
+import logging
+import shutil
 import sqlite3
 import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
+from gecko_core.errors import StoreError
 from gecko_core.protocol.events import Batch
 
+# An empty outbox gives its room back, as it may share a disk with the console's store.
 _SCHEMA = """
+PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
+PRAGMA wal_autocheckpoint = 256;
+PRAGMA journal_size_limit = 1048576;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS batches (
     id INTEGER PRIMARY KEY AUTOINCREMENT, binding TEXT, events INTEGER, body TEXT
@@ -16,87 +30,222 @@ CREATE INDEX IF NOT EXISTS batches_by_binding ON batches (binding, events);
 CREATE TABLE IF NOT EXISTS losses (events INTEGER);
 INSERT INTO losses SELECT 0 WHERE NOT EXISTS (SELECT * FROM losses);
 """
-_MAX_SHIPMENT_BYTES = 2 * 2**20
+MAX_SHIPMENT_BYTES = 2 * 2**20
+_MAX_MEMORY_BYTES = 16 * 2**20
+_WRITE_BYTES = 64 * 2**10
 _CLIP = "clip"
+
+log = logging.getLogger(__name__)
+
+
+class _Entry(NamedTuple):
+    id: int
+    kind: str
+    events: int
+    body: str
 
 
 class Outbox:
-    def __init__(self, path: Path, max_bytes: int) -> None:
-        self._max_bytes = max_bytes
+    def __init__(
+        self,
+        path: Path,
+        max_bytes: int,
+        max_memory_bytes: int = _MAX_MEMORY_BYTES,
+        keep_free_bytes: int = 0,
+    ) -> None:
+        """`keep_free_bytes` are left to a store on the same disk, which needs room to empty the outbox."""
+        self._folder, self._keep_free_bytes = path.parent, keep_free_bytes
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.executescript(_SCHEMA)
-        self._bytes, self.events = self._totals("true")
-        self.lost_events: int = self._db.execute("SELECT events FROM losses").fetchone()[0]
+        try:
+            self._disk = _Queue(path, max_bytes)
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{path}: {error}", type(error).__name__) from None
+        self._memory = _Queue(":memory:", min(max_bytes, max_memory_bytes))
+        self._last_id = self._disk.last_id
 
-    def put(self, batch: Batch) -> None:
-        """Past the bound, or on a full disk, events are lost and counted. Clips go first, then the oldest."""
-        kind, body = _kind(batch), batch.model_dump_json()
+    @property
+    def events(self) -> int:
         with self._lock:
-            try:
-                with self._db:
-                    # A preview, or a checkpoint with no events, is of no use once a later one exists.
-                    if kind != _CLIP:
-                        self._delete("events = 0 AND binding = ?", kind)
-                    if not self._make_room(len(body), kind):
-                        return
-                    self._db.execute(
-                        "INSERT INTO batches VALUES (NULL, ?, ?, ?)",
-                        (kind, len(batch.events), body),
-                    )
-                self._bytes, self.events = self._bytes + len(body), self.events + len(batch.events)
-            except sqlite3.OperationalError:
-                self.lost_events += len(batch.events)
-                self._bytes, self.events = self._totals("true")
+            return self._disk.events + self._memory.events
+
+    @property
+    def lost_events(self) -> int:
+        return self._disk.lost_events + self._memory.lost_events
 
     @property
     def has_clips(self) -> bool:
         with self._lock:
-            return self._holds_clips()
+            return self._disk.has_clips or self._memory.has_clips
 
-    def oldest(self) -> tuple[int, str] | None:
-        """The next shipment as a JSON array of batches, and the id to acknowledge it by."""
-        bodies: list[str] = []
-        last = size = 0
+    def put(self, batch: Batch) -> None:
+        """Past the bound, clips go first, then snapshots, and then the oldest events, which are counted."""
+        kind, body = _kind(batch), batch.model_dump_json()
         with self._lock:
-            for last, body in self._db.execute("SELECT id, body FROM batches ORDER BY id"):  # noqa: B007
-                bodies.append(body)
-                if (size := size + len(body)) > _MAX_SHIPMENT_BYTES:
-                    break
-        return (last, f"[{','.join(bodies)}]") if bodies else None
+            self._last_id += 1
+            entry, lost = _Entry(self._last_id, kind, len(batch.events), body), self.lost_events
+            if not (self._has_room() and self._write_down() and self._disk.add(entry)):
+                self._memory.add(entry)
+            if self.lost_events and not lost:
+                log.error("the outbox is full, so its oldest events are lost")
+
+    def oldest(self, max_bytes: int = MAX_SHIPMENT_BYTES) -> tuple[int, str] | None:
+        """The next shipment as a JSON array of batches, and the id to acknowledge it by."""
+        with self._lock:
+            if self._has_room():
+                self._write_down()
+            entries = _head(chain(self._disk, self._memory), max_bytes)
+        return (entries[-1].id, f"[{','.join(each.body for each in entries)}]") if entries else None
 
     def acknowledge(self, up_to: int, *, refused: bool = False) -> None:
-        with self._lock, self._db:
-            events = self._delete("id <= ?", up_to)
-            self.lost_events += events if refused else 0
+        with self._lock:
+            for queue in self._disk, self._memory:
+                events = queue.remove(up_to)
+                queue.lost_events += events if refused else 0
 
-    def _make_room(self, size: int, kind: str) -> bool:
-        """No event gives way to a clip."""
-        while self._bytes and self._bytes + size > self._max_bytes:
-            if self._holds_clips():
-                self._delete("id = (SELECT min(id) FROM batches WHERE binding = ?)", _CLIP)
-            elif kind == _CLIP:
+    def save(self) -> int:
+        """Before the process ends, gives up the media in memory so that the events may fit on the disk.
+
+        Gives the number of events that still do not.
+        """
+        with self._lock:
+            self._memory.drop_media()
+            self._write_down()
+            return self._memory.events
+
+    def close(self) -> None:
+        with self._lock:
+            self._disk.close()
+
+    def _has_room(self) -> bool:
+        return shutil.disk_usage(self._folder).free >= self._keep_free_bytes
+
+    def _write_down(self) -> bool:
+        """Moves what is in memory to the disk, a little at a time, and tells whether all has gone."""
+        while entries := _head(self._memory, _WRITE_BYTES):
+            if not self._disk.add(*entries):
                 return False
-            else:
-                self.lost_events += self._delete("id = (SELECT min(id) FROM batches)")
+            self._memory.remove(entries[-1].id)
+        return True
+
+
+class _Queue:
+    """A bounded queue of batches in one SQLite database."""
+
+    def __init__(self, place: Path | str, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._db = sqlite3.connect(place, check_same_thread=False)
+        self._db.executescript(_SCHEMA)
+        self._removed_id = 0
+        """On a full disk it takes room to delete a row, so rows up to this one may linger."""
+        self._stripped_id = 0
+        """Rows up to this one have lost their snapshots."""
+        self._bytes, self.events = self._totals("true")
+        self.lost_events: int = self._db.execute("SELECT events FROM losses").fetchone()[0]
+
+    def __iter__(self) -> Iterator[_Entry]:
+        return map(_Entry._make, self._select("*", "true ORDER BY id"))
+
+    @property
+    def last_id(self) -> int:
+        return self._select("max(id)", "true").fetchone()[0] or 0
+
+    @property
+    def has_clips(self) -> bool:
+        return self._oldest_id("binding = ?", _CLIP) is not None
+
+    def add(self, *entries: _Entry) -> bool:
+        """Tells whether the database could be written. If not, nothing has changed."""
+        before = self._bytes, self.events, self.lost_events, self._stripped_id
+        try:
+            with self._db:
+                for entry in entries:
+                    self._insert(entry)
+        except sqlite3.OperationalError:
+            self._bytes, self.events, self.lost_events, self._stripped_id = before
+            return False
+        return True
+
+    def remove(self, up_to: int) -> int:
+        """Gives the number of events."""
+        size, events = self._totals("id <= ?", up_to)
+        self._bytes -= size
+        self.events -= events
+        if size:
+            self._removed_id = self._select("max(id)", "id <= ?", up_to).fetchone()[0]
+            with suppress(sqlite3.OperationalError), self._db:
+                self._db.execute("DELETE FROM batches WHERE id <= ?", (up_to,))
+        return events
+
+    def drop_media(self) -> None:
+        with self._db:
+            self._delete("binding = ? OR binding LIKE 'preview %'", _CLIP)
+            while self._strip_oldest():
+                pass
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _insert(self, entry: _Entry) -> None:
+        # A preview, or a checkpoint with no events, is of no use once a later one exists.
+        if entry.kind != _CLIP:
+            self._delete("events = 0 AND binding = ?", entry.kind)
+        if self._make_room(entry):
+            self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?)", entry)
+            self._bytes += len(entry.body)
+            self.events += entry.events
+
+    def _make_room(self, entry: _Entry) -> bool:
+        """No event gives way to a clip."""
+        while self._bytes and self._bytes + len(entry.body) > self._max_bytes:
+            if clip := self._oldest_id("binding = ?", _CLIP):
+                self._delete("id = ?", clip)
+            elif entry.kind == _CLIP:
+                return False
+            elif not self._strip_oldest():
+                self.lost_events += self._delete("id = ?", self._oldest_id("true"))
                 self._db.execute("UPDATE losses SET events = ?", (self.lost_events,))
         return True
 
-    def _holds_clips(self) -> bool:
-        return bool(
-            self._db.execute("SELECT 1 FROM batches WHERE binding = ?", (_CLIP,)).fetchone()
-        )
+    def _strip_oldest(self) -> bool:
+        """Takes the snapshots from the oldest batch that may still have some."""
+        row = self._select("id, body", "id > ? ORDER BY id LIMIT 1", self._stripped_id).fetchone()
+        if not row:
+            return False
+        self._stripped_id, body = row
+        batch = Batch.model_validate_json(body)
+        bare = batch.model_copy(update={"snapshots": {}}).model_dump_json()
+        self._db.execute("UPDATE batches SET body = ? WHERE id = ?", (bare, self._stripped_id))
+        self._bytes -= len(body) - len(bare)
+        return True
+
+    def _select(self, columns: str, where: str, *values: object) -> sqlite3.Cursor:
+        query = f"SELECT {columns} FROM (SELECT * FROM batches WHERE id > ?) WHERE {where}"
+        return self._db.execute(query, (self._removed_id, *values))
+
+    def _oldest_id(self, where: str, *values: object) -> int | None:
+        oldest: int | None = self._select("min(id)", where, *values).fetchone()[0]
+        return oldest
 
     def _totals(self, where: str, *values: object) -> tuple[int, int]:
-        query = f"SELECT total(length(body)), total(events) FROM batches WHERE {where}"
-        size, events = self._db.execute(query, values).fetchone()
+        size, events = self._select("total(length(body)), total(events)", where, *values).fetchone()
         return int(size), int(events)
 
     def _delete(self, where: str, *values: object) -> int:
         size, events = self._totals(where, *values)
         self._db.execute(f"DELETE FROM batches WHERE {where}", values)
-        self._bytes, self.events = self._bytes - size, self.events - events
+        self._bytes -= size
+        self.events -= events
         return events
+
+
+def _head(entries: Iterable[_Entry], max_bytes: int) -> list[_Entry]:
+    """Up to the first entry that passes this size, so at least one."""
+    head, size = [], 0
+    for entry in entries:
+        head.append(entry)
+        if (size := size + len(entry.body)) > max_bytes:
+            break
+    return head
 
 
 def _kind(batch: Batch) -> str:

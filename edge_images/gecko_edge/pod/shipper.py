@@ -2,16 +2,16 @@
 
 import logging
 import threading
+from abc import ABC, abstractmethod
 
 import httpx
 from pydantic import TypeAdapter
 
-from gecko_core.backoff import Backoff, is_first
 from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Claim, Takeover
 from gecko_core.protocol.sync import Checkpoint
-from gecko_edge.pod.outbox import Outbox
+from gecko_edge.pod.outbox import MAX_SHIPMENT_BYTES, Outbox
 
-_RETRY = Backoff(first_s=1, longest_s=1)
+_RETRY_S = 1.0
 _CLAIM_TIMEOUT_S = 1.0
 _NEVER_ACCEPTED = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.UNPROCESSABLE_ENTITY)
 _ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
@@ -19,10 +19,17 @@ _ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
 log = logging.getLogger(__name__)
 
 
-class Shipper:
-    def __init__(self, outbox: Outbox, console: httpx.Client) -> None:
-        self._outbox, self._console = outbox, console
-        self._news = threading.Event()
+class BaseShipper(ABC):
+    """All but the way to the console, which is HTTP for a pod and a call for `gecko run`."""
+
+    away: type[Exception]
+    """What is raised while the console takes nothing."""
+
+    def __init__(self, outbox: Outbox) -> None:
+        self._outbox = outbox
+        self._news, self._stopping = threading.Event(), threading.Event()
+        self._suspect_id = 0
+        """A shipment up to here was refused, so its batches go singly, and only the bad one is lost."""
 
     def publish(self, batch: Batch) -> None:
         self._outbox.put(batch)
@@ -30,38 +37,71 @@ class Shipper:
 
     def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
         """With the console away, the claim travels with the first batch instead."""
-        body = Takeover(claim=claim, checkpoint=offered).model_dump_json()
         try:
-            response = self._console.post(CLAIM_PATH, content=body, timeout=_CLAIM_TIMEOUT_S)
-            return _ANSWER.validate_json(response.raise_for_status().content)
-        except httpx.HTTPError:
+            return self._take_over(Takeover(claim=claim, checkpoint=offered))
+        except self.away:
             return offered
 
     def run(self) -> None:
+        failing = False
         while True:
             self._news.clear()
-            if not self._ship_until_taken():
-                self._news.wait()
+            if self._stopping.is_set():
+                return
+            try:
+                if not self.ship_once():
+                    self._news.wait()
+                failing = False
+            except self.away as error:
+                if not failing:
+                    log.warning("the console takes no events, so they are kept: %s", error)
+                failing = True
+                self._stopping.wait(_RETRY_S)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._news.set()
 
     def ship_once(self) -> bool:
-        if not (shipment := self._outbox.oldest()):
+        """Tells whether there was anything to ship."""
+        singly = self._suspect_id > 0
+        if not (shipment := self._outbox.oldest(0 if singly else MAX_SHIPMENT_BYTES)):
             return False
         last, body = shipment
-        response = self._console.post(BATCH_PATH, content=body, timeout=15)
-        if refused := response.status_code in _NEVER_ACCEPTED:
-            log.error("the console refused a shipment with HTTP %d", response.status_code)
-        else:
-            response.raise_for_status()
-        self._outbox.acknowledge(last, refused=refused)
+        refusal = self._send(body)
+        if refusal and not singly:
+            self._suspect_id = last
+            return True
+        if refusal:
+            log.error("the console refused a batch: %s", refusal)
+        self._outbox.acknowledge(last, refused=bool(refusal))
+        if last >= self._suspect_id:
+            self._suspect_id = 0
         return True
 
-    def _ship_until_taken(self) -> bool:
-        for attempt in _RETRY.attempts(httpx.HTTPError):
-            with attempt:
-                try:
-                    shipped = self.ship_once()
-                except httpx.HTTPError as error:
-                    if is_first(attempt):
-                        log.warning("the console takes no events, so they are kept: %s", error)
-                    raise
-        return shipped
+    @abstractmethod
+    def _send(self, body: str) -> str | None:
+        """Gives the cause, if the console will never take this shipment."""
+
+    @abstractmethod
+    def _take_over(self, takeover: Takeover) -> Checkpoint | None: ...
+
+
+class Shipper(BaseShipper):
+    away = httpx.HTTPError
+
+    def __init__(self, outbox: Outbox, console: httpx.Client) -> None:
+        super().__init__(outbox)
+        self._console = console
+
+    def _send(self, body: str) -> str | None:
+        response = self._console.post(BATCH_PATH, content=body, timeout=15)
+        if response.status_code in _NEVER_ACCEPTED:
+            return f"HTTP {response.status_code}"
+        response.raise_for_status()
+        return None
+
+    def _take_over(self, takeover: Takeover) -> Checkpoint | None:
+        body = takeover.model_dump_json()
+        response = self._console.post(CLAIM_PATH, content=body, timeout=_CLAIM_TIMEOUT_S)
+        return _ANSWER.validate_json(response.raise_for_status().content)

@@ -8,6 +8,7 @@ from gecko_core.protocol.events import Batch, Claim
 from gecko_core.security.token_client import client_for
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import Shipper
+from tests.harness import events
 from tests.harness.builders import thing
 from tests.harness.processes import http_server
 from tests.harness.scenes import analyser_for, play
@@ -33,6 +34,48 @@ def test_a_full_outbox_loses_the_oldest_counts_them_and_survives_a_restart(tmp_p
         outbox.put(batch(number))
     reopened = Outbox(tmp_path / "o.db", max_bytes=10**6)
     assert (reopened.events, reopened.lost_events, times(reopened.oldest()[1])) == (3, 5, [6, 7, 8])
+
+
+def test_snapshots_give_way_before_any_event(tmp_path):
+    outbox = Outbox(tmp_path / "o.db", 50_000)
+    for number in range(20):
+        outbox.put(events.batch(events.event(number, snapshot=True), jpeg=bytes(10_000)))
+    pictured = [bool(each["snapshots"]) for each in json.loads(outbox.oldest()[1])]
+    assert (outbox.lost_events, pictured) == (0, [False] * 18 + [True] * 2)
+
+
+def test_what_the_disk_does_not_take_is_shipped_from_memory_and_written_later(tmp_path):
+    outbox = Outbox(tmp_path / "o.db", 10**6)
+    outbox.put(batch(1))
+    outbox._disk._db.execute("PRAGMA query_only = ON")  # as on a full disk, no row can even go
+    outbox.put(batch(2))
+    last, shipment = outbox.oldest()
+    outbox.put(batch(3))
+    outbox.acknowledge(last)
+    assert (times(shipment), times(outbox.oldest()[1]), outbox.events) == ([1, 2], [3], 1)
+    outbox._disk._db.execute("PRAGMA query_only = OFF")
+    outbox.put(batch(4))
+    assert times(Outbox(tmp_path / "o.db", 10**6).oldest()[1])[-2:] == [3, 4]
+    assert (outbox.events, outbox.lost_events) == (2, 0)
+
+
+def test_a_refused_batch_takes_no_other_with_it(tmp_path):
+    taken, outbox = [], Outbox(tmp_path / "o.db", 10**6)
+
+    def console(request):
+        if 2 in times(request.content):
+            return httpx.Response(422)
+        taken.append(times(request.content))
+        return httpx.Response(204)
+
+    client = httpx.Client(base_url="http://console", transport=httpx.MockTransport(console))
+    shipper = Shipper(outbox, client)
+    for numbers in (1, 2, 3), (4, 5):
+        for number in numbers:
+            shipper.publish(batch(number))
+        while shipper.ship_once():
+            pass
+    assert (taken, outbox.lost_events) == ([[1], [3], [4, 5]], 1)
 
 
 def test_bare_checkpoints_do_not_pile_up(tmp_path):
