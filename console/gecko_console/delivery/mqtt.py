@@ -58,7 +58,7 @@ class MqttTransport:
         ]
         for event, message in zip(events, sent, strict=True):
             self._await(message)
-            if event.transition.startswith("camera."):
+            if event.transition in ("camera.offline", "camera.online"):
                 state = event.transition.removeprefix("camera.")
                 self._await(
                     self._client.publish(

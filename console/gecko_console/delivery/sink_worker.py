@@ -11,7 +11,7 @@ from gecko_console.delivery.mqtt import MqttTransport
 from gecko_console.delivery.transport import Transport
 from gecko_console.delivery.webhook import WebhookTransport
 from gecko_console.store import Store
-from gecko_console.store.tables import cursors
+from gecko_console.store.cursors import Cursor, update_cursor
 from gecko_core.backoff import Backoff
 from gecko_core.errors import FaultError, StoreError
 from gecko_core.messages import Fault
@@ -42,24 +42,23 @@ class SinkWorker:
     def __init__(
         self,
         assignment: SinkAssignment,
-        seq: int,
-        lost_s: float | None,
+        cursor: Cursor,
         store: Store,
         settings: DeliverySettings,
         with_links: Callable[[Event], Event],
     ) -> None:
-        self.seq = self._saved_seq = self._counted_at_seq = seq
-        self._assignment, self._lost_s, self._store, self._settings, self._with_links = (
-            assignment,
-            lost_s,
-            store,
-            settings,
-            with_links,
-        )
+        self.cursor = cursor
+        self._saved_seq = self._counted_at_seq = cursor.seq
+        self._assignment = assignment
+        self._store = store
+        self._settings = settings
+        self._with_links = with_links
         self._wanted = EventFilter(
             namespace=assignment.query.namespace, query=assignment.query.name
         )
         self._fault: Fault | None = None
+        self._refusal: Fault | None = None
+        """Of the last event, if that was set aside."""
         self._transport: tuple[SinkAssignment, Transport] | None = None
         self._announced: tuple[str, ...] = ()
         self._woken, self._stopping = threading.Event(), False
@@ -68,8 +67,12 @@ class SinkWorker:
 
     @property
     def health(self) -> SinkHealth:
+        cursor, shown_from_s = self.cursor, time.time() - _LOSS_SHOWN_S
+        set_aside = cursor.set_aside if (cursor.set_aside_s or 0) > shown_from_s else 0
         return SinkHealth(
-            fault=self._fault, has_lost=time.time() < (self._lost_s or 0) + _LOSS_SHOWN_S
+            fault=self._fault or (self._refusal if set_aside else None),
+            has_lost=(cursor.lost_s or 0) > shown_from_s,
+            set_aside=set_aside,
         )
 
     def follow(self, assignment: SinkAssignment) -> None:
@@ -99,7 +102,7 @@ class SinkWorker:
         try:
             self._turn()
             self._fault = None
-            self.seq = self._store.events.wait(self._assignment.query, self.seq, _IDLE_S)
+            self._advance(self._store.events.wait(self._assignment.query, self.cursor.seq, _IDLE_S))
         except Exception as error:  # one sink's surprise must not end its deliveries
             self._note(error)
             self._hang_up()
@@ -108,34 +111,46 @@ class SinkWorker:
     def _turn(self) -> None:
         self._bound_backlog()
         transport = self._connected(self._assignment)
-        rows, end = self._store.events.after(self.seq, self._wanted, None, _BATCH)
+        rows, end = self._store.events.after(self.cursor.seq, self._wanted, None, _BATCH)
+        rows = [row for row in rows if self.cursor.wants(row.seq)]
+        events = [self._with_links(row.event) for row in rows]
         try:
-            for row, _ in zip(
-                rows, transport.send([self._with_links(row.event) for row in rows]), strict=True
-            ):
-                self.seq, self._fault = row.seq, None
+            for row, event, refusal in zip(rows, events, transport.send(events), strict=True):
+                if refusal:
+                    self._set_aside(event, refusal)
+                self._fault, self._refusal = None, refusal
+                self._advance(row.seq)
                 if self._woken.is_set():
                     return
-            self.seq = end
+            self._advance(end)
         finally:
-            if (
-                rows and self.seq > self._saved_seq
-            ) or self.seq > self._saved_seq + _SAVE_IDLE_AFTER:
+            if self.cursor.seq > self._saved_seq + (0 if rows else _SAVE_IDLE_AFTER):
                 self._save()
+
+    def _advance(self, seq: int) -> None:
+        self.cursor = self.cursor.changed(seq=seq)
+
+    def _set_aside(self, event: Event, refusal: Fault) -> None:
+        log.warning(
+            "sink %s: event %s is set aside: %s", self._assignment.id, event.id, refusal.message
+        )
+        self.cursor = self.cursor.changed(
+            set_aside=self.cursor.set_aside + 1, set_aside_s=time.time()
+        )
 
     def _bound_backlog(self) -> None:
         """Counting reads the whole backlog, so it is done only when that may have grown by a hundredth."""
         most, last = self._settings.max_backlog, self._store.events.last_seq
-        if last - self.seq <= most or last <= self._counted_at_seq + most // 100:
+        if last - self.cursor.seq <= most or last <= self._counted_at_seq + most // 100:
             return
         self._counted_at_seq = last
-        if seq := self._store.events.newest_seq_but(most, self._wanted, self.seq):
+        if seq := self._store.events.newest_seq_but(most, self._wanted, self.cursor.seq):
             log.warning(
                 "sink %s: its backlog is past %d events, so the oldest are dropped",
                 self._assignment.id,
                 most,
             )
-            self.seq, self._lost_s = seq, time.time()
+            self.cursor = self.cursor.changed(seq=seq, lost_s=time.time())
             self._save()
 
     def _connected(self, assignment: SinkAssignment) -> Transport:
@@ -164,14 +179,10 @@ class SinkWorker:
         """If this fails, as on a full disk, events are only sent again after a restart."""
         try:
             with self._store.database.write() as db:
-                db.execute(
-                    cursors.update()
-                    .filter_by(sink=self._assignment.id)
-                    .values(seq=self.seq, lost_s=self._lost_s)
-                )
+                update_cursor(db, self._assignment.id, self.cursor)
         except StoreError:
             return
-        self._saved_seq = self.seq
+        self._saved_seq = self.cursor.seq
 
     def _note(self, error: Exception) -> None:
         if isinstance(error, FaultError):

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from gecko_core.api.camera import Tls
 from gecko_core.errors import FaultError
+from gecko_core.messages import Fault
 from gecko_core.protocol.events import Event
 
 TIMEOUT_S = 10.0
@@ -18,8 +19,8 @@ class Transport(Protocol):
     def prepare(self) -> None:
         """Does what is needed between events, such as connecting to a broker."""
 
-    def send(self, events: Sequence[Event]) -> Iterator[None]:
-        """Yields once for each event that the receiver has acknowledged, in order."""
+    def send(self, events: Sequence[Event]) -> Iterator[Fault | None]:
+        """Yields for each event in order: None if it was taken, or why it never will be."""
 
     def close(self) -> None: ...
 

@@ -12,12 +12,18 @@ import httpx
 from gecko_console.delivery.transport import TIMEOUT_S, explain, tls_context
 from gecko_core.api.credentials import Credentials
 from gecko_core.errors import FaultError
+from gecko_core.messages import Fault
 from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import Event
 
 _MAX_REDIRECTS = 3
 _KEEPS_THE_BODY = (httpx.codes.TEMPORARY_REDIRECT, httpx.codes.PERMANENT_REDIRECT)
 _MAX_ANSWER_BYTES = 65536
+_SIGN_IN = (401, 403, 407)
+_ADDRESS = (404, 405, 410, 421)
+_NOT_NOW = (402, 408, 423, 425, 429)
+_NOT_ABOUT_THE_EVENT = (*_SIGN_IN, *_ADDRESS, *_NOT_NOW)
+"""The next event would fare no better, so all wait until the receiver is mended."""
 
 
 class WebhookTransport:
@@ -38,16 +44,14 @@ class WebhookTransport:
     def prepare(self) -> None:
         pass
 
-    def send(self, events: Sequence[Event]) -> Iterator[None]:
-        for event in events:
-            self._deliver(event)
-            yield
+    def send(self, events: Sequence[Event]) -> Iterator[Fault | None]:
+        return map(self._deliver, events)
 
     def close(self) -> None:
         while self._clients:
             self._clients.popitem()[1].close()
 
-    def _deliver(self, event: Event) -> None:
+    def _deliver(self, event: Event) -> Fault | None:
         body, url = event.to_line().encode(), self._url
         for _ in range(_MAX_REDIRECTS + 1):
             own = (url.scheme, url.netloc) == (self._url.scheme, self._url.netloc)
@@ -56,10 +60,13 @@ class WebhookTransport:
                 url, body, headers | {"Content-Type": "application/cloudevents+json; charset=utf-8"}
             )
             if response.is_success:
-                return
-            if response.status_code not in _KEEPS_THE_BODY or "Location" not in response.headers:
-                reason = "Unauthorized" if response.status_code in (401, 403) else "Refused"
-                raise FaultError(reason, f"the receiver answered HTTP {response.status_code}")
+                return None
+            status = response.status_code
+            answered = f"the receiver answered HTTP {status}"
+            if response.is_client_error and status not in _NOT_ABOUT_THE_EVENT:
+                return Fault(reason="EventRefused", message=answered)
+            if status not in _KEEPS_THE_BODY or "Location" not in response.headers:
+                raise FaultError("Unauthorized" if status in _SIGN_IN else "Refused", answered)
             following = url.join(response.headers["Location"])
             if following.scheme not in ("https", url.scheme):
                 raise FaultError("Refused", "the receiver redirects to a scheme that is less safe")

@@ -30,6 +30,8 @@ class SinkAssignment(Message):
 class SinkHealth(Message):
     fault: Fault | None = None
     has_lost: bool = False
+    set_aside: int = 0
+    """How many events the receiver has refused for good, if the last of them is recent."""
 
 
 class ConsoleReport(Message):

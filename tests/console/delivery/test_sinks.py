@@ -13,11 +13,16 @@ from standardwebhooks import Webhook
 from gecko_console.delivery.sink_worker import DeliverySettings
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
+from gecko_core.api import VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.credentials import Credentials
+from gecko_core.api.manifests import Manifests
 from gecko_core.api.sink import Sink
-from gecko_core.protocol.console_sync import ConsoleView, SinkAssignment
+from gecko_core.drivers.local_state import LocalState
+from gecko_core.planner.reporting.sinks import statuses
+from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView, SinkAssignment
 from gecko_core.security.egress import Egress
+from tests.harness.builders import query
 from tests.harness.events import batch, event
 from tests.harness.processes import eventually, free_port
 from tests.harness.servers.receivers import PASSWORD, Receiver
@@ -46,6 +51,14 @@ def send(console, numbers, **fields):
 
 def fault(console, name="hook"):
     return console.dispatcher.health[f"default/people/{name}"].fault
+
+
+def status_of(console):
+    body = query("people", sinks=[{"name": "hook", "webhook": {"url": "http://hook.example"}}])
+    state = LocalState(Manifests(), {}, {})
+    state.console = ConsoleReport(sinks=console.dispatcher.health)
+    (status,) = statuses(VideoQuery.model_validate(body), state.snapshot())
+    return status.healthy, status.reason, status.message
 
 
 @pytest.fixture
@@ -108,6 +121,41 @@ def test_a_backlog_survives_a_restart_and_a_new_sink_gets_only_what_follows(star
     second = start(hook)
     eventually(lambda: len(receiver.requests) >= 3 and not fault(second))
     assert receiver.numbers() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_a_refused_event_is_set_aside_and_counted_and_later_ones_arrive(start, receiver, status):
+    hook, receiver.statuses = assignment(webhook={"url": receiver.url}), {1: status, 3: status}
+    first = start(hook)
+    send(first, range(4))
+    eventually(lambda: not first.dispatcher.behind, 5)
+    assert (receiver.numbers(), receiver.refused) == ([0, 2], 2)
+    assert status_of(first) == (
+        "False",
+        "EventRefused",
+        f"the receiver answered HTTP {status}; 2 events were refused and set aside",
+    )
+    first.close()
+    second = start(hook)
+    send(second, [4])
+    eventually(lambda: not second.dispatcher.behind)
+    assert (receiver.numbers(), receiver.refused) == ([0, 2, 4], 2)
+    assert status_of(second) == (
+        "True",
+        "Delivering",
+        "no delivery is failing; 2 events were refused and set aside",
+    )
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 408, 429, 500])
+def test_an_answer_that_is_not_about_the_event_is_retried(start, receiver, status):
+    receiver.status = status
+    console = start(assignment(webhook={"url": receiver.url}))
+    send(console, [1, 2])
+    eventually(lambda: receiver.refused >= 3, 5)
+    receiver.status = 204
+    eventually(lambda: not console.dispatcher.behind)
+    assert receiver.numbers() == [1, 2]
 
 
 def test_retries_back_off(start, receiver, monkeypatch):
@@ -220,6 +268,7 @@ def test_mqtt_over_tls_goes_on_in_order_after_the_broker_restarts(start, broker)
     }
     broker.process.kill()
     send(console, [150], kind="camera.offline")
+    send(console, [151], kind="camera.turned")
     eventually(lambda: fault(console))
     broker.process.start()
     eventually(lambda: not console.dispatcher.behind)

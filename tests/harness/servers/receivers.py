@@ -21,6 +21,8 @@ class Receiver(ExitStack):
     def __init__(self):
         super().__init__()
         self.requests, self.refused, self.status, self.redirects = [], 0, 204, {}
+        self.statuses = {}
+        """By an event's number, in place of `status`."""
         self.flowing = threading.Event()
         self.flowing.set()
         receiver = self
@@ -32,6 +34,8 @@ class Receiver(ExitStack):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 receiver.flowing.wait()
                 status = 307 if self.path in receiver.redirects else receiver.status
+                if receiver.statuses:
+                    status = receiver.statuses.get(int(json.loads(body)["id"], 16), status)
                 if status == 204:
                     receiver.requests.append((dict(self.headers), body))
                 receiver.refused += status >= 400

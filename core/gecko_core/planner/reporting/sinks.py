@@ -7,7 +7,7 @@ from gecko_core.api.sink import Sink, SinkStatus
 from gecko_core.messages import Fault
 from gecko_core.planner.desired_state import missing_secret
 from gecko_core.planner.snapshot import Snapshot
-from gecko_core.protocol.console_sync import sink_id
+from gecko_core.protocol.console_sync import SinkHealth, sink_id
 
 
 def secret_of(
@@ -32,11 +32,7 @@ def statuses(query: VideoQuery, snapshot: Snapshot) -> tuple[SinkStatus, ...]:
 
 def _status(query: VideoQuery, sink: Sink, snapshot: Snapshot) -> SinkStatus:
     health = snapshot.console.sinks.get(sink_id(query.key, sink.name)) if snapshot.console else None
-    lost = (
-        "; its backlog has overflowed, and the oldest events are lost"
-        if health and health.has_lost
-        else ""
-    )
+    lost = _losses(health) if health else ""
     if fault := secret_of(query, sink, snapshot)[1] or (health.fault if health else None):
         return SinkStatus(
             name=sink.name, healthy="False", reason=fault.reason, message=fault.message + lost
@@ -54,3 +50,10 @@ def _status(query: VideoQuery, sink: Sink, snapshot: Snapshot) -> SinkStatus:
         reason="AwaitingConsole",
         message="the console has not reported on it",
     )
+
+
+def _losses(health: SinkHealth) -> str:
+    text = "; its backlog has overflowed, and the oldest events are lost" if health.has_lost else ""
+    if count := health.set_aside:
+        text += f"; {count} {'event was' if count == 1 else 'events were'} refused and set aside"
+    return text
