@@ -1,5 +1,6 @@
 """The console behind its routes: it stores events, syncs with the operator, and applies retention."""
 
+import itertools
 import logging
 import threading
 import time
@@ -27,6 +28,7 @@ _LOOKING_S = 60.0
 _FRESH_S = 5.0
 _FAULT_SHOWN_S = 60.0
 _MIN_FREED_BYTES = 2**20
+_FULL = ("ENOSPC", "EDQUOT")
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,11 @@ class Options:
     retention: Retention = field(default_factory=Retention)
     delivery: DeliverySettings = field(default_factory=lambda: DeliverySettings(Egress()))
     resumes: bool = True
-    """Whether events that came while it was away may be for sinks that it has not heard of."""
+    """Whether it goes on from the last console on this store, or is one run of many: see `Dispatcher`."""
+    media_url: str | None = None
+    """Where receivers reach snapshots and clips, if that is not `url`."""
+    outboxes: str = "the model pods"
+    """Where events wait while the store takes none, for messages."""
 
 
 class Console:
@@ -73,19 +79,24 @@ class Console:
             {each.camera: each.preview for each in batches if each.camera and each.preview}
         )
         batches = [each for each in batches if not each.preview]
+        released = False
         while batches:
             try:
                 return self.store.events.ingest(batches)
             except StoreError as error:
-                self._make_room(error, batches)
+                if error.cause in _FULL and not released:
+                    released = True
+                    self.store.database.release_log()
+                else:
+                    self._make_room(error, batches)
         return None
 
     def with_links(self, event: Event) -> Event:
-        links = {}
+        links, url = {}, self.options.media_url or self.options.url
         for kind, name in ("snapshot", event.data.snapshot), ("clip", event.data.clip):
-            if name and self.options.url:
+            if name and url:
                 signature = self.tokens.sign("media", name, LINK_S)
-                links[f"{kind}_url"] = f"{self.options.url}/v1/{kind}s/{name}?signature={signature}"
+                links[f"{kind}_url"] = f"{url}/v1/{kind}s/{name}?signature={signature}"
         return event.with_data(**links)
 
     def look_at(self, camera: Key) -> bytes | None:
@@ -138,7 +149,8 @@ class Console:
             self.store.journal.record(view, time.time())
 
     def _make_room(self, error: StoreError, batches: Sequence[Batch]) -> None:
-        full, freed = error.cause in ("ENOSPC", "EDQUOT"), 0
+        full, freed = error.cause in _FULL, 0
+        waiting = f"events wait in {self.options.outboxes}"
         if full:
             coming = sum(
                 len(each)
@@ -152,16 +164,10 @@ class Console:
                     freed = self.store.media.delete_oldest(
                         at_least_bytes=max(total / 10, _MIN_FREED_BYTES)
                     )
-            effect = (
-                "the oldest snapshots and clips are deleted"
-                if freed
-                else "events wait in the model pods"
-            )
+            effect = "the oldest snapshots and clips are deleted" if freed else waiting
             fault = Fault(reason="StoreFull", message=f"the console's disk is full, so {effect}")
         else:
-            fault = Fault(
-                reason="StoreUnavailable", message=f"events wait in the model pods ({error.cause})"
-            )
+            fault = Fault(reason="StoreUnavailable", message=f"{waiting} ({error.cause})")
         if not self._fault or self._fault[0] != fault:
             log.warning("%s: %s", fault.message, error)
         self._fault = fault, time.monotonic()
@@ -169,12 +175,13 @@ class Console:
             raise error
 
     def _keep_house(self) -> None:
-        rounds = 0
-        while not self._closed.wait(_HOUSEKEEPING_S):
+        """From the start on, as a run may be shorter than one round."""
+        for number in itertools.count():
             try:
                 self.options.retention.apply(self.store, time.time())
-                if rounds % _ANALYSE_EVERY == 0:
+                if number % _ANALYSE_EVERY == 1:
                     self.store.database.analyse()
             except StoreError as error:
                 log.warning("retention: %s", error)
-            rounds += 1
+            if self._closed.wait(_HOUSEKEEPING_S):
+                return

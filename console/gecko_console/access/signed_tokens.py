@@ -1,6 +1,5 @@
 """The console's signed, expiring tokens: sessions, shared links, challenges and links to media."""
 
-import secrets
 import time
 from collections.abc import Callable
 from hashlib import sha256
@@ -8,7 +7,7 @@ from typing import Any, Literal
 
 from itsdangerous import BadData, URLSafeSerializer
 
-from gecko_console.store.database import Database, get_state, set_state
+from gecko_console.store.database import Database
 
 Purpose = Literal["session", "challenge", "media"]
 PREFIX = "gecko."
@@ -18,9 +17,7 @@ _KEY = "signing_key"
 
 class SignedTokens:
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
-        with database.write() as db:
-            key = get_state(db, _KEY) or secrets.token_hex(32)
-            set_state(db, _KEY, key)
+        key = database.random_value(_KEY)
         self._serializer = URLSafeSerializer(key, signer_kwargs={"digest_method": sha256})
         self._clock = clock
 

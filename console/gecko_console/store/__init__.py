@@ -15,6 +15,7 @@ class Store:
     def __init__(
         self, data_dir: Path, database_url: Url | None = None, media_uri: str | None = None
     ) -> None:
+        self.folder = data_dir
         self.database = Database(database_url or data_dir / DATABASE_NAME)
         self.media = MediaStore(self.database, open_store(media_uri or str(data_dir)))
         self.events = EventStore(self.database, self.media)

@@ -1,8 +1,10 @@
 """The connection, its transactions and its migrations. Drivers' errors are translated here."""
 
+import secrets
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +55,29 @@ class Database:
         ):
             yield db
 
+    def random_value(self, key: str) -> str:
+        """One that is made on first use, and then kept."""
+        with self.write() as db:
+            if not (value := get_state(db, key)):
+                set_state(db, key, value := secrets.token_hex(32))
+            return value
+
     def analyse(self) -> None:
         """SQLite picks its index by statistics that it does not gather by itself."""
         if self._engine.name == "sqlite":
             with self.write() as db:
                 db.exec_driver_sql("PRAGMA analysis_limit = 20000")
                 db.exec_driver_sql("ANALYZE")
+
+    def release_log(self) -> None:
+        """Gives the room of SQLite's write-ahead log back to a full disk, if it can."""
+        if self._engine.name == "sqlite":
+            with (
+                suppress(sqlite3.Error, sa.exc.DBAPIError),
+                self._writing,
+                closing(self._engine.raw_connection()) as connection,
+            ):
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

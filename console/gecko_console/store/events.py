@@ -57,6 +57,10 @@ class EventStore:
         with self._database.write() as db:
             return fencing.record_claim(db, claim, offered)
 
+    def last_epoch(self) -> int:
+        with self._database.read() as db:
+            return fencing.last_epoch(db)
+
     def page(
         self,
         wanted: EventFilter,
@@ -137,6 +141,7 @@ class EventStore:
             if new := _unknown(db, earlier):
                 rows = [row_of(event, lowest - place) for place, event in enumerate(new, 1)]
                 db.execute(events.insert(), rows)
+                fencing.note_epochs(db, new)
 
     def refresh(self) -> int:
         """Catches up with another process that writes to the same database."""

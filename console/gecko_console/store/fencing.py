@@ -5,13 +5,18 @@ they come from before that time, unless their object stayed in view across it wi
 owner inheriting its track: then the new owner has announced it afresh.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
+from gecko_console.store.database import get_state, set_state
 from gecko_console.store.tables import checkpoints, claims
 from gecko_core.protocol.events import Batch, Claim, Event
 from gecko_core.protocol.sync import Checkpoint
+
+_LAST_EPOCH = "last_epoch"
+_EPOCH_IN_TRACK = re.compile(r"\w+-([0-9]{1,9})-[0-9]+")
 
 
 def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
@@ -68,3 +73,34 @@ def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:
         if event.time.timestamp() <= fence_s
         and not (event.data.track in straddling and event.transition in announced_afresh)
     ]
+
+
+def last_epoch(db: sa.Connection) -> int:
+    """The highest of any stream, ever. A later one repeats no track id of this store."""
+    claimed: int = db.scalar(sa.select(sa.func.max(claims.c.epoch))) or 0
+    return max(claimed, int(get_state(db, _LAST_EPOCH) or 0))
+
+
+def note_epochs(db: sa.Connection, restored: Iterable[Event]) -> None:
+    """A backup holds no claims, but its track ids are taken all the same."""
+    matches = (_EPOCH_IN_TRACK.fullmatch(each.data.track or "") for each in restored)
+    set_state(db, _LAST_EPOCH, max([last_epoch(db), *(int(each[1]) for each in matches if each)]))
+
+
+def expire(db: sa.Connection, before_s: float) -> None:
+    """Checkpoints hold positions and a small picture, so they are kept no longer than events."""
+    stale = [
+        row.binding_uid
+        for row in db.execute(sa.select(checkpoints))
+        if Checkpoint.model_validate_json(row.body).time_s < before_s
+    ]
+    for binding_uid in stale:
+        db.execute(checkpoints.delete().filter_by(binding_uid=binding_uid))
+    set_state(db, _LAST_EPOCH, last_epoch(db))
+    # The present owner of a stream that goes on keeps its fence, however long ago it took over.
+    later = claims.alias()
+    replaced = sa.exists().where(
+        later.c.binding_uid == claims.c.binding_uid, later.c.epoch > claims.c.epoch
+    )
+    ended = claims.c.binding_uid.not_in(sa.select(checkpoints.c.binding_uid))
+    db.execute(claims.delete().where(claims.c.time_s < before_s, replaced | ended))

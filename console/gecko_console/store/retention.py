@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from gecko_console.store import Store
+from gecko_console.store import Store, fencing
 from gecko_console.store.tables import accuracy, events, happenings
 
 _ROWS_AT_ONCE = 5000  # so that pods' shipments get their turns
@@ -31,6 +31,8 @@ class Retention:
             surplus_s = db.scalar(newest.offset(_MAX_HAPPENINGS).limit(1)) or 0
             db.execute(happenings.delete().where(happenings.c.time_s < max(before_s, surplus_s)))
             db.execute(accuracy.delete().where(accuracy.c.time_s < before_s))
+            if self.days:
+                fencing.expire(db, before_s)
 
 
 def _delete_events(store: Store, condition: sa.ColumnElement[bool]) -> None:

@@ -11,9 +11,10 @@ from alembic.migration import MigrationContext
 
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
-from gecko_console.store.tables import metadata
+from gecko_console.store.tables import checkpoints, claims, metadata
 from gecko_core.errors import GeckoError
 from gecko_core.protocol.events import Claim, EventFilter
+from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import Ownership
 from tests.harness.builders import assigned, thing
@@ -129,6 +130,30 @@ def test_retention_is_by_age_and_by_size_and_the_count_goes_on(store):
     assert (found(store), store.media.total_bytes()) == ([], 0)
     store.events.ingest([batch(event(99))])
     assert store.events.after(10, EventFilter(), None, 5)[0][0].seq == 11
+
+
+def test_checkpoints_and_claims_expire_but_not_the_fence_of_a_stream_that_goes_on(store):
+    def left():
+        with store.database.read() as db:
+            return (
+                db.scalars(sa.select(checkpoints.c.binding_uid)).all(),
+                db.execute(sa.select(claims.c.binding_uid, claims.c.epoch)).all(),
+            )
+
+    for uid, epoch, seen_s in ("gone", 7, 100), ("live", 1, 100), ("live", 2, 9 * 86400):
+        store.events.claim(
+            Claim(binding_uid=uid, epoch=epoch, time_s=50),
+            Checkpoint(epoch=epoch, time_s=seen_s, tracks=(), state={}),
+        )
+    Retention(days=2).apply(store, 10 * 86400)
+    assert left() == (["live"], [("live", 2)])
+    Retention(days=2).apply(store, 20 * 86400)
+    assert (left(), store.events.last_epoch()) == (([], []), 7)
+
+
+def test_the_epochs_of_restored_events_are_taken(store):
+    store.events.restore([event(1, track="d9e85db4-12-3"), event(2, track=None)])
+    assert store.events.last_epoch() == 12
 
 
 def test_media_can_lie_in_s3(tmp_path, s3, monkeypatch):
