@@ -33,6 +33,19 @@ class Access(Protocol):
         """Those of `namespaces` that the viewer may see, or None for all that there will ever be."""
 
 
+class NoAccess:
+    """Nobody signs in, so only signed links to media work."""
+
+    def identify(self, token: str) -> Viewer:
+        raise NotSignedInError("this address serves only the links in delivered events")
+
+    def identify_certificate(self, pem: str, challenge: str, signature: bytes) -> Viewer:
+        return self.identify("")
+
+    def visible(self, viewer: Viewer, namespaces: Collection[str]) -> Collection[str]:
+        return ()
+
+
 class LocalAccess:
     """Whoever reaches the loopback port may see everything."""
 

@@ -1,13 +1,16 @@
-"""Two apps on two ports: one that pods write to, and one that people read from."""
+"""The apps that people and receivers read from. Pods write to another, on its own port: see `ingest`."""
 
+import json
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from gecko_console.access import Access, NotSignedInError
+from gecko_console.access import Access, NoAccess, NotSignedInError
 from gecko_console.api import events, media, sessions, site
+from gecko_console.api.dependencies import known_parameters
 from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_console.service import Console
 from gecko_core.errors import StoreError
@@ -19,12 +22,34 @@ MAX_BODY_BYTES = 64 * 2**10
 
 def reading_app(console: Console, access: Access) -> FastAPI:
     app = FastAPI(title="Gecko", version="1", docs_url=None, redoc_url=None)
-    app.state.console, app.state.access = console, access
     for module in (events, media, site, sessions):
-        app.include_router(module.router, responses={401: {"description": "Not signed in"}})
+        app.include_router(
+            module.router,
+            responses={401: {"description": "Not signed in"}},
+            # Whatever fetches a picture may add a parameter, to get past its cache.
+            dependencies=[] if module is media else [Depends(known_parameters)],
+        )
     app.mount("/", StaticFiles(directory=WEB, html=True))
+    return _guarded(app, console, access)
+
+
+def media_app(console: Console) -> FastAPI:
+    """For an address that others can reach, on a machine with no sign-in."""
+    app = FastAPI(openapi_url=None)
+    app.include_router(media.router)
+    return _guarded(app, console, NoAccess())
+
+
+def _guarded(app: FastAPI, console: Console, access: Access) -> FastAPI:
+    app.state.console, app.state.access = console, access
     app.add_middleware(BodyLimit, max_bytes=MAX_BODY_BYTES)
     app.add_middleware(SafeHeaders)
+
+    @app.exception_handler(RequestValidationError)
+    def explain(_: Request, error: RequestValidationError) -> Response:
+        """Without the input, which may be a token, or something that JSON cannot hold, such as NaN."""
+        detail = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
+        return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
 
     @app.exception_handler(NotSignedInError)
     def refuse(_: Request, error: NotSignedInError) -> JSONResponse:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 
 from gecko_console.access import Access, NotSignedInError, Viewer
@@ -50,6 +51,22 @@ def visible_to(
     request: Request, viewer: Annotated[Viewer, Depends(viewer_of)]
 ) -> Collection[str] | None:
     return access_of(request).visible(viewer, console_of(request).namespaces)
+
+
+def known_parameters(request: Request) -> None:
+    """A filter that is ignored would give a plausible wrong answer."""
+    route = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    known = [each["name"] for each in route.get("parameters", ()) if each["in"] == "query"]
+    for name in request.query_params:
+        if name not in known:
+            problem = f"unknown parameter; this route takes {', '.join(known) or 'none'}"
+        elif len(set(request.query_params.getlist(name))) > 1:
+            problem = "give only one value"
+        else:
+            continue
+        raise RequestValidationError(
+            [{"type": "value_error", "loc": ("query", name), "msg": problem}]
+        )
 
 
 TheConsole = Annotated[Console, Depends(console_of)]

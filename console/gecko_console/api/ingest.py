@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from gecko_console.api.middleware import BodyLimit
 from gecko_console.service import Console
@@ -40,7 +41,13 @@ def ingest_app(
             raise HTTPException(503, "the API server cannot review the token") from None
         if not pod:
             raise HTTPException(401, "a model pod's token is needed")
-        return pod, await request.body()
+        body = await request.body()
+        try:
+            # NaN would be stored as null, and the event could not be read again.
+            await run_in_threadpool(from_json, body, allow_inf_nan=False)
+        except ValueError as error:
+            raise HTTPException(422, f"the body is not JSON: {error}") from None
+        return pod, body
 
     @app.exception_handler(ValidationError)
     def refuse(_: Request, error: ValidationError) -> Response:

@@ -5,18 +5,21 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from gecko_cli.local.console import local_console
 from gecko_cli.serving import LOOPBACK, listen, serving
 from gecko_console.access import LocalAccess
 from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.api import reading_app
+from gecko_console.api.ingest import ingest_app
 from gecko_console.service import Console, Options
 from gecko_core.protocol.site import Site
 from tests.harness import data
-from tests.harness.events import batch, event
+from tests.harness.events import batch, event, shipment
 
 HOSTILE = (
     "=cmd|' /C calc'!A0",
@@ -36,6 +39,12 @@ def served(store):
     ):
         console.site = lambda: (Site(), True)  # there is no operator to wait for
         yield console, client
+
+
+@pytest.fixture(scope="module")
+def local():
+    with local_console(None, 0) as console, httpx.Client(base_url=console.options.url) as client:
+        yield client
 
 
 def test_cursors_lead_through_every_event_once_while_more_arrive(served):
@@ -103,6 +112,43 @@ def test_an_oversized_request_gets_413_before_its_body_is_sent(served):
         )
         assert raw.recv(100).startswith(b"HTTP/1.1 413")
     assert client.post("/v1/sessions", content=iter([bytes(70_000)])).status_code == 413
+
+
+@pytest.mark.parametrize("value", ["NaN", "-Infinity", "1e999", '"\\ud800"'])
+def test_a_body_that_json_cannot_repeat_is_refused(local, value):
+    for path, name in ("shares", "seconds"), ("sessions", "token"), ("cookie", "token"):
+        response = local.post(
+            f"/v1/{path}",
+            content=f'{{"{name}": {value}}}',
+            headers={"Content-Type": "application/json"},
+        )
+        assert (response.status_code, response.json()["detail"][0]["loc"][-1]) == (422, name)
+
+
+def test_a_shipment_with_nan_is_refused_and_not_stored(store):
+    body = shipment(batch(event(1))).replace('"box":[10.0', '"box":[NaN')
+    with closing(Console(store, Options())) as console:
+        listener, url = listen(LOOPBACK, 0)
+        with serving(ingest_app(console, SimpleNamespace(pod_name=lambda _: "a"), None), listener):
+            assert httpx.post(f"{url}/v1/batches", content=body).status_code == 422
+        assert store.events.last_seq == 0
+
+
+@pytest.mark.parametrize(
+    ("address", "says"),
+    [
+        ("events?direction=LeftToRight", "unknown parameter; this route takes namespace, query"),
+        ("events.csv?limit=5", "unknown parameter"),
+        ("counts?lable=car", "unknown parameter"),
+        ("feed?Camera=gate", "unknown parameter"),
+        ("accuracy?query=people", "takes none"),
+        ("events?label=car&label=bus", "only one"),
+    ],
+)
+def test_a_filter_that_would_be_ignored_is_refused(local, address, says):
+    with local.stream("GET", f"/v1/{address}") as response:
+        assert response.status_code == 422
+        assert says in json.loads(response.read())["detail"][0]["msg"]
 
 
 def test_a_cookie_from_another_console_does_not_lock_this_machine_out(served):
