@@ -41,6 +41,16 @@ from gecko_core.errors import InvalidInputError
     type=click.FloatRange(0, min_open=True),
     help="Delete older events and media. By default, none are.",
 )
+@click.option(
+    "--media-url",
+    metavar="URL",
+    help="Where sinks reach this machine, such as http://192.168.1.5:8082, for snapshots and clips.",
+)
+@click.option(
+    "--media-listen",
+    metavar="ADDRESS:PORT",
+    help="Where those are served. By default, on every address, at the port of --media-url.",
+)
 def run(
     *,
     sources: tuple[str, ...],
@@ -56,20 +66,25 @@ def run(
     console: bool,
     port: int,
     keep_days: float | None,
+    media_url: str | None,
+    media_listen: str | None,
 ) -> int:
     """Find objects in files or live cameras. Ctrl-C ends a live run."""
     if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
-    extras.require("edge", *(["console"] if data_dir or console else []))
+    extras.require("edge", *(["console"] if data_dir or console or media_url else []))
 
+    from gecko_cli.local.media_address import media_address
     from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.run import Outputs, run_queries
     from gecko_cli.local.sources import manifests_for
     from gecko_core.api.manifests import load_manifests
 
+    media = media_address(media_url, media_listen)
     manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
     return run_queries(
         manifests,
         ModelChoice(model, provider, threads),
-        Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days),
+        Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days, media),
+        waits_for_cameras=not sources,
     )

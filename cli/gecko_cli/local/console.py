@@ -7,12 +7,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from gecko_cli.local.data_dir import models_in
-from gecko_console.delivery.sink_worker import DeliverySettings
+from gecko_cli.local.media_address import MediaAddress
+from gecko_cli.serving import LOOPBACK, listen, serving
+from gecko_console.access import LocalAccess
+from gecko_console.api import media_app, reading_app
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
 from gecko_core.protocol.site import Site
-from gecko_core.security.egress import Egress
 from gecko_core.storage.zoo import Zoo
 
 _LAST_DELIVERIES_S = 10.0
@@ -20,44 +22,54 @@ _LAST_DELIVERIES_S = 10.0
 
 @contextmanager
 def local_console(
-    data_dir: Path | None, port: int | None, keep_days: float | None = None
+    data_dir: Path | None,
+    port: int | None,
+    keep_days: float | None = None,
+    media: MediaAddress | None = None,
 ) -> Iterator[Console]:
     """Without a data directory, nothing outlasts the run. Without a port, there is no page."""
     with ExitStack() as stack:
         folder, url = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if port is not None:
-            from gecko_cli.serving import LOOPBACK, listen, serving
-            from gecko_console.access import LocalAccess
-            from gecko_console.api import reading_app
-
             listener, url = listen(LOOPBACK, port)
+            stack.enter_context(listener)
         retention = (
             Retention(keep_days)
             if data_dir
             else Retention(keep_days, media_mib=1024, events=200_000)
         )
-        console = stack.enter_context(
-            closing(
-                Console(
-                    Store(folder),
-                    Options(url, retention, DeliverySettings(Egress()), resumes=False),
-                )
-            )
+        options = Options(
+            url,
+            retention,
+            resumes=False,
+            media_url=media.url if media else None,
+            outboxes="this run's outbox",
         )
+        console = stack.enter_context(closing(Console(Store(folder), options)))
         if url:
             stack.enter_context(serving(reading_app(console, LocalAccess()), listener))
+        if media:
+            outside, _ = listen(media.host, media.port, "--media-listen")
+            stack.enter_context(serving(media_app(console), outside, any_host=True))
         yield console
 
 
-def undelivered(console: Console) -> dict[str, str]:
-    """Waits for sinks while they make progress, and gives the cause for each that is still behind."""
+def undelivered(console: Console) -> list[str]:
+    """Waits for sinks while they make progress, and gives a line for each that has missed events."""
     dispatcher, deadline_s = console.dispatcher, time.monotonic() + _LAST_DELIVERIES_S
     while (behind := dispatcher.behind) and time.monotonic() < deadline_s:
         time.sleep(0.1)
         if dispatcher.behind != behind:
             deadline_s = time.monotonic() + _LAST_DELIVERIES_S
-    faults = {id_: dispatcher.health[id_].fault for id_ in behind}
-    return {id_: fault.message if fault else "it does not answer" for id_, fault in faults.items()}
+    lines = [
+        f"sink {id_}: events that were refused and set aside: {count}"
+        for id_, count in dispatcher.set_aside.items()
+    ]
+    for id_ in behind:
+        fault = dispatcher.health[id_].fault
+        cause = fault.message if fault else "it does not answer"
+        lines.append(f"sink {id_}: events are undelivered: {cause}")
+    return lines
 
 
 def look_back(console: Console, data_dir: Path) -> None:

@@ -1,16 +1,40 @@
-"""Reads the events and the models that earlier runs left in a data directory."""
+"""Owns a data directory for one run, and reads the events and the models that runs left in it."""
 
+import fcntl
+import os
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from gecko_core.errors import InvalidInputError
+from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.protocol.events import Event, EventFilter
 from gecko_core.protocol.site import Health, ModelView
 from gecko_core.storage.zoo import Zoo
 
 _PAGE = 1000
 _POLL_S = 0.3
+
+
+@contextmanager
+def owning(data_dir: Path) -> Iterator[None]:
+    """Keeps other runs out. The kernel holds the lock, so none is left over after a crash."""
+    try:
+        data_dir.mkdir(parents=True, exist_ok=True)
+        folder = os.open(data_dir, os.O_RDONLY)
+    except OSError as error:
+        raise GeckoError(f"data directory {data_dir}: {error.strerror}") from None
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise GeckoError(
+                f"data directory {data_dir} is in use by another `gecko run`; "
+                "stop that one, or give another --data-dir"
+            ) from None
+        yield
+    finally:
+        os.close(folder)
 
 
 def require_store(data_dir: Path) -> None:

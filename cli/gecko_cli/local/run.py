@@ -1,15 +1,18 @@
 """One `gecko run` from start to summary: where its results go, and when it is over."""
 
+import errno
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gecko_cli.local.data_dir import owning
+from gecko_cli.local.media_address import MediaAddress
 from gecko_cli.local.models import ModelChoice
 from gecko_cli.local.runner import Runner
 from gecko_cli.local.zoo import LocalZoo
@@ -20,13 +23,13 @@ from gecko_cli.output.video_file import write_video
 from gecko_core import urls
 from gecko_core.api.base import Key
 from gecko_core.api.manifests import Manifests
-from gecko_core.errors import InvalidInputError, StoreError
+from gecko_core.errors import InvalidInputError
 from gecko_core.messages import Fault
 from gecko_core.protocol.events import Batch, Claim
 from gecko_core.protocol.sync import Checkpoint, StreamReport
 
 if TYPE_CHECKING:
-    from gecko_console.service import Console
+    from gecko_cli.local.shipper import LocalShipper
 
 _WORTH_TELLING = ("Selected", "Drift", "TransferPostponed", "Retrained", "NoGain", "RolledBack")
 
@@ -40,77 +43,94 @@ class Outputs:
     port: int | None = None
     """Of the console's page."""
     keep_days: float | None = None
+    media: MediaAddress | None = None
 
 
-class _Publisher:
-    def __init__(self, display: Display, console: "Console | None") -> None:
-        self._display, self._console = display, console
-        self.lost: StoreError | None = None
+class _Printer:
+    """A `Publisher` that prints events, and passes them on to the store if there is one."""
+
+    def __init__(self, display: Display, shipper: "LocalShipper | None") -> None:
+        self._display, self._shipper = display, shipper
+        self._failure: OSError | None = None
 
     def publish(self, batch: Batch) -> None:
-        for event in batch.events:
-            self._display.show(event)
-        if self._console and (batch.events or batch.clips or batch.preview):
-            try:
-                self._console.ingest([batch])
-            except StoreError as error:  # it may mend, as when a full disk is freed
-                self.lost = error
+        if self._shipper:
+            self._shipper.publish(batch)
+        try:
+            for event in batch.events:
+                self._display.show(event)
+        except OSError as error:
+            # A log on a full disk must not stop the alerts.
+            if not (self._shipper and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+                self._failure = error
 
     def claim(self, claim: Claim, offered: Checkpoint | None) -> Checkpoint | None:
-        return offered
+        return self._shipper.claim(claim, offered) if self._shipper else offered
+
+    def check(self) -> None:
+        """Raises what has gone wrong on another thread, such as a pipe that was closed."""
+        if failure := self._failure or (self._shipper and self._shipper.failure):
+            raise failure
 
 
-def run_queries(manifests: Manifests, choice: ModelChoice, outputs: Outputs) -> int:
+def run_queries(
+    manifests: Manifests, choice: ModelChoice, outputs: Outputs, *, waits_for_cameras: bool = False
+) -> int:
     began_s = time.monotonic()
     _check_outputs(manifests, outputs)
-    display, recorder = (
-        Display(outputs.as_json),
-        Recorder(keep_tracks=bool(outputs.tracks or outputs.video)),
-    )
+    display = Display(outputs.as_json)
+    recorder = Recorder(keep_tracks=bool(outputs.tracks or outputs.video))
     with ExitStack() as stack:
-        console = None
-        if (
-            outputs.data_dir
-            or outputs.port is not None
-            or any(each.spec.sinks for each in manifests.queries.values())
-        ):
-            from gecko_cli.local.console import local_console, undelivered
-
-            console = stack.enter_context(
-                local_console(outputs.data_dir, outputs.port, outputs.keep_days)
-            )
-        publisher, zoo = (
-            _Publisher(display, console),
-            LocalZoo(outputs.data_dir, choice) if outputs.data_dir else None,
-        )
+        shipper = _open_store(stack, manifests, outputs)
+        console = shipper.console if shipper else None
+        printer = _Printer(display, shipper)
         runner = Runner(
-            manifests, partial(choice.load, warn=display.warn), publisher, recorder, zoo, console
+            manifests,
+            partial(choice.load, warn=display.warn),
+            printer,
+            recorder,
+            LocalZoo(outputs.data_dir, choice) if outputs.data_dir else None,
+            console,
+            shipper.history if shipper else None,
         )
         stack.enter_context(closing(runner))
         runner.step()  # loads the models, which Ctrl-C should cut short
         if console and console.options.url:
             display.warn(f"the console is at {console.options.url}")
         with display, _stop_requests() as stop:
-            succeeded = follow(runner, recorder, display, stop)
+            succeeded = follow(
+                runner, recorder, display, stop, printer.check, waits_for_cameras=waits_for_cameras
+            )
             if outputs.port is not None and not stop.is_set():
                 display.warn("the footage has ended; the console stays until Ctrl-C")
                 while not stop.is_set():
                     runner.step()
                     runner.wait()
         runner.close()
-        failures = (
-            [
-                f"sink {id_}: events are undelivered: {cause}"
-                for id_, cause in undelivered(console).items()
-            ]
-            if console
-            else []
-        )
-    failures += [f"events were not stored: {publisher.lost}"] if publisher.lost else []
+        failures = shipper.finish() if shipper else []
     for failure in failures:
         display.warn(failure)
     _write_files([each for each in recorder.recordings if each.analyses], outputs, display, began_s)
     return 0 if succeeded and not failures else 1
+
+
+def _open_store(stack: ExitStack, manifests: Manifests, outputs: Outputs) -> "LocalShipper | None":
+    """A run that only prints has none, and needs none of the console's libraries."""
+    if not (outputs.data_dir or outputs.port is not None or _has_sinks(manifests)):
+        return None
+    from gecko_cli.local.console import local_console
+    from gecko_cli.local.shipper import LocalShipper
+
+    if outputs.data_dir:
+        stack.enter_context(owning(outputs.data_dir))
+    console = stack.enter_context(
+        local_console(outputs.data_dir, outputs.port, outputs.keep_days, outputs.media)
+    )
+    return stack.enter_context(closing(LocalShipper(console, lasting=bool(outputs.data_dir))))
+
+
+def _has_sinks(manifests: Manifests) -> bool:
+    return any(each.spec.sinks for each in manifests.queries.values())
 
 
 def _write_files(
@@ -126,23 +146,39 @@ def _write_files(
     display.summarise(recordings, time.monotonic() - began_s)
 
 
-def follow(runner: Runner, recorder: Recorder, display: Display, stop: threading.Event) -> bool:
-    """A camera that has worked is retried for ever; the run ends when no source can give more."""
+def follow(
+    runner: Runner,
+    recorder: Recorder,
+    display: Display,
+    stop: threading.Event,
+    check: Callable[[], None] = lambda: None,
+    *,
+    waits_for_cameras: bool = False,
+) -> bool:
+    """The run ends when no source can give more.
+
+    A camera that has worked is retried for ever. One that has not is too, if the run waits for it.
+    """
+
+    def warn(message: str) -> None:
+        with suppress(OSError):  # as from a log on a full disk
+            display.warn(message)
+
     told: dict[Key, Fault | None] = {}
     while True:
         reports = runner.step()
+        check()
         for key, report in reports.items():
             if report.fault and report.fault != told.get(key):
-                camera = runner.state.cameras[
-                    Key(key.namespace, runner.state.bindings[key].spec.camera)
-                ]
-                display.warn(f"{urls.printable(camera.spec.url)}: {report.fault.message}")
+                warn(f"{urls.printable(runner.url_of(key))}: {report.fault.message}")
             told[key] = report.fault
         for notice in runner.notices:
             if notice.reason in _WORTH_TELLING:
-                display.warn(f"{notice.about.name}: {notice.message}")
+                warn(f"{notice.about.name}: {notice.message}")
         display.advance(recorder.recordings)
         live = {each.binding_uid for each in recorder.recordings if each.live and each.analyses}
+        if waits_for_cameras:
+            live |= {str(key) for key in runner.state.bindings if urls.scheme(runner.url_of(key))}
         failed = [
             key
             for key, report in reports.items()
@@ -181,6 +217,8 @@ def _check_outputs(manifests: Manifests, outputs: Outputs) -> None:
     sources = [camera.spec.url for camera in manifests.cameras.values()]
     if outputs.video and any(map(urls.scheme, sources)):
         raise InvalidInputError("--video needs files as sources, not URLs")
+    if outputs.media and not _has_sinks(manifests):
+        raise InvalidInputError("--media-url is for the links in alerts, and no query has a sink")
     paths = [outputs.tracks, outputs.video]
     if outputs.video:
         paths += [_video_path(outputs.video, key.name, len(sources)) for key in manifests.cameras]

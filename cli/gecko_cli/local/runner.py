@@ -15,7 +15,7 @@ from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests
 from gecko_core.api.model import EdgeModelSpec, EdgeModelStatus
 from gecko_core.drivers.function_caller import FunctionCaller
-from gecko_core.drivers.local_state import LocalState
+from gecko_core.drivers.local_state import History, LocalState
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.desired_state import resolve
@@ -59,10 +59,11 @@ class Runner:
         observer: Observer | None = None,
         zoo: LocalZoo | None = None,
         console: "Console | None" = None,
+        history: History | None = None,
     ) -> None:
         node = Node(_LOCAL, {DEVICE_CLASS_LABEL: _LOCAL})
         self.state = LocalState(
-            manifests, {_LOCAL: node}, {_LOCAL: DeviceClass(max_streams=100_000)}
+            manifests, {_LOCAL: node}, {_LOCAL: DeviceClass(max_streams=100_000)}, history
         )
         for camera in list(self.state.cameras.values()):  # there is one node, whatever its labels
             url = (
@@ -127,6 +128,10 @@ class Runner:
             for key, b in self.state.bindings.items()
             if b.metadata.uid in reports
         }
+
+    def url_of(self, binding: Key) -> str:
+        camera = Key(binding.namespace, self.state.bindings[binding].spec.camera)
+        return self.state.cameras[camera].spec.url
 
     def wait(self) -> None:
         self._changed.wait(_TICK_S)

@@ -1,19 +1,30 @@
 """Stands where the API server would, for drivers that have none: `gecko run` and the simulator."""
 
 import uuid
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests
+from gecko_core.names import digest
 from gecko_core.planner import Memory, Plan, Snapshot, plan
 from gecko_core.planner.snapshot import Heartbeat, LearningState, Node, Pod
 from gecko_core.protocol.console_sync import ConsoleReport
 
 R = TypeVar("R", bound=AnyResource)
+
+
+@dataclass(frozen=True)
+class History:
+    """What an API server would remember of earlier runs. By default there were none."""
+
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Under one id a resource has the same uid in each run, so a query finds its state in a checkpoint."""
+    last_epoch: int = 0
 
 
 class LocalState:
@@ -22,7 +33,10 @@ class LocalState:
         manifests: Manifests,
         nodes: Mapping[str, Node],
         device_classes: Mapping[str, DeviceClass],
+        history: History | None = None,
     ) -> None:
+        self._history = history or History()
+        self._uids: Counter[tuple[str, Key]] = Counter()
         self.cameras: dict[Key, Camera] = {}
         self.queries: dict[Key, VideoQuery] = {}
         self.models: dict[str, EdgeModel] = {}
@@ -48,7 +62,7 @@ class LocalState:
             }
             resource = resource.model_copy(update={"status": old.status})
         else:
-            identity = {"uid": uuid.uuid4().hex, "generation": 1}
+            identity = {"uid": self._new_uid(resource), "generation": 1}
         self._store(_identified(resource, identity))
 
     def snapshot(self) -> Snapshot:
@@ -65,8 +79,7 @@ class LocalState:
         for name in result.delete_pods:
             self.pods[name] = replace(self.pods[name], terminating=True)
         for binding in result.write_bindings:
-            # The same uid in each run gives the same track ids for the same footage.
-            self._store(_identified(binding, {"uid": str(binding.key)}))
+            self._store_binding(binding)
         for binding in result.delete_bindings:
             del self.bindings[binding.key]
         for resource in result.write_statuses:
@@ -76,6 +89,20 @@ class LocalState:
         for model in result.delete_models:
             del self.models[model.name]
         return result
+
+    def _new_uid(self, resource: AnyResource) -> str:
+        """One that is deleted and made again is another."""
+        name = resource.kind, resource.key
+        self._uids[name] += 1
+        return digest(self._history.id, *name, self._uids[name], length=32)
+
+    def _store_binding(self, binding: StreamBinding) -> None:
+        if binding.key not in self.bindings:
+            epoch = binding.status.epoch + self._history.last_epoch
+            status = binding.status.model_copy(update={"epoch": epoch})
+            binding = binding.model_copy(update={"status": status})
+        # The same uid and epoch in each run give the same track ids for the same footage.
+        self._store(_identified(binding, {"uid": str(binding.key)}))
 
     def _store(self, resource: AnyResource) -> None:
         self._table(resource)[self._key(resource)] = resource
