@@ -49,6 +49,7 @@ class SinkWorker:
     ) -> None:
         self.cursor = cursor
         self._saved_seq = self._counted_at_seq = cursor.seq
+        self._must_save = False
         self._assignment = assignment
         self._store = store
         self._settings = settings
@@ -89,6 +90,8 @@ class SinkWorker:
     def _run(self) -> None:
         while not self._stopping:
             self._settings.retry.attempts(Exception, sleep=self._pause)(self._deliver)
+        if self._must_save:
+            self._save()
         self._hang_up()
 
     def _pause(self, seconds: float) -> None:
@@ -120,11 +123,12 @@ class SinkWorker:
                     self._set_aside(event, refusal)
                 self._fault, self._refusal = None, refusal
                 self._advance(row.seq)
+                self._must_save = True
                 if self._woken.is_set():
                     return
             self._advance(end)
         finally:
-            if self.cursor.seq > self._saved_seq + (0 if rows else _SAVE_IDLE_AFTER):
+            if self._must_save or self.cursor.seq > self._saved_seq + _SAVE_IDLE_AFTER:
                 self._save()
 
     def _advance(self, seq: int) -> None:
@@ -176,13 +180,13 @@ class SinkWorker:
             self._transport = None
 
     def _save(self) -> None:
-        """If this fails, as on a full disk, events are only sent again after a restart."""
+        """If this fails, as on a full disk, it is tried again. At worst, a restart repeats some events."""
         try:
             with self._store.database.write() as db:
                 update_cursor(db, self._assignment.id, self.cursor)
         except StoreError:
             return
-        self._saved_seq = self.cursor.seq
+        self._saved_seq, self._must_save = self.cursor.seq, False
 
     def _note(self, error: Exception) -> None:
         if isinstance(error, FaultError):

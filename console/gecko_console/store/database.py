@@ -1,6 +1,7 @@
 """The connection, its transactions and its migrations. Drivers' errors are translated here."""
 
 import secrets
+import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -85,6 +86,9 @@ class Database:
             yield
         except sa.exc.DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
+            # SQLite says no more than this when there is no room for its shared memory.
+            if cause == "disk I/O error" and _free_bytes(Path(self._name).parent) == 0:
+                cause = "the disk is full"
             full = "disk is full" in cause or "No space left" in cause
             raise StoreError(
                 f"{self._name}: {cause}", "ENOSPC" if full else type(error.orig).__name__
@@ -99,6 +103,12 @@ def get_state(db: sa.Connection, key: str) -> str | None:
 def set_state(db: sa.Connection, key: str, value: object) -> None:
     if not db.execute(state.update().filter_by(key=key).values(value=str(value))).rowcount:
         db.execute(state.insert().values(key=key, value=str(value)))
+
+
+def _free_bytes(folder: Path) -> int | None:
+    with suppress(OSError):
+        return shutil.disk_usage(folder).free
+    return None
 
 
 def _parsed(place: Url) -> sa.URL:

@@ -33,6 +33,7 @@ INSERT INTO losses SELECT 0 WHERE NOT EXISTS (SELECT * FROM losses);
 MAX_SHIPMENT_BYTES = 2 * 2**20
 _MAX_MEMORY_BYTES = 16 * 2**20
 _WRITE_BYTES = 64 * 2**10
+_IN_TRANSIT_BYTES = 256 * 2**10
 _CLIP = "clip"
 
 log = logging.getLogger(__name__)
@@ -83,7 +84,7 @@ class Outbox:
         with self._lock:
             self._last_id += 1
             entry, lost = _Entry(self._last_id, kind, len(batch.events), body), self.lost_events
-            if not (self._has_room() and self._write_down() and self._disk.add(entry)):
+            if not (self._write_down() and self._has_room() and self._disk.add(entry)):
                 self._memory.add(entry)
             if self.lost_events and not lost:
                 log.error("the outbox is full, so its oldest events are lost")
@@ -91,8 +92,7 @@ class Outbox:
     def oldest(self, max_bytes: int = MAX_SHIPMENT_BYTES) -> tuple[int, str] | None:
         """The next shipment as a JSON array of batches, and the id to acknowledge it by."""
         with self._lock:
-            if self._has_room():
-                self._write_down()
+            self._write_down()
             entries = _head(chain(self._disk, self._memory), max_bytes)
         return (entries[-1].id, f"[{','.join(each.body for each in entries)}]") if entries else None
 
@@ -109,6 +109,7 @@ class Outbox:
         """
         with self._lock:
             self._memory.drop_media()
+            self._keep_free_bytes = 0
             self._write_down()
             return self._memory.events
 
@@ -117,12 +118,16 @@ class Outbox:
             self._disk.close()
 
     def _has_room(self) -> bool:
-        return shutil.disk_usage(self._folder).free >= self._keep_free_bytes
+        """The few batches that are on their way are always written, so that they survive a crash."""
+        return (
+            self._disk.bytes < _IN_TRANSIT_BYTES
+            or shutil.disk_usage(self._folder).free >= self._keep_free_bytes
+        )
 
     def _write_down(self) -> bool:
         """Moves what is in memory to the disk, a little at a time, and tells whether all has gone."""
         while entries := _head(self._memory, _WRITE_BYTES):
-            if not self._disk.add(*entries):
+            if not (self._has_room() and self._disk.add(*entries)):
                 return False
             self._memory.remove(entries[-1].id)
         return True
@@ -139,7 +144,7 @@ class _Queue:
         """On a full disk it takes room to delete a row, so rows up to this one may linger."""
         self._stripped_id = 0
         """Rows up to this one have lost their snapshots."""
-        self._bytes, self.events = self._totals("true")
+        self.bytes, self.events = self._totals("true")
         self.lost_events: int = self._db.execute("SELECT events FROM losses").fetchone()[0]
 
     def __iter__(self) -> Iterator[_Entry]:
@@ -155,20 +160,20 @@ class _Queue:
 
     def add(self, *entries: _Entry) -> bool:
         """Tells whether the database could be written. If not, nothing has changed."""
-        before = self._bytes, self.events, self.lost_events, self._stripped_id
+        before = self.bytes, self.events, self.lost_events, self._stripped_id
         try:
             with self._db:
                 for entry in entries:
                     self._insert(entry)
         except sqlite3.OperationalError:
-            self._bytes, self.events, self.lost_events, self._stripped_id = before
+            self.bytes, self.events, self.lost_events, self._stripped_id = before
             return False
         return True
 
     def remove(self, up_to: int) -> int:
         """Gives the number of events."""
         size, events = self._totals("id <= ?", up_to)
-        self._bytes -= size
+        self.bytes -= size
         self.events -= events
         if size:
             self._removed_id = self._select("max(id)", "id <= ?", up_to).fetchone()[0]
@@ -191,12 +196,12 @@ class _Queue:
             self._delete("events = 0 AND binding = ?", entry.kind)
         if self._make_room(entry):
             self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?)", entry)
-            self._bytes += len(entry.body)
+            self.bytes += len(entry.body)
             self.events += entry.events
 
     def _make_room(self, entry: _Entry) -> bool:
         """No event gives way to a clip."""
-        while self._bytes and self._bytes + len(entry.body) > self._max_bytes:
+        while self.bytes and self.bytes + len(entry.body) > self._max_bytes:
             if clip := self._oldest_id("binding = ?", _CLIP):
                 self._delete("id = ?", clip)
             elif entry.kind == _CLIP:
@@ -215,7 +220,7 @@ class _Queue:
         batch = Batch.model_validate_json(body)
         bare = batch.model_copy(update={"snapshots": {}}).model_dump_json()
         self._db.execute("UPDATE batches SET body = ? WHERE id = ?", (bare, self._stripped_id))
-        self._bytes -= len(body) - len(bare)
+        self.bytes -= len(body) - len(bare)
         return True
 
     def _select(self, columns: str, where: str, *values: object) -> sqlite3.Cursor:
@@ -233,7 +238,7 @@ class _Queue:
     def _delete(self, where: str, *values: object) -> int:
         size, events = self._totals(where, *values)
         self._db.execute(f"DELETE FROM batches WHERE {where}", values)
-        self._bytes -= size
+        self.bytes -= size
         self.events -= events
         return events
 
