@@ -8,9 +8,6 @@ from pathlib import Path
 
 from gecko_cli.local.data_dir import models_in
 from gecko_cli.local.media_address import MediaAddress
-from gecko_cli.serving import LOOPBACK, listen, serving
-from gecko_console.access import LocalAccess
-from gecko_console.api import media_app, reading_app
 from gecko_console.service import Console, Options
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
@@ -30,6 +27,10 @@ def local_console(
     """Without a data directory, nothing outlasts the run. Without a port, there is no page."""
     with ExitStack() as stack:
         folder, url = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        if port is not None or media:  # these are slow to import
+            from gecko_cli.serving import LOOPBACK, listen, serving
+            from gecko_console.access import LocalAccess
+            from gecko_console.api import media_app, reading_app
         if port is not None:
             listener, url = listen(LOOPBACK, port)
             stack.enter_context(listener)
