@@ -26,8 +26,8 @@ def reading_app(console: Console, access: Access) -> FastAPI:
         app.include_router(
             module.router,
             responses={401: {"description": "Not signed in"}},
-            # Whatever fetches a picture may add a parameter, to get past its cache.
-            dependencies=[] if module is media else [Depends(known_parameters)],
+            # The others filter nothing, and whatever fetches a picture may add to its link.
+            dependencies=[Depends(known_parameters)] if module in (events, site) else [],
         )
     app.mount("/", StaticFiles(directory=WEB, html=True))
     return _guarded(app, console, access)

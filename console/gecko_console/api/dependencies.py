@@ -59,7 +59,7 @@ def known_parameters(request: Request) -> None:
     known = [each["name"] for each in route.get("parameters", ()) if each["in"] == "query"]
     for name in request.query_params:
         if name not in known:
-            problem = f"unknown parameter; this route takes {', '.join(known) or 'none'}"
+            problem = f"unknown parameter; this route takes {', '.join(known)}"
         elif len(set(request.query_params.getlist(name))) > 1:
             problem = "give only one value"
         else:

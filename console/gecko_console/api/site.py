@@ -3,18 +3,28 @@
 from collections.abc import Collection
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
 from gecko_console.api.dependencies import TheConsole, Visible
 from gecko_console.store.journal import AccuracyPoint
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
+from gecko_core.protocol.events import Term
 from gecko_core.protocol.site import Happening, Site
 
 router = APIRouter(tags=["cluster"])
 
 
+def _narrowed(visible: Visible, namespace: Term | None = None) -> Collection[str] | None:
+    if not namespace:
+        return visible
+    return [namespace] if visible is None or namespace in visible else []
+
+
+Shown = Annotated[Collection[str] | None, Depends(_narrowed)]
+
+
 @router.get(SITE_PATH)
-def site(console: TheConsole, visible: Visible) -> SiteAnswer:
+def site(console: TheConsole, visible: Shown) -> SiteAnswer:
     """Cameras, queries, streams, nodes and models."""
     whole, fresh = console.site()
     return SiteAnswer(**dict(whole if visible is None else _part(whole, visible)), fresh=fresh)
@@ -22,14 +32,14 @@ def site(console: TheConsole, visible: Visible) -> SiteAnswer:
 
 @router.get("/v1/happenings")
 def happenings(
-    console: TheConsole, visible: Visible, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    console: TheConsole, visible: Shown, limit: Annotated[int, Query(ge=1, le=1000)] = 100
 ) -> list[Happening]:
     """Each FORK, JOIN, transfer and retraining with its reason, newest first."""
     return console.store.journal.happenings(visible, limit)
 
 
 @router.get("/v1/accuracy")
-def accuracy(console: TheConsole, visible: Visible) -> list[AccuracyPoint]:
+def accuracy(console: TheConsole, visible: Shown) -> list[AccuracyPoint]:
     """Each query's F1 against the golden model, whenever it changed."""
     return console.store.journal.accuracy(visible)
 

@@ -17,6 +17,9 @@ from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.api import reading_app
 from gecko_console.api.ingest import ingest_app
 from gecko_console.service import Console, Options
+from gecko_core.api.base import Key
+from gecko_core.api.learning import Accuracy
+from gecko_core.protocol.console_sync import ConsoleView, QueryAccuracy
 from gecko_core.protocol.site import Site
 from tests.harness import data
 from tests.harness.events import batch, event, shipment
@@ -141,7 +144,7 @@ def test_a_shipment_with_nan_is_refused_and_not_stored(store):
         ("events.csv?limit=5", "unknown parameter"),
         ("counts?lable=car", "unknown parameter"),
         ("feed?Camera=gate", "unknown parameter"),
-        ("accuracy?query=people", "takes none"),
+        ("accuracy?query=people", "takes namespace"),
         ("events?label=car&label=bus", "only one"),
     ],
 )
@@ -149,6 +152,14 @@ def test_a_filter_that_would_be_ignored_is_refused(local, address, says):
     with local.stream("GET", f"/v1/{address}") as response:
         assert response.status_code == 422
         assert says in json.loads(response.read())["detail"][0]["msg"]
+
+
+def test_the_history_can_be_narrowed_to_a_namespace(served):
+    console, client = served
+    figures = Accuracy(f1=0.8, frames=9, objects=20)
+    measured = [QueryAccuracy(query=Key(each, "people"), accuracy=figures) for each in "ab"]
+    console.store.journal.record(ConsoleView(measurements=measured), 1)
+    assert [each["namespace"] for each in client.get("/v1/accuracy?namespace=b").json()] == ["b"]
 
 
 def test_a_cookie_from_another_console_does_not_lock_this_machine_out(served):
