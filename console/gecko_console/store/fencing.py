@@ -23,9 +23,7 @@ def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) ->
     """Gives the latest checkpoint, which is what the new owner starts from."""
     stored = db.scalar(sa.select(checkpoints.c.body).filter_by(binding_uid=claim.binding_uid))
     latest = Checkpoint.model_validate_json(stored) if stored else None
-    if offered and (
-        latest is None or (offered.epoch, offered.time_s) > (latest.epoch, latest.time_s)
-    ):
+    if offered and (latest is None or _is_later(offered, latest, claim)):
         latest = offered
         db.execute(checkpoints.delete().filter_by(binding_uid=claim.binding_uid))
         db.execute(
@@ -46,6 +44,13 @@ def record_claim(db: sa.Connection, claim: Claim, offered: Checkpoint | None) ->
             )
         )
     return latest
+
+
+def _is_later(offered: Checkpoint, stored: Checkpoint, claim: Claim) -> bool:
+    """An owner ships its own checkpoints in order, even if its clock has been set back."""
+    if offered.epoch == stored.epoch == claim.epoch:
+        return True
+    return (offered.epoch, offered.time_s) > (stored.epoch, stored.time_s)
 
 
 def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:

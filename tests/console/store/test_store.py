@@ -13,7 +13,7 @@ from gecko_console.store import Store
 from gecko_console.store.retention import Retention
 from gecko_console.store.tables import checkpoints, claims, metadata
 from gecko_core.errors import GeckoError
-from gecko_core.protocol.events import Claim, EventFilter
+from gecko_core.protocol.events import Batch, Claim, EventFilter
 from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import Ownership
@@ -195,3 +195,11 @@ def test_a_rotated_database_url_is_used_for_the_next_connection(postgres, tmp_pa
         store.close()
         with store.database.read() as db:
             assert db.exec_driver_sql("SELECT current_user").scalar() == "rotated"
+
+
+def test_an_owners_last_checkpoint_counts_though_its_clock_was_set_back(store):
+    claim = Claim(binding_uid="gate", epoch=1, time_s=0)
+    for time_s in 1000, 400:
+        saved = Checkpoint(epoch=1, time_s=time_s, tracks=(), state={})
+        store.events.ingest([Batch(claim=claim, checkpoint=saved)])
+    assert store.events.claim(Claim(binding_uid="gate", epoch=2, time_s=401), None) == saved
