@@ -24,6 +24,11 @@ manifests_option = click.option(
 find_option = click.option(
     "--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for."
 )
+fps_option = click.option(
+    "--fps",
+    type=click.FloatRange(0.001, 1000),
+    help="The frame rate of a raw stream or a folder of pictures, which have no timestamps.",
+)
 model_option = click.option(
     "--model", type=FILE, help="An ONNX detector to use in place of YOLOX-Nano."
 )

@@ -5,12 +5,20 @@ from pathlib import Path
 import click
 
 from gecko_cli import extras
-from gecko_cli.options import FOLDER, find_option, model_option, provider_option, threads_option
+from gecko_cli.options import (
+    FOLDER,
+    find_option,
+    fps_option,
+    model_option,
+    provider_option,
+    threads_option,
+)
 
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @find_option
+@fps_option
 @click.option(
     "--data-dir", type=FOLDER, required=True, help="Keep the zoo here, for `gecko run --data-dir`."
 )
@@ -29,6 +37,7 @@ def learn(
     *,
     sources: tuple[str, ...],
     find: tuple[str, ...],
+    fps: float | None,
     data_dir: Path,
     model: Path | None,
     provider: str,
@@ -47,5 +56,5 @@ def learn(
     given = {"labelled_frames": frames, "steps": steps}
     recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
     return learn_from_recordings(
-        manifests_for(sources, find), ModelChoice(model, provider, threads), data_dir, recipe
+        manifests_for(sources, find, fps), ModelChoice(model, provider, threads), data_dir, recipe
     )

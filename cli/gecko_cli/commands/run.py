@@ -8,6 +8,7 @@ from gecko_cli import extras
 from gecko_cli.options import (
     FILE,
     find_option,
+    fps_option,
     manifests_option,
     model_option,
     port_option,
@@ -20,6 +21,7 @@ from gecko_core.errors import InvalidInputError
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @find_option
+@fps_option
 @manifests_option
 @model_option
 @provider_option
@@ -55,6 +57,7 @@ def run(
     *,
     sources: tuple[str, ...],
     find: tuple[str, ...],
+    fps: float | None,
     manifest_paths: tuple[Path, ...],
     model: Path | None,
     provider: str,
@@ -72,6 +75,8 @@ def run(
     """Find objects in files or live cameras. Ctrl-C ends a live run."""
     if bool(manifest_paths) == bool(sources) or bool(sources) != bool(find):
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
+    if fps and not sources:
+        raise InvalidInputError("--fps is for SOURCE; in a manifest, set the Camera's fps")
     extras.require("edge", *(["console"] if data_dir or console or media_url else []))
 
     from gecko_cli.local.media_address import media_address
@@ -81,7 +86,7 @@ def run(
     from gecko_core.api.manifests import load_manifests
 
     media = media_address(media_url, media_listen)
-    manifests = manifests_for(sources, find) if sources else load_manifests(manifest_paths)
+    manifests = manifests_for(sources, find, fps) if sources else load_manifests(manifest_paths)
     return run_queries(
         manifests,
         ModelChoice(model, provider, threads),

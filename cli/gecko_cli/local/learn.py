@@ -135,6 +135,8 @@ def _retrain(zoo: LocalZoo, request: RetrainRequest, display: Display) -> Outcom
     while True:
         progress = zoo.answer(request)
         assert isinstance(progress, Progress)
+        if progress.outcome and progress.outcome.failed:
+            raise GeckoError(progress.outcome.message)
         if progress.step == "Done":
             return progress.outcome
         display.show_step(
