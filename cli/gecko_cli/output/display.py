@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress, TaskID
 
+from gecko_cli.output.terminal import unguarded, visible
 from gecko_core.protocol.events import Event
 
 if TYPE_CHECKING:
@@ -31,14 +33,15 @@ def describe(event: Event) -> str:
         data.track and f"track {data.track}",
     ]
     what = " ".join(filter(None, (data.label, event.transition)))
-    return f"{when}  {data.camera}  {data.query}  {what:<19} {', '.join(filter(None, details))}".rstrip()
+    line = f"{when}  {data.camera}  {data.query}  {what:<19} {', '.join(filter(None, details))}"
+    return visible(line).rstrip()
 
 
 class Display:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._console = Console(
-            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+            file=unguarded(sys.stderr), markup=False, highlight=False, emoji=False, soft_wrap=True
         )
         # Where both go to one terminal, rich keeps the bar below the events.
         self._progress = Progress(
@@ -60,11 +63,11 @@ class Display:
 
     def show(self, event: Event) -> None:
         self._counts[event.transition] += 1
-        sys.stdout.write((event.to_line() if self._as_json else describe(event)) + "\n")
+        sys.stdout.write((visible(event.to_line()) if self._as_json else describe(event)) + "\n")
         sys.stdout.flush()
 
     def warn(self, message: str) -> None:
-        self._console.print(f"gecko: {message}")
+        self._console.print(f"gecko: {visible(message)}")
 
     def advance(self, recordings: Sequence["Recording"]) -> None:
         for each in recordings:
@@ -76,12 +79,13 @@ class Display:
 
     def show_step(self, what: str, done: int, total: int) -> None:
         """A bar on a terminal, and otherwise a line."""
+        what = visible(what)
         if self._progress.disable:
             self._console.print(f"{what}{f' {done}/{total}' if total else ''}")
             return
         for task in self._progress.task_ids:
             self._progress.remove_task(task)
-        self._progress.add_task(what, completed=done, total=total or None)
+        self._progress.add_task(escape(what), completed=done, total=total or None)
 
     def summarise(self, recordings: Sequence["Recording"], elapsed_s: float) -> None:
         footage_s = sum(each.length_s for each in recordings)

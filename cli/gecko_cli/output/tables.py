@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gecko_cli.output.terminal import visible
 from gecko_core.protocol.console_api import SiteAnswer
 from gecko_core.protocol.site import ModelView
 
@@ -61,7 +62,7 @@ def print_site(site: SiteAnswer) -> None:
     for header, rows in tables:
         print_table(header, rows)
         print()
-    print("\n".join(problems(site)) or "Nothing is wrong.")
+    print("\n".join(map(visible, problems(site))) or "Nothing is wrong.")
 
 
 def print_models(models: Sequence[ModelView]) -> None:
@@ -81,7 +82,10 @@ def print_models(models: Sequence[ModelView]) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Aligned as kubectl's are, and never wrapped, so that scripts can read it too."""
-    cells = [[name.upper() for name in header], *([str(cell) for cell in row] for row in rows)]
+    cells = [
+        [name.upper() for name in header],
+        *([visible(str(cell)) for cell in row] for row in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print(
