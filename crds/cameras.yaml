@@ -227,6 +227,48 @@ spec:
             type: object
         required: [spec]
         type: object
+        x-kubernetes-validations:
+        - {fieldPath: .spec.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
+            rule: "has(self.status) || !has(self.spec) || !has(self.spec.url) || !self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
+            rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.url) || !self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.clips.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "has(self.status) || !has(self.spec) || !has(self.spec.clips) || !has(self.spec.clips.url)
+            || !self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://') || self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\
+            [[^/ ]+\\]|[^\\[:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.clips.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.clips) || !has(self.spec.clips.url)
+            || !self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://') || self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\
+            [[^/ ]+\\]|[^\\[:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.zones, message: 'the points enclose no area, as they lie on one line',
+            rule: 'has(self.status) || !has(self.spec) || !has(self.spec.zones) || self.spec.zones.all(each,
+            each.points.exists(p, each.points.exists(q, (p[0] - each.points[0][0]) * (q[1] - each.points[0][1])
+            - (p[1] - each.points[0][1]) * (q[0] - each.points[0][0]) > 1e-06)))'}
+        - {fieldPath: .spec.zones, message: 'the points enclose no area, as they lie on one line',
+            rule: 'self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.zones) || self.spec.zones.all(each,
+            each.points.exists(p, each.points.exists(q, (p[0] - each.points[0][0]) * (q[1] - each.points[0][1])
+            - (p[1] - each.points[0][1]) * (q[0] - each.points[0][0]) > 1e-06)))'}
+        - {fieldPath: .spec.masks, message: 'the points enclose no area, as they lie on one line',
+            rule: 'has(self.status) || !has(self.spec) || !has(self.spec.masks) || self.spec.masks.all(each,
+            each.points.exists(p, each.points.exists(q, (p[0] - each.points[0][0]) * (q[1] - each.points[0][1])
+            - (p[1] - each.points[0][1]) * (q[0] - each.points[0][0]) > 1e-06)))'}
+        - {fieldPath: .spec.masks, message: 'the points enclose no area, as they lie on one line',
+            rule: 'self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.masks) || self.spec.masks.all(each,
+            each.points.exists(p, each.points.exists(q, (p[0] - each.points[0][0]) * (q[1] - each.points[0][1])
+            - (p[1] - each.points[0][1]) * (q[0] - each.points[0][0]) > 1e-06)))'}
+        - {fieldPath: .spec.lines, message: 'a line needs two different points, over a thousandth of the
+            picture apart', rule: 'has(self.status) || !has(self.spec) || !has(self.spec.lines) || self.spec.lines.all(each,
+            (each.points[1][0] - each.points[0][0]) * (each.points[1][0] - each.points[0][0]) + (each.points[1][1]
+            - each.points[0][1]) * (each.points[1][1] - each.points[0][1]) > 1e-06)'}
+        - {fieldPath: .spec.lines, message: 'a line needs two different points, over a thousandth of the
+            picture apart', rule: 'self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.lines)
+            || self.spec.lines.all(each, (each.points[1][0] - each.points[0][0]) * (each.points[1][0]
+            - each.points[0][0]) + (each.points[1][1] - each.points[0][1]) * (each.points[1][1] - each.points[0][1])
+            > 1e-06)'}
     served: true
     storage: true
     subresources:

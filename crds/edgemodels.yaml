@@ -199,6 +199,15 @@ spec:
             type: object
         required: [spec]
         type: object
+        x-kubernetes-validations:
+        - {fieldPath: .spec.weights.uri, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "has(self.status) || !has(self.spec) || !has(self.spec.weights) || !has(self.spec.weights.uri)
+            || !self.spec.weights.uri.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://') || self.spec.weights.uri.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\
+            [[^/ ]+\\]|[^\\[:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.weights.uri, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.weights) || !has(self.spec.weights.uri)
+            || !self.spec.weights.uri.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://') || self.spec.weights.uri.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\
+            [[^/ ]+\\]|[^\\[:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
     served: true
     storage: true
     subresources:

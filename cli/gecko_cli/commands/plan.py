@@ -30,10 +30,13 @@ def plan(
     if not manifest_paths:
         raise InvalidInputError("give -f MANIFESTS")
 
-    from gecko_cli.planning.plan import device_classes, forecast, nodes_for, render
     from gecko_core.api.manifests import load_manifests
 
-    manifests, classes = load_manifests(manifest_paths), device_classes(values)
+    manifests = load_manifests(manifest_paths)
+
+    from gecko_cli.planning.plan import device_classes, forecast, nodes_for, render
+
+    classes = device_classes(values)
     answer = forecast(manifests, nodes_for(manifests, node_counts, classes), classes)
     click.echo(answer.model_dump_json(indent=2) if as_json else render(answer))
     return 1 if answer.waiting else 0

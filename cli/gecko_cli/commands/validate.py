@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gecko_cli.options import manifests_option
+from gecko_cli.output.terminal import visible
 from gecko_core.errors import InvalidInputError
 
 
@@ -19,19 +20,21 @@ from gecko_core.errors import InvalidInputError
     help="Fail on warnings too, such as a selector that matches no Camera.",
 )
 def validate(*, manifest_paths: tuple[Path, ...], local: bool, strict: bool) -> int:
-    """Check fields, labels, zones and selectors. Exits with 2 if a manifest is wrong."""
-    from gecko_cli.planning.validate import check
+    """Check that a cluster would take these manifests, and that they can work. Exits with 2 if not."""
     from gecko_core.api.manifests import load_manifests
 
     if not manifest_paths:
         raise InvalidInputError("give -f MANIFESTS")
-    manifests = load_manifests(manifest_paths)
+    manifests = load_manifests(manifest_paths, for_cluster=not local)
+
+    from gecko_cli.planning.validate import check  # slow, and a file may be refused without it
+
     errors, warnings = check(manifests, for_cluster=not local)
     for line in (
         *(f"error: {each}" for each in errors),
         *(f"warning: {each}" for each in warnings),
     ):
-        click.echo(line, err=True)
+        click.echo(visible(line), err=True)
     if errors or (strict and warnings):
         return 2
     click.echo(

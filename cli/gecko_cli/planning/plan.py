@@ -6,10 +6,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gecko_cli.local.models import GENERIC_MODEL
+from gecko_cli.output.terminal import visible
 from gecko_core.api.devices import BUILT_IN_CLASSES, DeviceClass, with_built_ins
 from gecko_core.api.manifests import Manifests, read_yaml, validate
 from gecko_core.drivers.local_state import LocalState
-from gecko_core.drivers.nodes import node_of
+from gecko_core.drivers.nodes import node_of_manifest
 from gecko_core.drivers.simulator import Simulator
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import DEVICE_CLASS_LABEL
@@ -56,7 +57,7 @@ def device_classes(values: Path | None) -> dict[str, DeviceClass]:
 def nodes_for(
     manifests: Manifests, counts: Sequence[str], classes: Mapping[str, DeviceClass]
 ) -> dict[str, Node]:
-    nodes = {name: node_of(body) for name, body in manifests.nodes.items()}
+    nodes = {name: node_of_manifest(body) for name, body in manifests.nodes.items()}
     for item in (item.strip() for text in counts for item in text.split(",") if item.strip()):
         name, _, count = (part.strip() for part in item.lower().partition("="))
         if name not in classes:
@@ -131,4 +132,4 @@ def render(answer: Forecast) -> str:
     used = sum(bool(node.cameras) for node in answer.nodes)
     fit = "1 stream fits" if total == 1 else f"{total} streams fit"
     lines.append(f"{fit} on {used} of {len(answer.nodes)} nodes; {len(answer.waiting)} would wait.")
-    return "\n".join(lines)
+    return "\n".join(map(visible, lines))

@@ -1,7 +1,6 @@
 """What is wrong with a set of manifests as a whole, by the planner's own reading of them."""
 
 from gecko_cli.local.models import GENERIC_MODEL
-from gecko_core import urls
 from gecko_core.api.base import Key
 from gecko_core.api.manifests import Manifests
 from gecko_core.drivers.local_state import LocalState
@@ -11,6 +10,8 @@ from gecko_core.planner.reporting import sinks
 
 def check(manifests: Manifests, *, for_cluster: bool) -> tuple[list[str], list[str]]:
     """Errors; and warnings, of things that other manifests or the cluster may yet supply."""
+    if manifests.refusals:  # without those documents, the rest would mislead
+        return manifests.refusals, manifests.doubts
     if not (manifests.cameras or manifests.queries or manifests.models):
         return ["there is no Camera, VideoQuery or EdgeModel"], []
     state = LocalState(manifests, {}, {})
@@ -18,7 +19,8 @@ def check(manifests: Manifests, *, for_cluster: bool) -> tuple[list[str], list[s
         state.put(GENERIC_MODEL)
     snapshot = state.snapshot()
     known = resolve(snapshot)
-    errors, warnings = _local_files(manifests) if for_cluster else [], list[str]()
+    errors: list[str] = []
+    warnings = list(manifests.doubts)
     for key, query in snapshot.queries.items():
         if (fault := known.query_faults.get(key)) and fault.reason != "Suspended":
             (warnings if fault.reason == "NoModel" else errors).append(
@@ -43,22 +45,6 @@ def check(manifests: Manifests, *, for_cluster: bool) -> tuple[list[str], list[s
             for key in sorted(_used_secrets(manifests) & manifests.unlabelled)
         ]
     return errors, warnings
-
-
-def _local_files(manifests: Manifests) -> list[str]:
-    cameras = [
-        f"Camera {key}: in a cluster, a url must start with rtsp://, rtsps://, http:// or https://"
-        for key, camera in manifests.cameras.items()
-        if not all(
-            each.startswith(("rtsp://", "rtsps://", "http://", "https://"))
-            for each in filter(None, (camera.spec.url, camera.spec.clips.url))
-        )
-    ]
-    return cameras + [
-        f"EdgeModel {name}: in a cluster, weights.uri must start with https://, http:// or s3://"
-        for name, model in manifests.models.items()
-        if urls.scheme(model.spec.weights.uri) not in ("http", "https", "s3")
-    ]
 
 
 def _used_secrets(manifests: Manifests) -> set[Key]:

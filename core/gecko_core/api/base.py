@@ -10,9 +10,9 @@ from typing_extensions import Self
 
 from gecko_core.names import API_VERSION
 
-_DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-ObjectName = Annotated[str, Field(pattern=rf"^{_DNS_LABEL}(\.{_DNS_LABEL})*$", max_length=253)]
-ShortName = Annotated[str, Field(pattern=f"^{_DNS_LABEL}$", max_length=63)]
+DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+ObjectName = Annotated[str, Field(pattern=rf"^{DNS_LABEL}(\.{DNS_LABEL})*$", max_length=253)]
+ShortName = Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)]
 BY_NAME: dict[str, Any] = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
 
 
@@ -82,16 +82,21 @@ class ObjectMeta(ApiModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_what_gecko_never_reads(cls, data: Any) -> Any:
+    def _keep_what_gecko_reads(cls, data: Any) -> Any:
         unread = {
             "annotations", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
-            "finalizers", "generateName", "managedFields", "ownerReferences",
+            "finalizers", "generateName", "managedFields", "ownerReferences", "selfLink",
         }  # fmt: skip
         if not isinstance(data, dict):
             return data
-        return {
+        kept = {
             key: value for key, value in data.items() if key not in unread and value is not None
         }
+        if kept.get("namespace") == "":
+            del kept["namespace"]
+        if isinstance(labels := kept.get("labels"), dict):  # as the API server stores `key:`
+            kept["labels"] = {key: "" if value is None else value for key, value in labels.items()}
+        return kept
 
 
 class Condition(ApiModel):

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from gecko_core.api import KINDS, AnyResource
 from gecko_core.api.base import Column
+from gecko_core.api.flaws import cel_rules
 from gecko_core.names import GROUP, VERSION
 
 Schema = dict[str, Any]
@@ -33,9 +34,15 @@ def generated_files() -> dict[Path, str]:
     return files
 
 
-def definition(kind: type[AnyResource]) -> Schema:
+def structural_schema(kind: type[AnyResource]) -> Schema:
     source = kind.model_json_schema()
-    schema = _structural(source, source["$defs"])
+    return _structural(source, source["$defs"])
+
+
+def definition(kind: type[AnyResource]) -> Schema:
+    schema = structural_schema(kind)
+    if rules := list(cel_rules(kind)):
+        schema["x-kubernetes-validations"] = rules
     schema["required"] = ["spec"]
     schema["properties"] |= {
         "apiVersion": {"type": "string", "description": "The API group and version."},

@@ -16,15 +16,17 @@ class Credentials(Message):
 
 
 def credentials_of(secret: dict[str, Any]) -> Credentials:
-    values = {
-        key: base64.b64decode(text).decode() for key, text in (secret.get("data") or {}).items()
-    }
-    values |= secret.get("stringData") or {}
-    # `echo password | base64` and `--from-file` leave a newline that no camera expects.
-    keys = {
-        "username": "username",
-        "password": "password",
-        "token": "token",
-        "signing_key": "signingKey",
-    }
-    return Credentials(**{name: values.get(key, "").rstrip("\r\n") for name, key in keys.items()})
+    """Only Gecko's keys are decoded, as the others may hold anything."""
+    encoded, plain = secret.get("data") or {}, secret.get("stringData") or {}
+
+    def text(key: str) -> str:
+        value = plain[key] if key in plain else base64.b64decode(encoded.get(key) or "").decode()
+        # `echo password | base64` and `--from-file` leave a newline that no camera expects.
+        return "" if value is None else str.rstrip(value, "\r\n")
+
+    return Credentials(
+        username=text("username"),
+        password=text("password"),
+        token=text("token"),
+        signing_key=text("signingKey"),
+    )

@@ -30,12 +30,23 @@ def node_of(body: Mapping[str, Any], tolerations: Sequence[Mapping[str, str]] = 
     return Node(name, dict(labels), _mebibytes(memory, name) if memory else None, closed)
 
 
+def node_of_manifest(body: Mapping[str, Any]) -> Node:
+    """For a Node from a file, whose spec and status no API server has checked."""
+    try:
+        return node_of(body)
+    except (AttributeError, KeyError, TypeError):
+        raise InvalidInputError(
+            f"Node {body['metadata']['name']}: its taints, conditions or allocatable memory are "
+            "not as `kubectl get nodes -o yaml` prints them"
+        ) from None
+
+
 def _mebibytes(quantity: str | float, node: str) -> int:
     from kubernetes.utils import parse_quantity  # it takes a second to import
 
     try:
         return int(parse_quantity(quantity) / 2**20)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise InvalidInputError(
             f"Node {node}: memory {quantity!r} is not a quantity, such as 8Gi"
         ) from None

@@ -1,8 +1,12 @@
 import json
 import re
 
+import pytest
 from ruamel.yaml import YAML
 
+from gecko_cli.planning.plan import nodes_for
+from gecko_core.api.manifests import Manifests
+from gecko_core.errors import InvalidInputError
 from tests.harness.builders import camera, query
 from tests.harness.cluster.site import node
 from tests.harness.data import ROOT
@@ -43,3 +47,12 @@ def test_a_profile_is_values_that_plan_accepts(gecko, walk, tmp_path):
         "plan", "-f", ROOT / "examples/people.yaml", "--nodes", "box", "--values", "values.yaml"
     )
     assert f"box-1 (box): 1 of {limit} streams" in planned.stdout
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"spec": {"taints": [{"key": "a"}]}}, {"status": "Ready"}, {"status": {"conditions": [1]}}],
+)
+def test_a_mistyped_node_is_named(fields):
+    with pytest.raises(InvalidInputError, match="Node mine: "):
+        nodes_for(Manifests(nodes={"mine": node("mine", "orin") | fields}), [], {})

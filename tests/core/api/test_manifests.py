@@ -1,4 +1,7 @@
+import json
+
 import pytest
+import yaml
 
 from gecko_core.api.manifests import MAX_FILE_BYTES, load_manifests
 from gecko_core.errors import InvalidInputError
@@ -68,6 +71,17 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(load, content):
         ("[person]", "[person]\n  rule: {type: Dwells}", "seconds is required for Dwells"),
         (CLEAN, CLEAN + "---\n" + CLEAN, "defined twice"),
         (CLEAN, "just words", "apiVersion and a kind"),
+        (CLEAN, "{apiVersion: v1, kind: List, items: 3}", "items: must be a list"),
+        (CLEAN, "{apiVersion: v1, kind: [List]}", "apiVersion and a kind"),
+        ("rtsp://gate-3.example/stream", "rtsp://", "spec.url: a URL needs a host"),
+        ("objects:", "sinkz:\n  objects:", "did you mean 'sinks'"),
+        ("matchLabels: {area: terminal-1}", "matchLabels: {area: }", "area: has no value"),
+        ("name: gate-3", "name: Gate 3", "a name must be of a-z"),
+        (
+            CLEAN,
+            "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: #hunter2",
+            "starts with # in quotes",
+        ),
         pytest.param(CLEAN, "#" * (MAX_FILE_BYTES + 1), "limit of 8 MiB", id="huge"),
     ],
 )
@@ -88,3 +102,50 @@ def test_secrets_are_read_without_the_newline_that_echo_leaves(load):
         "username": "me",
         "password": "pw",
     }
+
+
+@pytest.mark.parametrize("field", ["sinks:", "rule:", "rule: {zone: }", "rate: ~", "clips: null"])
+def test_a_field_with_no_value_counts_as_left_out(load, field):
+    assert load(f"{CLEAN}  {field}\n") == load(CLEAN)
+
+
+def test_what_only_a_cluster_refuses_still_runs(load):
+    text = CLEAN.replace("terminal-1", "Terminal 1, covered: yes, since: 2026-01-31")
+    manifests = load(text + '  rule: {type: Dwells, seconds: "60"}\n  clips: no\n')
+    labels = {"area": "Terminal 1", "covered": "yes", "since": "2026-01-31"}
+    assert manifests.cameras[key("gate-3")].metadata.labels == labels
+    spec = manifests.queries[key("people")].spec
+    assert (spec.rule.seconds, spec.clips) == (60, False)
+
+
+def test_lists_are_read_as_their_items(load):
+    camera, query = yaml.safe_load_all(CLEAN)
+    inner = {"apiVersion": camera["apiVersion"], "kind": "CameraList", "items": [camera]}
+    outer = {"apiVersion": "v1", "kind": "List", "items": [inner, query]}
+    assert load(json.dumps(outer)) == load(CLEAN)
+
+
+def test_a_secret_may_hold_bytes_under_other_keys(load):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata: {token: YQ==, p12: /w==}"
+    assert load(secret).secrets[key("a")].token == "a"
+
+
+def test_a_kustomization_that_only_lists_its_folder_changes_nothing(load, tmp_path):
+    clean = load(CLEAN)
+    (tmp_path / "kustomization.yaml").write_text("resources: [./a.yaml]")
+    assert load(CLEAN) == clean
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("kustomization.yaml", "resources: [../base, a.yaml]"),
+        ("kustomization.yml", "resources: [a.yaml]\npatches: [{path: a.yaml}]"),
+        ("Kustomization", "resources: []"),
+        ("b.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization"),
+    ],
+)
+def test_any_other_kustomization_must_be_built_first(load, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InvalidInputError, match=f"`kubectl kustomize {tmp_path}`"):
+        load(CLEAN)

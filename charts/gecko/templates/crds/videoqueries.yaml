@@ -418,6 +418,35 @@ spec:
             type: object
         required: [spec]
         type: object
+        x-kubernetes-validations:
+        - {fieldPath: .spec.rule, message: 'no count is below 0; for an empty scene, use CountBelow with
+            a count of 1', rule: has(self.status) || !has(self.spec) || !has(self.spec.rule) ||
+            self.spec.rule.type != 'CountBelow' || !has(self.spec.rule.count) ||
+            self.spec.rule.count > 0}
+        - {fieldPath: .spec.rule, message: 'no count is below 0; for an empty scene, use CountBelow with
+            a count of 1', rule: self.spec == oldSelf.spec || !has(self.spec) ||
+            !has(self.spec.rule) || self.spec.rule.type != 'CountBelow' ||
+            !has(self.spec.rule.count) || self.spec.rule.count > 0}
+        - {fieldPath: .spec.sinks, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "has(self.status) || !has(self.spec) || !has(self.spec.sinks) || self.spec.sinks.all(each,
+            !has(each.webhook) || !has(each.webhook.url) || !each.webhook.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || each.webhook.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$'))"}
+        - {fieldPath: .spec.sinks, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.sinks) || self.spec.sinks.all(each,
+            !has(each.webhook) || !has(each.webhook.url) || !each.webhook.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || each.webhook.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$'))"}
+        - {fieldPath: .spec.sinks, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "has(self.status) || !has(self.spec) || !has(self.spec.sinks) || self.spec.sinks.all(each,
+            !has(each.mqtt) || !has(each.mqtt.url) || !each.mqtt.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || each.mqtt.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$'))"}
+        - {fieldPath: .spec.sinks, message: 'a URL needs a host, and a port must be from 1 to 65535',
+          rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.sinks) || self.spec.sinks.all(each,
+            !has(each.mqtt) || !has(each.mqtt.url) || !each.mqtt.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
+            || each.mqtt.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
+            [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$'))"}
     served: true
     storage: true
     subresources:
