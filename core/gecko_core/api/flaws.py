@@ -91,7 +91,10 @@ _CHECKS: dict[type, dict[str, Check]] = {
 
 def flaws(resource: object, under: str = "spec") -> Iterator[Flaw]:
     """Those of a resource that are at or below a place, such as spec.sinks.0."""
+    list_or_field = under.rstrip(".0123456789")
     for path, check in _CHECKS.get(type(resource), {}).items():
+        if not path.startswith(list_or_field):
+            continue
         for place, value in _values_at(resource, path.split(".")):
             if f"{place}.".startswith(f"{under}.") and not check.holds(value):
                 yield Flaw(place, check.message)

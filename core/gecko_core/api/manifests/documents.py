@@ -269,7 +269,8 @@ class _KubectlBuilder(_Builder):
         written, meant = super()._key(event), self._value(event)
         if isinstance(meant, str) or not math.isfinite(meant):
             return written
-        key = json.dumps(meant) if abs(meant) < 2**63 else f"{meant:g}"
+        is_float = _DECIMAL.fullmatch(written) and not written.lstrip("+-").isdigit()
+        key = f"{meant:g}" if is_float or abs(meant) >= 2**63 else json.dumps(meant)
         if key != written:
             self._doubt(event, f"kubectl reads the key {written} as {key}; put it in quotes")
         return key
