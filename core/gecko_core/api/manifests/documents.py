@@ -155,7 +155,7 @@ def _check_limits(content: bytes) -> None:
 
 def _json_as_yaml(content: bytes) -> bytes | None:
     """For the JSON that is not YAML too: objects in a row, as jq prints them, and escaped emoji."""
-    if sum(map(content.count, b",:[{")) > MAX_VALUES:
+    if sum(map(content.count, b",:[{")) > MAX_VALUES / 2:  # each is at most two values
         return None
     decoder, encoder = json.JSONDecoder(), json.JSONEncoder(ensure_ascii=False)
     try:
