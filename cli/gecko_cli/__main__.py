@@ -22,6 +22,7 @@ from gecko_cli.commands.status import status
 from gecko_cli.commands.validate import validate
 from gecko_cli.commands.zoo import zoo
 from gecko_cli.extras import NotInstalledError
+from gecko_cli.output.terminal import guard_output
 from gecko_core.errors import GeckoError, InvalidInputError, redact
 from gecko_core.logs import log_as_text
 
@@ -52,6 +53,7 @@ def gecko() -> None:
 
 
 def main() -> None:
+    guard_output()
     logging.getLogger("gecko_edge").setLevel(logging.ERROR)  # commands report faults themselves
     log_as_text("gecko: ")
     logging.getLogger("huggingface_hub").disabled = True

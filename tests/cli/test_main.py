@@ -7,3 +7,7 @@ def test_the_shell_completes_commands_and_a_missing_kubeconfig_is_named(gecko):
         == "plain,--follow\n"
     )
     assert "kubeconfig" in gecko("status", status=1, KUBECONFIG="/nonexistent").stderr
+
+
+def test_no_command_passes_an_escape_sequence_to_the_terminal(gecko):
+    assert "\\u001b]0;a.yaml" in gecko("validate", "-f", "\x1b]0;a.yaml", status=2).stderr

@@ -1,10 +1,12 @@
 """`gecko doctor`: whether an installation has all that it needs."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from gecko_cli.options import release_options
+from gecko_cli.output.terminal import unguarded, visible
 from gecko_core.errors import GeckoError
 
 if TYPE_CHECKING:
@@ -25,5 +27,5 @@ def doctor(*, cluster: "ClusterAddress") -> int:
             mark, finding = click.style("ok  ", fg="green"), check(release)
         except GeckoError as error:
             mark, finding, status = click.style("FAIL", fg="red"), str(error), 1
-        click.echo(f"{mark}  {name:<13}{finding}")
+        click.echo(f"{mark}  {name:<13}{visible(finding)}", unguarded(sys.stdout))
     return status

@@ -9,6 +9,7 @@ from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import StreamBindingStatus
 from gecko_core.api.credentials import Credentials
+from gecko_core.api.flaws import spec_fault
 from gecko_core.api.learning import Learning
 from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
@@ -82,7 +83,7 @@ def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> De
             continue
         result.labels[key] = meaning
         for camera_key in result.matches[key]:
-            if fault := _missing_place(query, snapshot.cameras[camera_key]):
+            if fault := _place_fault(query, snapshot.cameras[camera_key]):
                 result.camera_faults[key, camera_key] = fault
             else:
                 asking[camera_key].append(query)
@@ -126,7 +127,7 @@ def _desired_streams(
                 learned_model(candidates, status, barred[key]) or base,
                 served,
                 snapshot.secrets.get(Key(key.namespace, reference.name)) if reference else None,
-                secret_fault(camera, snapshot),
+                spec_fault(camera, "spec.url") or secret_fault(camera, snapshot),
                 (candidates[0].name, *(each.name for each in candidates[1:] if each.spec.learned)),
                 _learning(served, queries) if snapshot.learning else None,
             )
@@ -161,16 +162,21 @@ def _query_fault(query: VideoQuery) -> Fault | None:
         except (ZoneInfoNotFoundError, ValueError, OSError):
             message = f"unknown time zone {schedule.time_zone!r}; use a name such as Europe/London"
             return Fault(reason="UnknownTimeZone", message=message)
-    return None
+    return spec_fault(query, "spec.rule")
 
 
-def _missing_place(query: VideoQuery, camera: Camera) -> Fault | None:
+def _place_fault(query: VideoQuery, camera: Camera) -> Fault | None:
     rule = query.spec.rule
-    if rule.zone and all(zone.name != rule.zone for zone in camera.spec.zones):
+    zones, lines = (
+        [each.name for each in places] for places in (camera.spec.zones, camera.spec.lines)
+    )
+    if rule.zone and rule.zone not in zones:
         return Fault(reason="ZoneNotFound", message=f"there is no zone {rule.zone!r}")
-    if rule.line and all(line.name != rule.line for line in camera.spec.lines):
+    if rule.line and rule.line not in lines:
         return Fault(reason="LineNotFound", message=f"there is no line {rule.line!r}")
-    return None
+    if rule.zone:
+        return spec_fault(camera, f"spec.zones.{zones.index(rule.zone)}")
+    return spec_fault(camera, f"spec.lines.{lines.index(rule.line)}") if rule.line else None
 
 
 def _learning(queries: Sequence[VideoQuery], among: Sequence[VideoQuery]) -> Learning | None:

@@ -9,7 +9,7 @@ from gecko_core.messages import Fault
 
 # Flux gives up on a stalled resource at once. So only a wrong spec stalls: a Secret, a Camera or a
 # node that is missing may simply be applied next.
-STALLING = frozenset({"UnknownLabel", "UnknownTimeZone", "ModelInvalid"})
+STALLING = frozenset({"InvalidSpec", "UnknownLabel", "UnknownTimeZone", "ModelInvalid"})
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from gecko_core.api import VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.credentials import Credentials
+from gecko_core.api.flaws import spec_fault
 from gecko_core.api.sink import Sink, SinkStatus
 from gecko_core.messages import Fault
 from gecko_core.planner.desired_state import missing_secret
@@ -13,6 +14,8 @@ from gecko_core.protocol.console_sync import SinkHealth, sink_id
 def secret_of(
     query: VideoQuery, sink: Sink, snapshot: Snapshot
 ) -> tuple[Credentials | None, Fault | None]:
+    if fault := spec_fault(query, f"spec.sinks.{query.spec.sinks.index(sink)}"):
+        return None, fault
     if not sink.secret_ref:
         return None, None
     name = sink.secret_ref.name

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding, VideoQuery
 from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.binding import StreamBindingSpec
+from gecko_core.api.flaws import spec_fault
 from gecko_core.api.model import Replica
 from gecko_core.names import CAMERA_LABEL, shorten
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
@@ -249,6 +250,8 @@ def _model(builder: PlanBuilder, model: EdgeModel, counts: dict[str, Counter[str
 
 def _with_status(builder: PlanBuilder, resource: R, readiness: Readiness, **fields: Any) -> R:
     generation, before = resource.metadata.generation, resource.status
+    if readiness.ready and (fault := spec_fault(resource)):  # it works, but for that part
+        readiness = Readiness(True, fault.reason, fault.message)
     fields |= {
         "observed_generation": generation,
         "conditions": conditions(readiness, before, generation, builder.now_s),
