@@ -48,9 +48,6 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
-                    - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
-                      rule: "!self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
-                        [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
                 type: object
                 x-kubernetes-validations:
                 - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
@@ -154,9 +151,6 @@ spec:
                 type: string
                 x-kubernetes-validations:
                 - {message: 'must start with rtsp://, rtsps://, http:// or https://', rule: "self.matches('^(rtsps?|https?)://[^/]')"}
-                - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
-                  rule: "!self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
-                    [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
               zones:
                 default: []
                 description: Areas that rules can name. An object is where the middle of its box's
@@ -228,6 +222,14 @@ spec:
         required: [spec]
         type: object
         x-kubernetes-validations:
+        - {fieldPath: .spec.url, message: 'url must not hold credentials: put them in a Secret, and set
+            credentialsSecretRef', rule: "has(self.status) || !has(self.spec) || !has(self.spec.url) ||
+            !self.spec.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.spec.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
+            [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
+        - {fieldPath: .spec.url, message: 'url must not hold credentials: put them in a Secret, and set
+            credentialsSecretRef', rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.url)
+            || !self.spec.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@') || self.spec.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\\
+            [[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
         - {fieldPath: .spec.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
             rule: "has(self.status) || !has(self.spec) || !has(self.spec.url) || !self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
             || self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
@@ -236,6 +238,14 @@ spec:
             rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.url) || !self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://')
             || self.spec.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\[[^/ ]+\\]|[^\\\
             [:/?# ]+)(:(0*([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?([/?#].*)?$')"}
+        - {fieldPath: .spec.clips.url, message: 'url must not hold credentials: put them in a Secret,
+            and set credentialsSecretRef', rule: "has(self.status) || !has(self.spec) || !has(self.spec.clips)
+            || !has(self.spec.clips.url) || !self.spec.clips.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@')
+            || self.spec.clips.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\[[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
+        - {fieldPath: .spec.clips.url, message: 'url must not hold credentials: put them in a Secret,
+            and set credentialsSecretRef', rule: "self.spec == oldSelf.spec || !has(self.spec) || !has(self.spec.clips)
+            || !has(self.spec.clips.url) || !self.spec.clips.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://[^/:]*(:.*)?@')
+            || self.spec.clips.url.matches(r'(?s)^[A-Za-z][A-Za-z0-9]*://(\\[[0-9A-Fa-f:.]+\\](:[0-9]{1,5})?/|([^/:@]*[.][^/:@]*|localhost):[0-9]{1,5}/|[^/:@]+:([0-9]?554|[0-9]?443|80|322|8[0-9]{3})/|[^/:@]+:[0-9]{1,5}/([^@]*[?&][A-Za-z_]+=[^@]*@[^@/]*|.*@[^@/.:]*)$)')"}
         - {fieldPath: .spec.clips.url, message: 'a URL needs a host, and a port must be from 1 to 65535',
           rule: "has(self.status) || !has(self.spec) || !has(self.spec.clips) || !has(self.spec.clips.url)
             || !self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://') || self.spec.clips.url.matches(r'(?i)^(rtsps?|https?|mqtts?|s3)://([^/?#]*@)?(\\

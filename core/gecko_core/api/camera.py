@@ -24,17 +24,11 @@ Point = Annotated[
 ]
 
 CREDENTIALS_IN_URL = "^[A-Za-z]+://[^/]*@"
-_NO_CREDENTIALS = (
-    "url must not hold credentials: put them in a Secret, and set credentialsSecretRef"
-)
+NO_CREDENTIALS = "url must not hold credentials: put them in a Secret, and set credentialsSecretRef"
 # Only the API server applies this rule: on one machine a Camera may name a file.
 _NETWORK_ONLY: dict[str, Any] = {
     "rule": "self.matches('^(rtsps?|https?)://[^/]')",
     "message": "must start with rtsp://, rtsps://, http:// or https://",
-}
-_NO_LOGIN: dict[str, Any] = {
-    "rule": f"!self.matches(r'{urls.LOGIN}') || self.matches(r'{urls.AT_SIGN_IN_PATH}')",
-    "message": _NO_CREDENTIALS,
 }
 
 
@@ -82,7 +76,7 @@ class Clips(ApiModel):
         min_length=1,
         max_length=4096,
         repr=False,
-        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY, _NO_LOGIN]},
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
     )
     """A second, sharper stream of a live camera to cut clips from. It is never decoded."""
     before_seconds: float = Field(default=3, ge=0, le=10)
@@ -94,7 +88,7 @@ class Clips(ApiModel):
 
     checks = (
         Check(
-            _NO_CREDENTIALS,
+            NO_CREDENTIALS,
             f"!has(self.url) || !self.url.matches('{CREDENTIALS_IN_URL}')",
             lambda self: not re.match(CREDENTIALS_IN_URL, self.url or ""),
         ),
@@ -106,7 +100,7 @@ class CameraSpec(ApiModel):
         min_length=1,
         max_length=4096,
         repr=False,
-        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY, _NO_LOGIN]},
+        json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
     )
     """An RTSP, RTSPS, MJPEG, HLS or still-picture address. With `gecko run`, a path works too."""
     fps: float | None = Field(default=None, ge=0.001, le=1000)
@@ -138,7 +132,7 @@ class CameraSpec(ApiModel):
 
     checks = (
         Check(
-            _NO_CREDENTIALS,
+            NO_CREDENTIALS,
             f"!self.url.matches('{CREDENTIALS_IN_URL}')",
             lambda self: not re.match(CREDENTIALS_IN_URL, self.url),
         ),
@@ -172,12 +166,12 @@ class Camera(Resource):
 
     @model_validator(mode="after")
     def _urls_hold_no_login(self) -> Self:
-        """`_NO_LOGIN`, for manifests. A Camera that was stored before that rule must stay readable."""
+        """Refuses a manifest. A stored Camera must stay readable, and has a flaw instead."""
         if self.metadata.resource_version:
             return self
         for field, url in ("url", self.spec.url), ("clips.url", self.spec.clips.url or ""):
             if urls.split_credentials(url.strip())[1]:
-                raise ValueError(f"spec.{field}: {_NO_CREDENTIALS}")
+                raise ValueError(f"spec.{field}: {NO_CREDENTIALS}")
             if urls.is_mistyped(url):
                 raise ValueError(f"spec.{field}: {_NETWORK_ONLY['message']}, or be a file's path")
         return self

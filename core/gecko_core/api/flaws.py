@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gecko_core import urls
 from gecko_core.api import AnyResource, Camera, EdgeModel, VideoQuery
 from gecko_core.api.base import Check
+from gecko_core.api.camera import NO_CREDENTIALS
 from gecko_core.messages import Fault
 
 INVALID_SPEC = "InvalidSpec"
@@ -65,6 +67,11 @@ _HAS_ADDRESS = Check(
     f"!it.matches(r'{_NETWORK}') || it.matches(r'{_ADDRESS}')",
     lambda url: not re.match(_NETWORK, url) or re.fullmatch(_ADDRESS, url),
 )
+_HAS_NO_LOGIN = Check(
+    NO_CREDENTIALS,
+    f"!it.matches(r'{urls.LOGIN}') || it.matches(r'{urls.AT_SIGN_IN_PATH}')",
+    lambda url: not urls.split_credentials(url)[1],
+)
 _CAN_BE_BELOW = Check(
     "no count is below 0; for an empty scene, use CountBelow with a count of 1",
     "it.type != 'CountBelow' || !has(it.count) || it.count > 0",
@@ -72,27 +79,29 @@ _CAN_BE_BELOW = Check(
 )
 
 # Each step of a path is one word, so it is spelled alike in Python and in JSON.
-_CHECKS: dict[type, dict[str, Check]] = {
-    Camera: {
-        "spec.url": _HAS_ADDRESS,
-        "spec.clips.url": _HAS_ADDRESS,
-        "spec.zones.*": _HAS_AREA,
-        "spec.masks.*": _HAS_AREA,
-        "spec.lines.*": _HAS_LENGTH,
-    },
-    VideoQuery: {
-        "spec.rule": _CAN_BE_BELOW,
-        "spec.sinks.*.webhook.url": _HAS_ADDRESS,
-        "spec.sinks.*.mqtt.url": _HAS_ADDRESS,
-    },
-    EdgeModel: {"spec.weights.uri": _HAS_ADDRESS},
+_CHECKS: dict[type, list[tuple[str, Check]]] = {
+    Camera: [
+        ("spec.url", _HAS_NO_LOGIN),
+        ("spec.url", _HAS_ADDRESS),
+        ("spec.clips.url", _HAS_NO_LOGIN),
+        ("spec.clips.url", _HAS_ADDRESS),
+        ("spec.zones.*", _HAS_AREA),
+        ("spec.masks.*", _HAS_AREA),
+        ("spec.lines.*", _HAS_LENGTH),
+    ],
+    VideoQuery: [
+        ("spec.rule", _CAN_BE_BELOW),
+        ("spec.sinks.*.webhook.url", _HAS_ADDRESS),
+        ("spec.sinks.*.mqtt.url", _HAS_ADDRESS),
+    ],
+    EdgeModel: [("spec.weights.uri", _HAS_ADDRESS)],
 }
 
 
 def flaws(resource: object, under: str = "spec") -> Iterator[Flaw]:
     """Those of a resource that are at or below a place, such as spec.sinks.0."""
     list_or_field = under.rstrip(".0123456789")
-    for path, check in _CHECKS.get(type(resource), {}).items():
+    for path, check in _CHECKS.get(type(resource), ()):
         if not path.startswith(list_or_field):
             continue
         for place, value in _values_at(resource, path.split(".")):
@@ -112,7 +121,7 @@ def cel_rules(kind: type[AnyResource]) -> Iterator[dict[str, str]]:
     A rule on the field itself would also refuse the status of a stored resource, as Kubernetes
     ratchets status writes only from 1.33 on. Only a resource that is being created has no status.
     """
-    for path, check in _CHECKS.get(kind, {}).items():
+    for path, check in _CHECKS.get(kind, ()):
         holds = _cel_at("self", path.split("."), check.cel)
         field = "." + path.partition(".*")[0]
         for exempt in ("has(self.status)", "self.spec == oldSelf.spec"):
