@@ -34,6 +34,11 @@ def clip(name):
     return _existing(DATA / f"footage/{name}.mp4")
 
 
+def fault(name):
+    """A clip that once gave a wrong answer."""
+    return _existing(DATA / f"faults/{name}.mp4")
+
+
 def tool(name):
     folder = ROOT / ".tools/servers/bin"
     found = shutil.which(name, path=DEBIANS if name.startswith(FROM_DEBIAN) else folder)

@@ -14,12 +14,11 @@ from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.geometry import Box
 from gecko_edge.analysis.analyser import Analyser
+from gecko_edge.analysis.rules.base import MIN_BELIEF
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet, Source
 from gecko_edge.sampling.sampler import MOTION_CHECK_S
 
-MIN_BELIEF = 0.27
-"""Weak boxes keep a track alive, but a run of them is too doubtful to report."""
 BRIDGE_S = 0.9
 """An object that the model misses for longer is left out until it is seen again, unless it is still."""
 
@@ -157,7 +156,11 @@ class Recorder:
             return
         width, height = frame.size
         for track in analyser.tracks:
-            if not track.visible or track.belief < MIN_BELIEF:
+            if wanted := analyser.may_be_wanted(track):
+                recording.labels[track.id] = track.label
+            elif recording.labels.get(track.id, track.label) != track.label:
+                del recording.labels[track.id]  # it has turned out to be something else
+            if not (track.visible and (wanted or track.belief >= MIN_BELIEF)):
                 continue
             earlier = recording.sightings[track.id]
             bridged = bool(earlier) and (
@@ -174,7 +177,5 @@ class Recorder:
                     bridged,
                 )
             )
-            if analyser.is_wanted(track):
-                recording.labels[track.id] = track.label
         recording.analysed_s.append(frame.time_s)
         recording.sizes.append(frame.size)

@@ -18,6 +18,7 @@ CLIP_NAME = r"^[0-9a-f]{32}\.mp4$"
 Transition = Literal[
     "appeared", "disappeared", "entered", "left", "dwelled", "crossed", "unattended",
     "count.above", "count.below", "count.cleared", "camera.offline", "camera.online",
+    "camera.turned", "camera.returned",
 ]  # fmt: skip
 ALERTS = (
     "appeared",

@@ -125,6 +125,8 @@ class StreamReport(Message):
     learning: LearningReport | None = None
     learned: str | None = None
     """The learned model that it is on."""
+    turned: bool = False
+    """The camera no longer shows the view that its zones, lines and masks were drawn on."""
 
 
 class Telemetry(Message):

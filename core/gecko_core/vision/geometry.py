@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Box = tuple[float, float, float, float]
+Point = tuple[float, float]
 
 _TINY = 1e-12
 
@@ -26,6 +27,11 @@ def grown(boxes: Floats, margin: float) -> Floats:
     """Each side moves out by `margin` times the box's width or height."""
     wider: Floats = boxes + np.tile(sizes(boxes), 2) * margin * (-1, -1, 1, 1)
     return wider
+
+
+def shifted(box: Box, dx: float, dy: float) -> Box:
+    x1, y1, x2, y2 = box
+    return x1 + dx, y1 + dy, x2 + dx, y2 + dy
 
 
 def intersections(a: Floats, b: Floats) -> Floats:

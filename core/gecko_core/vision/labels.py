@@ -42,6 +42,10 @@ def family(label: str) -> str:
     return _FAMILIES.get(label, label)
 
 
+def has_lookalikes(label: str) -> bool:
+    return label in _FAMILIES
+
+
 def whole_families(labels: Iterable[str], classes: Iterable[str]) -> frozenset[str]:
     """`labels`, and those of `classes` that may be mistaken for them."""
     families = set(map(family, labels))

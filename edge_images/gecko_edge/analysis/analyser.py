@@ -20,10 +20,12 @@ from gecko_core.protocol.sync import AssignedQuery, AssignedStream, Checkpoint
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.labels import PERSON
-from gecko_edge.analysis.foreground import Foreground
+from gecko_edge.analysis.aim import Aim, AimState, Turn
+from gecko_edge.analysis.foreground import LEFT_OBJECT, Foreground
 from gecko_edge.analysis.rules import build_rule
 from gecko_edge.analysis.rules.base import Finding, Rule, RuleState, View
-from gecko_edge.analysis.tracking import START_SCORE, Track, Tracker
+from gecko_edge.analysis.track import Track
+from gecko_edge.analysis.tracking import START_SCORE, Tracker
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class _State:
     outage: str | None = None
     size: tuple[int, int] = (0, 0)
     foreground: str = ""
+    aim: AimState = field(default_factory=AimState)
 
 
 _STATE = TypeAdapter(_State)
@@ -64,6 +67,7 @@ class Analyser:
         self._foreground = Foreground()
         self._rules: dict[str, Rule] = {}
         self._state = _STATE.validate_python(checkpoint.state) if checkpoint else _State()
+        self._aim = Aim(self._state.aim)
         if checkpoint:
             self._tracker.tracks, self._tracker.time_s = self._state.tracks, checkpoint.time_s
             self._foreground.load(self._state.foreground, checkpoint.time_s)
@@ -76,9 +80,14 @@ class Analyser:
 
     @property
     def deadline_s(self) -> float:
-        return min(
-            [self._tracker.deadline_s(), *(rule.deadline_s for rule in self._rules.values())]
-        )
+        timers_s = (rule.deadline_s for rule in self._rules.values())
+        return min(self._tracker.deadline_s, self._aim.deadline_s, *timers_s)
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether the camera has turned away from the view that its shapes were drawn on."""
+        spec = self._stream.spec
+        return self._aim.is_turned and bool(spec.zones or spec.lines or spec.masks)
 
     @property
     def tracks(self) -> Sequence[Track]:
@@ -86,6 +95,10 @@ class Analyser:
 
     def is_wanted(self, track: Track) -> bool:
         return any(rule.counts(track) for rule in self._rules.values())
+
+    def may_be_wanted(self, track: Track) -> bool:
+        """Whether a query wants it, or will if its class stays as it seems."""
+        return any(rule.would_count(track) for rule in self._rules.values())
 
     def configure(self, stream: AssignedStream) -> None:
         """Queries keep their memory through an edit, unless their rule becomes another."""
@@ -98,25 +111,34 @@ class Analyser:
             if not query.silent
         }
         self._state.rules = {key: rule.state for key, rule in self._rules.items()}
+        setup = digest(
+            stream.spec.model_dump_json(include={"url", "zones", "lines", "masks"}), length=16
+        )
+        if setup != self._aim.state.setup:
+            if self._aim.state.setup:
+                self._forget_ground()
+            self._aim = Aim(AimState(setup))
 
     def observe(self, seen: Observation) -> list[Event]:
         found, queries = seen.found, self._stream.queries
         self._state.size = seen.size
-        start_score = min(START_SCORE, *(query.spec.min_score for query in queries))
-        if not seen.damaged and any(query.spec.rule.type == "Unattended" for query in queries):
-            people = found.boxes[(found.labels == PERSON) & (found.scores >= START_SCORE)]
-            found = Detections.joined(
-                [found, self._foreground.left_objects(seen.time_s, seen.image, people)]
-            )
-        ended = self._tracker.update(seen.time_s, found, seen.image, start_score)
+        turn = None if seen.damaged else self._follow_camera(seen)
+        min_score = min(query.spec.min_score for query in queries)
+        wants_foreground = any(query.spec.rule.type == "Unattended" for query in queries)
+        if wants_foreground and not seen.damaged:
+            found = Detections.joined([found, self._left_objects(seen)])
+        ended = self._tracker.update(seen.time_s, found, seen.image, min_score)
+        for track in ended:
+            if wants_foreground and track.label == PERSON:
+                self._lose_person(track)
         view = self._view(seen.time_s, ended)
         events = []
         if outage := self._state.outage:
             self._state.outage = None
             events += self._tell_all(Finding("camera.online", outage), view.unix_s)
-        for rule in self._rules.values():
-            events += [self._event(rule, finding, view.unix_s) for finding in rule.evaluate(view)]
-        return events
+        if turn:
+            events += self._tell_all(Finding(turn, self._mint_id()), view.unix_s)
+        return events + self._evaluate(view)
 
     def go_offline(self, unix_s: float, reason: str) -> list[Event]:
         if self._state.outage:
@@ -128,8 +150,9 @@ class Analyser:
 
     def close(self) -> list[Event]:
         """The footage has ended."""
-        view = self._view(self.time_s, ())
-        return [
+        ended = self._tracker.close()
+        view = self._view(self.time_s, ended)
+        return self._evaluate(view) + [
             self._event(rule, finding, view.unix_s)
             for rule in self._rules.values()
             for finding in rule.close(view)
@@ -137,12 +160,50 @@ class Analyser:
 
     def checkpoint(self, time_s: float) -> Checkpoint:
         self._state.tracks, self._state.foreground = self._tracker.tracks, self._foreground.dump()
+        self._state.aim = self._aim.dump()
         return Checkpoint(
             epoch=self.epoch,
             time_s=time_s,
             tracks=tuple(track.id for track in self.tracks),
             state=_STATE.dump_python(self._state, mode="json"),
         )
+
+    def _follow_camera(self, seen: Observation) -> Turn | None:
+        before = self._aim.state.sway
+        objects = seen.found.boxes[seen.found.scores >= START_SCORE]
+        if turn := self._aim.observe(seen.time_s, seen.image, objects):
+            self._forget_ground()
+        elif (now := self._aim.state.sway) != before:
+            for track in self.tracks:
+                track.shift(now[0] - before[0], now[1] - before[1])
+        return turn
+
+    def _forget_ground(self) -> None:
+        """The shapes now lie on other ground, which is no step of any object."""
+        for rule in self._rules.values():
+            rule.forget_paths()
+        if any(self._aim.state.sway) or self._aim.is_turned:
+            self._foreground = Foreground()
+
+    def _left_objects(self, seen: Observation) -> Detections:
+        found = seen.found
+        people = found.boxes[(found.labels == PERSON) & (found.scores >= START_SCORE)]
+        return self._foreground.left_objects(seen.time_s, seen.image, people, self._aim.state.sway)
+
+    def _lose_person(self, person: Track) -> None:
+        others = [
+            track.box
+            for track in self.tracks
+            if track.visible and (track.label != LEFT_OBJECT or track.born_s <= person.seen_s)
+        ]
+        self._foreground.lose_person(person.box, np.reshape(others, (-1, 4)), self._aim.state.sway)
+
+    def _evaluate(self, view: View) -> list[Event]:
+        return [
+            self._event(rule, finding, view.unix_s)
+            for rule in self._rules.values()
+            for finding in rule.evaluate(view)
+        ]
 
     def _mint_id(self) -> str:
         self._minted += 1
@@ -151,7 +212,8 @@ class Analyser:
     def _view(self, time_s: float, ended: Sequence[Track]) -> View:
         width, height = self._state.size
         unix_s = time_s + (self.file_start_s or 0) + self.clock_offset_s
-        return View(time_s, unix_s, width / max(1, height), self.tracks, ended, self._mint_id)
+        aspect, sway = width / max(1, height), self._aim.state.sway
+        return View(time_s, unix_s, aspect, self.tracks, ended, self._mint_id, sway)
 
     def _tell_all(self, finding: Finding, unix_s: float) -> list[Event]:
         return [self._event(rule, finding, unix_s) for rule in self._rules.values()]
@@ -161,7 +223,7 @@ class Analyser:
         details: dict[str, Any] = dict(finding.details)
         if track := finding.track:
             width, height = self._state.size
-            box = (np.array(track.box) * (width, height, width, height)).round(1).tolist()
+            box = (np.clip(track.box, 0, 1) * (width, height, width, height)).round(1).tolist()
             details |= {"track": track.id, "label": track.label, "score": round(track.score, 3)}
             details |= {"box": box, "width": width, "height": height}
         if self.file_start_s is not None and math.isfinite(self.time_s):

@@ -3,6 +3,7 @@
 A left object is a region that differs from the learned background, has stopped changing, lies where
 a person stood, is smaller than that person, and does not blend into its surroundings. The last tells
 it from the bare patch that shows when something is taken away.
+What remains of a person whom the model has lost is no object.
 """
 
 import base64
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
-from gecko_core.vision.geometry import Floats, areas, grown
+from gecko_core.vision.geometry import Box, Floats, Point, areas, grown
 
 LEFT_OBJECT = "object"
 
@@ -25,6 +26,7 @@ _MIN_FILL = 0.25  # of its box: thinner shapes are edges that have shifted
 _SHARE_OF_PERSON = (0.03, 0.7)
 _REACH = 0.3  # an arm's length beyond a person's box, as a share of its size
 _BARE_PATCH = 0.6  # a patch that has lost more of its contrast than this has been uncovered
+_LIKE_A_PERSON = 0.7  # of a person's height
 _LEARN_S = 10.0
 _SCORE = 0.5
 _KERNEL = np.ones((3, 3), np.uint8)
@@ -41,7 +43,7 @@ class Foreground:
         self._previous: Floats | None = None
         self._time_s = -math.inf
 
-    def left_objects(self, time_s: float, image: Image, people: Floats) -> Detections:
+    def left_objects(self, time_s: float, image: Image, people: Floats, sway: Point) -> Detections:
         size = _WIDTH_PX, max(2, round(_WIDTH_PX * image.shape[0] / image.shape[1]))
         now = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
         if now.shape != self._background.shape:
@@ -51,6 +53,11 @@ class Foreground:
                 None,
             )
             self._unseen = np.ones(now.shape[:2], dtype=bool)
+        if any(sway):  # the strip that has swayed out of view is taken to be unchanged
+            back = np.array([[1, 0, -sway[0] * size[0]], [0, 1, -sway[1] * size[1]]])
+            swayed, now = now, self._background.copy()
+            cv2.warpAffine(swayed, back, size, now, borderMode=cv2.BORDER_TRANSPARENT)
+            people = people - sway * 2
         # Undo auto-exposure, which moves every pixel at once.
         now *= np.median((self._background[::4, ::4] + 8) / (now[::4, ::4] + 8))
         if self._unseen.any():  # someone has stood here since the first frame
@@ -68,9 +75,28 @@ class Foreground:
         weight = 1 - math.exp(-(time_s - self._time_s) / _LEARN_S)
         self._background[learning] += (now - self._background)[learning] * weight
         self._previous, self._time_s = now, time_s
-        return Detections(
-            boxes / (size * 2), np.full(len(boxes), _SCORE), np.full(len(boxes), LEFT_OBJECT)
+        boxes = (boxes / (size * 2) + sway * 2).clip(0, 1)
+        boxes = boxes[areas(boxes) > 0]
+        return Detections(boxes, np.full(len(boxes), _SCORE), np.full(len(boxes), LEFT_OBJECT))
+
+    def lose_person(self, box: Box, others: Floats, sway: Point) -> None:
+        """Takes the last box of a person whom the model has lost, and the boxes that are not theirs.
+
+        What still differs there is the person, if it is as tall as they were or leaves the picture.
+        """
+        height, width = shape = self._visitor.shape
+        person, others = (
+            (each - sway * 2) * (width, height, width, height) for each in (np.array([box]), others)
         )
+        remains = (
+            _cover(grown(person, _REACH), shape) & ~_cover(others, shape) & (self._visitor > 0)
+        )
+        rows = np.flatnonzero(remains.any(axis=1))
+        if not len(rows):
+            return
+        is_cut = remains[[0, -1]].any() or remains[:, [0, -1]].any()
+        if is_cut or np.ptp(rows) >= _LIKE_A_PERSON * (person[0, 3] - person[0, 1]):
+            self._visitor[remains] = 0
 
     def dump(self) -> str:
         layers = np.dstack([self._background.clip(0, 255).astype(np.uint8), self._visitor])

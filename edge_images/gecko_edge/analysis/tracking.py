@@ -1,13 +1,12 @@
 """Follows objects across frames that may be seconds apart.
 
-Boxes that far apart often do not overlap, so matching is by distance from where elapsed time puts
-the object, by size and by colour. As in ByteTrack (Zhang et al., 2022), a weak box can extend a
-track but not start one.
+Boxes that far apart often do not overlap, so matching is by distance from where the object may be
+by now, by size and by colour. As in ByteTrack (Zhang et al., 2022), a weak box can extend a track
+but not start one.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -18,109 +17,31 @@ from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Box, Floats, areas, centres, intersections, sizes
 from gecko_core.vision.labels import family
+from gecko_edge.analysis.track import LOST_S, SURE_SCORE, Track, foot_of
 
 START_SCORE = 0.25
-SURE_SCORE = 0.7
-"""An object this sure needs no second sighting."""
-LOST_S = 4.0
-STILL_LOST_S = 10.0
-STILL_AFTER_S = 3.0
-EXITED_S = 0.7
-UNCONFIRMED_S = 0.7
+CLASS_SCORE = 0.35
+"""An object's class stays open until it has scored this, unless a query asks for less."""
 GLIMPSE_S = 0.2
 BUSY_GLIMPSE_S = 0.4
 """Among moving objects newcomers never cease, so they share the frame that the others need next."""
 MAX_COST = 6.0
 WEAK_MAX_COST = 3.0
 LAST_CHANCE_COST = 9.0
-POSITION_SPREAD = 0.2
+POSITION_SPREAD = 0.25
 SPEED_SPREAD = 0.5
 FIRST_SPEED_SPREAD = 1.5
 SIZE_SPREAD = 0.25
 COLOUR_SPREAD = 28.0
-VELOCITY_S = 0.5
-BELIEF_WEIGHT = 0.3
+STOP_COST = 3.0
+MAX_DETOUR = 2.0
+"""How far a lost object may turn up from where it stopped or was heading, in its own sizes."""
+LEAVING_DETOUR = 1.0
+"""The same for one that was leaving the picture, where others come in."""
+MAX_GROWTH = 2.3
+"""How many times larger or smaller a box may be, if it is weak or its object was lost."""
 _LONGEST_MISS_S = 2.0  # time in which no frame was analysed says little about an object
 _COLOUR_BANDS = 4
-
-
-@dataclass
-class Track:
-    id: str
-    label: str
-    box: Box
-    """Where it was last seen, in shares of the picture."""
-    score: float
-    born_s: float
-    seen_s: float
-    still_since_s: float
-    anchor: Box
-    """Where it has stood since `still_since_s`."""
-    origin: tuple[float, float]
-    """Where its foot was first seen."""
-    colours: list[float]
-    velocity: tuple[float, float] = (0.0, 0.0)
-    votes: dict[str, float] = field(default_factory=dict)
-    best_score: float = 0.0
-    best_height: float = 0.0
-    hits: int = 0
-    strong_hits: int = 0
-    belief: float = 0.0
-    """A running mean of its scores."""
-    missed_s: float = 0.0
-
-    @property
-    def confirmed(self) -> bool:
-        return self.strong_hits >= 2 or self.best_score >= SURE_SCORE
-
-    @property
-    def visible(self) -> bool:
-        return self.missed_s == 0
-
-    @property
-    def still(self) -> bool:
-        return self.seen_s - self.still_since_s >= STILL_AFTER_S
-
-    @property
-    def foot(self) -> tuple[float, float]:
-        return _foot(self.box)
-
-    def predict(self, time_s: float) -> Box:
-        dx, dy = (speed * (time_s - self.seen_s) for speed in self.velocity)
-        x1, y1, x2, y2 = self.box
-        return x1 + dx, y1 + dy, x2 + dx, y2 + dy
-
-    def patience_s(self, time_s: float) -> float:
-        """How long it may go unseen."""
-        if not self.confirmed:
-            return UNCONFIRMED_S
-        if self.still:
-            return STILL_LOST_S
-        x1, y1, x2, y2 = self.predict(time_s)
-        return LOST_S if 0 < x1 + x2 < 2 and 0 < y1 + y2 < 2 else EXITED_S
-
-    def see(self, time_s: float, box: Box, score: float, label: str, colours: Floats) -> None:
-        if (elapsed_s := time_s - self.seen_s) > 0:
-            weight = max(1 / self.hits, 1 - math.exp(-elapsed_s / VELOCITY_S))
-            vx, vy = (
-                speed
-                + weight
-                * ((box[i] + box[i + 2] - self.box[i] - self.box[i + 2]) / 2 / elapsed_s - speed)
-                for i, speed in enumerate(self.velocity)
-            )
-            self.velocity = vx, vy
-        if not _stands_at(box, self.anchor):
-            self.anchor, self.still_since_s = box, time_s
-        self.box, self.score, self.seen_s, self.missed_s = box, score, time_s, 0.0
-        if self.still:
-            self.velocity = 0.0, 0.0  # a box's jitter is no motion
-        self.hits += 1
-        self.belief += (score - self.belief) * max(1 / self.hits, BELIEF_WEIGHT)
-        self.best_score = max(self.best_score, score)
-        self.best_height = max(self.best_height, box[3] - box[1])
-        self.votes[label] = self.votes.get(label, 0) + score
-        self.label = max(self.votes, key=self.votes.__getitem__)
-        self.colours = (self.colours + (colours - self.colours) * 0.4 * score).round(1).tolist()
 
 
 class Tracker:
@@ -128,14 +49,19 @@ class Tracker:
         self.tracks: list[Track] = []
         self.time_s = -math.inf
         self._mint_id = mint_id
+        self._class_score = CLASS_SCORE
 
     def update(
-        self, time_s: float, found: Detections, image: Image, start_score: float = START_SCORE
+        self, time_s: float, found: Detections, image: Image, min_score: float = CLASS_SCORE
     ) -> list[Track]:
-        """Takes one frame's detections, and returns the tracks that have ended."""
+        """Takes one frame's detections, and returns the tracks that have ended.
+
+        `min_score` is the least that any query asks of an object.
+        """
+        self._class_score = min(CLASS_SCORE, min_score)
         colours = _colours(image, found.boxes)
         costs = self._costs(time_s, found, colours, aspect=image.shape[1] / image.shape[0])
-        strong = found.scores >= start_score
+        strong = found.scores >= min(START_SCORE, min_score)
         matches = _assign(np.where(strong, costs, np.inf), MAX_COST)
         costs[list(matches)] = np.inf
         matches |= _assign(np.where(strong, np.inf, costs), WEAK_MAX_COST)
@@ -145,7 +71,7 @@ class Tracker:
 
         for row, track in enumerate(self.tracks):
             if row not in matches:
-                track.missed_s += min(time_s - self.time_s, _LONGEST_MISS_S)
+                track.miss(time_s, min(time_s - self.time_s, _LONGEST_MISS_S))
         for column in _newcomers(found, strong, list(matches.values())):
             box = _box(found.boxes[column])
             matches[len(self.tracks)] = column
@@ -159,8 +85,9 @@ class Tracker:
                     seen_s=time_s,
                     still_since_s=time_s,
                     anchor=box,
-                    origin=_foot(box),
+                    origin=foot_of(box),
                     colours=colours[column].tolist(),
+                    absent_s=self.time_s if math.isfinite(self.time_s) else None,
                 )
             )
         for row, column in matches.items():
@@ -168,51 +95,87 @@ class Tracker:
             score, label = float(found.scores[column]), str(found.labels[column])
             self.tracks[row].see(time_s, _box(found.boxes[column]), score, label, colours[column])
 
+        for track in filter(self._awaits_class, self.tracks):
+            track.classify(at_once=not track.visible)
+
         self.time_s = time_s
-        ended = [
-            track for track in self.tracks if track.missed_s >= track.patience_s(time_s) - 1e-3
-        ]
-        self.tracks = [track for track in self.tracks if not any(track is each for each in ended)]
+        return self._end(lambda track: track.missed_s >= track.patience_s(time_s) - 1e-3)
+
+    def close(self) -> list[Track]:
+        """No more frames will come. Returns the tracks that had already left the picture."""
+        for track in filter(self._awaits_class, self.tracks):
+            track.classify(at_once=True)
+        return self._end(lambda track: track.exit is not None)
+
+    def _awaits_class(self, track: Track) -> bool:
+        return not track.classified and track.confirmed and track.best_score >= self._class_score
+
+    def _end(self, is_over: Callable[[Track], bool]) -> list[Track]:
+        ended = [track for track in self.tracks if is_over(track)]
+        self.tracks = [track for track in self.tracks if not is_over(track)]
         return ended
 
+    @property
     def deadline_s(self) -> float:
-        """When a frame is next needed, to confirm a newcomer or to give up on a lost object."""
+        """When a frame is next needed, however still the picture is."""
         busy = any(track.confirmed and track.visible and not track.still for track in self.tracks)
         glimpse_s = BUSY_GLIMPSE_S if busy else GLIMPSE_S
-        waits = (
-            min(track.patience_s(self.time_s) - track.missed_s, _LONGEST_MISS_S)
-            if track.missed_s
-            else glimpse_s
-            for track in self.tracks
-            if track.missed_s or (track.hits == 1 and not track.confirmed)
-        )
+        waits = (self._wait_s(track, glimpse_s) for track in self.tracks)
         return self.time_s + min(waits, default=math.inf)
+
+    def _wait_s(self, track: Track, glimpse_s: float) -> float:
+        if track.missed_s:  # to give up on it
+            return min(track.patience_s(self.time_s) - track.missed_s, _LONGEST_MISS_S)
+        if self._awaits_class(track) or (track.hits == 1 and not track.confirmed):
+            return glimpse_s
+        # An object that stops makes the scene idle, and would keep its speed until the next change.
+        return _LONGEST_MISS_S if any(track.velocity) and not track.still else math.inf
 
     def _costs(self, time_s: float, found: Detections, colours: Floats, aspect: float) -> Floats:
         """How unlikely each detection is for each track, as a negative log-likelihood."""
         if not self.tracks or not len(found):
             return np.empty((len(self.tracks), len(found)))
         square = (aspect, 1, aspect, 1)
-        expected = np.array([track.predict(time_s) for track in self.tracks]) * square
+        last = np.array([track.box for track in self.tracks]) * square
+        ahead = np.array([track.predict(time_s) for track in self.tracks]) * square
+        usual = np.array([track.usual_size for track in self.tracks]) * square[:2]
         boxes = found.boxes * square
-        extent = np.sqrt(areas(expected))
-        spread = np.array([_spread(track, time_s) for track in self.tracks])
-        offsets = (centres(boxes) - centres(expected)[:, None]) / (extent * spread)[:, None, None]
-        growth = np.log(sizes(boxes) / sizes(expected)[:, None]) / (
-            SIZE_SPREAD + spread[:, None, None] / 8
+        spread = np.array([[_spread(track, time_s)] for track in self.tracks])
+        lost = np.array([[_is_lost(track, time_s)] for track in self.tracks])
+        went_on, stopped = (
+            np.linalg.norm(centres(boxes) - centres(each)[:, None], axis=-1)
+            / np.sqrt(usual.prod(-1, keepdims=True))
+            for each in (ahead, last)
         )
+        from_usual, from_last = (
+            np.linalg.norm(np.log(sizes(boxes) / each[:, None]), axis=-1)
+            for each in (usual, sizes(last))
+        )
+        # The last glimpse of an object that was then lost often shows only a part of it.
+        growth = np.where(lost, from_usual, np.minimum(from_usual, from_last))
         tints = np.abs(colours - np.array([track.colours for track in self.tracks])[:, None]).mean(
             -1
         )
         costs: Floats = (
-            np.square(offsets).sum(-1) / 2
-            + np.log1p(np.square(growth).sum(-1) / 2)  # an occluder can halve a box
+            np.minimum(np.square(went_on / spread) / 2, np.square(stopped / spread) / 2 + STOP_COST)
+            + np.log1p(np.square(growth / (SIZE_SPREAD + spread / 8)) / 2)  # occluders halve boxes
             + np.log1p(np.square(tints / COLOUR_SPREAD)) * 1.5
-            + np.log(spread / POSITION_SPREAD)[:, None]
+            + np.log(spread / POSITION_SPREAD)
         )
-        families = np.array([family(track.label) for track in self.tracks])
-        costs[families[:, None] != found.families] = np.inf
+        families = np.array([[family(track.label)] for track in self.tracks])
+        detour = np.array([[LEAVING_DETOUR if each.exit else MAX_DETOUR] for each in self.tracks])
+        strangers = (
+            (families != found.families)
+            | (lost & (np.minimum(went_on, stopped) > detour))
+            | ((lost | (found.scores < START_SCORE)) & (growth > math.log(MAX_GROWTH)))
+        )
+        costs[strangers] = np.inf
         return costs
+
+
+def _is_lost(track: Track, time_s: float) -> bool:
+    """Whether it was missed, or not looked for in a long time, as while the camera was away."""
+    return not track.visible or time_s - track.seen_s > 2 * LOST_S
 
 
 def _spread(track: Track, time_s: float) -> float:
@@ -254,18 +217,6 @@ def _colours(image: Image, boxes: Floats) -> Floats:
         patch = image[int(y1) : int(y2) + 1, int(x1 + inset) : int(x2 - inset) + 1]
         bands[row] = cv2.resize(patch, (1, _COLOUR_BANDS), interpolation=cv2.INTER_AREA).ravel()
     return bands
-
-
-def _foot(box: Box) -> tuple[float, float]:
-    return (box[0] + box[2]) / 2, min(box[3], 0.999)  # inside a zone that reaches the bottom edge
-
-
-def _stands_at(box: Box, anchor: Box) -> bool:
-    return all(
-        abs(box[i] + box[i + 2] - anchor[i] - anchor[i + 2]) / 2
-        <= 0.3 * (anchor[i + 2] - anchor[i])
-        for i in (0, 1)
-    )
 
 
 def _box(corners: Floats) -> Box:

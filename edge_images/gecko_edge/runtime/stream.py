@@ -140,6 +140,7 @@ class Stream:
                 cut=ownership.cut[0] if ownership.cut else None,
                 checkpoint=ownership.cut[1] if ownership.cut else None,
                 takeover_gap_s=ownership.takeover_gap_s,
+                turned=bool(ownership.analyser and ownership.analyser.is_turned),
                 learned=None if self._model is self._context.model else self._model.name,
                 learning=self._learner and self._learner.report(live=self._live),
             )

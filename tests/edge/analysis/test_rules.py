@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from gecko_core.api.schedule import Schedule
-from tests.harness.builders import assigned, query, thing
-from tests.harness.scenes import CAMERA, analyser_for, play, story
+from gecko_edge.analysis.analyser import Analyser
+from tests.harness import data
+from tests.harness.builders import assigned, camera, query, thing
+from tests.harness.engines import run_file
+from tests.harness.scenes import CAMERA, MIDDLE, analyser_for, observation, play, story
 
 
 def there_and_back(t):
@@ -24,9 +27,9 @@ def test_present_raises_an_appearance_and_its_end():
 @pytest.mark.parametrize(
     ("rule", "expected"),
     [
-        ({"type": "Present", "zone": "right"}, [("appeared", 4), ("disappeared", 8.5)]),
+        ({"type": "Present", "zone": "right"}, [("appeared", 4), ("disappeared", 8.25)]),
         ({"type": "Enters", "zone": "right"}, [("entered", 4)]),
-        ({"type": "Leaves", "zone": "right"}, [("left", 8.5)]),
+        ({"type": "Leaves", "zone": "right"}, [("left", 8.25)]),
         ({"type": "Dwells", "zone": "right", "seconds": 3}, [("dwelled", 7)]),
         ({"type": "Dwells", "zone": "right", "seconds": 5}, []),
         ({"type": "Crosses", "line": "middle"}, [("crossed", 4.25), ("crossed", 8.25)]),
@@ -58,6 +61,55 @@ def test_a_box_that_wobbles_on_an_edge_neither_crosses_nor_leaves(rule):
 def test_passing_beyond_a_lines_end_is_no_crossing():
     analyser = analyser_for(rule={"type": "Crosses", "line": "middle"})
     assert play(analyser, lambda t: [thing(0.1 + 0.1 * t, y=0.4)], 8) == []
+
+
+def test_every_car_enters_a_narrow_zone_and_crosses_a_line_at_the_pictures_edge(detector):
+    rig = run_file(
+        detector,
+        data.fault("nine-cars"),
+        query("zone", ["car"], rule={"type": "Enters", "zone": "band"}),
+        query("line", ["car"], rule={"type": "Crosses", "line": "kerb"}),
+        zones=[{"name": "band", "points": [[0, 0.6], [1, 0.6], [1, 0.7], [0, 0.7]]}],
+        lines=[{"name": "kerb", "points": [[0, 0.97], [1, 0.97]]}],
+    )
+    assert (len(rig.events("entered")), len(rig.events("crossed"))) == (9, 9)
+
+
+@pytest.mark.parametrize(("last_y", "crossings"), [(0.9, 1), (0.6, 0)])
+def test_an_object_that_vanishes_crosses_an_edge_line_only_if_it_was_about_to(last_y, crossings):
+    kerb = camera("gate", lines=[{"name": "kerb", "points": [[0, 0.98], [1, 0.98]]}])
+    rule = {"type": "Crosses", "line": "kerb"}
+    analyser = Analyser(assigned(kerb, query("q", rule=rule)), "test", 1)
+    events = play(analyser, lambda t: [thing(0.5, last_y - 0.3 * (1 - t))] if t <= 1 else [], 1.3)
+    assert len(events + analyser.close()) == crossings
+
+
+def test_a_dwell_does_not_count_the_time_that_an_object_stood_outside():
+    analyser = analyser_for(rule={"type": "Dwells", "zone": "right", "seconds": 3})
+    play(analyser, lambda t: [thing(0.49)], 4)
+    (event,) = play(analyser, lambda t: [thing(0.55)], 5, start_s=10)
+    assert event.time.timestamp() == pytest.approx(13, abs=0.4)
+
+
+def test_an_object_that_comes_back_as_a_new_track_raises_no_count():
+    analyser = analyser_for(rule={"type": "CountAbove", "count": 1})
+    assert play(analyser, lambda t: [thing(0.1 + 0.02 * t if t < 2 else 0.9)], 10) == []
+
+
+def test_a_new_query_raises_nothing_for_what_happened_before_it():
+    analyser = analyser_for()
+    play(analyser, there_and_back, 6)
+    analyser.configure(assigned(CAMERA, query("new", rule={"type": "Crosses", "line": "middle"})))
+    assert analyser.observe(observation(6, there_and_back(6))) == []
+
+
+def test_moving_a_line_past_someone_is_no_crossing():
+    rule = {"type": "Crosses", "line": "middle"}
+    analyser = analyser_for(rule=rule)
+    assert len(play(analyser, there_and_back, 6)) == 1
+    moved = camera("gate", lines=[MIDDLE | {"points": [[0.9, 0.9], [0.9, 0.5]]}])
+    analyser.configure(assigned(moved, query("q", rule=rule)))
+    assert play(analyser, lambda t: [thing(0.7)], 2, start_s=6) == []
 
 
 def test_a_stream_of_passing_cars_never_dwells():

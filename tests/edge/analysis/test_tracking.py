@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from gecko_edge.analysis.analyser import Analyser
+from tests.harness import data
 from tests.harness.builders import assigned, query, thing
-from tests.harness.scenes import CAMERA, analyser_for, play, story
+from tests.harness.engines import run_file
+from tests.harness.scenes import CAMERA, analyser_for, observation, play, story
 
 
 def parked_car(t):
@@ -81,3 +83,89 @@ def test_a_bag_never_takes_over_a_persons_track():
         3,
     )
     assert [e.data.label for e in events] == ["person", "suitcase"]
+
+
+def test_someone_who_walks_in_and_stands_makes_one_visit_and_dwells_on_time(detector):
+    dwell = query("dwell", rule={"type": "Dwells", "seconds": 12})
+    events = run_file(detector, data.fault("walks-then-stands"), query("visit"), dwell).events()
+    assert [e.transition for e in events] == ["appeared", "dwelled", "disappeared"]
+    assert events[1].data.seconds == pytest.approx(events[0].data.seconds + 12, abs=0.45)
+
+
+def test_a_moving_object_is_looked_at_again_in_case_it_has_stopped():
+    analyser = analyser_for()
+    play(analyser, lambda t: [thing(0.1 + 0.1 * t)], 2)
+    assert analyser.deadline_s == analyser.time_s + 2
+    play(analyser, lambda t: [thing(0.3)], 5, start_s=2)
+    assert analyser.deadline_s == np.inf
+
+
+@pytest.mark.parametrize("gap_s", [2, 8, 60])
+def test_an_object_that_stops_between_frames_keeps_its_track(gap_s):
+    analyser = analyser_for()
+    play(analyser, lambda t: [thing(0.1 + 0.25 * t)], 2.1)
+    assert play(analyser, lambda t: [thing(0.61)], 12, start_s=2 + gap_s) == []
+
+
+@pytest.mark.parametrize(
+    "stranger", [thing(0.3, y=0.4), thing(0.48, height=0.07, width=0.02)], ids=["far", "small"]
+)
+def test_a_lost_track_does_not_go_on_as_a_stranger(stranger):
+    def script(t):
+        return [thing(0.5 + 0.02 * t)] if t < 2 else [stranger] if t >= 4.5 else []
+
+    assert play(analyser_for(rule={"type": "Crosses", "line": "middle"}), script, 8) == []
+    assert [e.transition for e in play(analyser_for(), script, 5)] == ["appeared"] * 2
+
+
+def test_a_track_does_not_go_on_as_a_stranger_after_an_outage():
+    analyser = analyser_for()
+    play(analyser, lambda t: [thing(0.4)], 2)
+    assert [e.transition for e in analyser.observe(observation(60, [thing(0.7)]))] == ["appeared"]
+
+
+def test_a_car_that_comes_in_does_not_take_the_track_of_one_that_has_just_left():
+    def script(t):
+        x, y = (0.6 - 0.5 * t, 0.3) if t <= 1 else (0.1 + 0.5 * (t - 1.5), 0.7)
+        return [] if 1 < t < 1.5 else [thing(x, y, "car", width=0.2)]
+
+    events = play(analyser_for(objects=["car"]), script, 3)
+    assert sum(e.transition == "appeared" for e in events) == 2
+
+
+def test_someone_hidden_in_a_crowd_makes_no_crossing_as_a_distant_stranger(detector):
+    rig = run_file(
+        detector,
+        data.fault("track-jump"),
+        query("q", rule={"type": "Crosses", "line": "l"}),
+        lines=[{"name": "l", "points": [[0.499, 0.85], [0.499, 0.15]]}],
+        masks=[
+            {"name": "m", "points": [[0.009, 0.15], [0.349, 0.15], [0.349, 0.599], [0.009, 0.599]]}
+        ],
+    )
+    assert [e.data.direction for e in rig.events()] == ["LeftToRight", "RightToLeft"]
+
+
+@pytest.mark.parametrize(
+    ("sightings", "expected"),
+    [
+        ([("car", 0.9)] + [("truck", 0.9)] * 9, "car"),
+        ([("truck", 0.4), ("car", 0.3)] + [("car", 0.6)] * 8, "car"),
+        ([("car", 0.26)] * 3 + [("bus", 0.9)] * 5, "bus"),
+        ([("truck", 0.4), ("car", 0.3)], "truck"),
+    ],
+    ids=["sure", "doubtful", "weak", "glimpsed"],
+)
+def test_an_object_has_one_class_in_every_query(sightings, expected):
+    queries = (query(name, [name]) for name in ("car", "truck", "bus", "vehicle"))
+    analyser = Analyser(assigned(CAMERA, *queries), "test", 1)
+
+    def script(t):
+        return [thing(0.5, label=label, score=score) for label, score in sightings[int(t) :][:1]]
+
+    events = play(analyser, script, 25, step_s=1)
+    assert [(e.data.query, e.transition, e.data.label) for e in events] == [
+        (name, transition, expected)
+        for transition in ("appeared", "disappeared")
+        for name in (expected, "vehicle")
+    ]

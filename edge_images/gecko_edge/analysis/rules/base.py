@@ -1,22 +1,23 @@
-"""What all rules share: which tracks count, zones, the schedule, the cooldown, and their memory."""
+"""What all rules share: which tracks count, their paths, the schedule, the cooldown, and their memory."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-import cv2
-import numpy as np
-
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.events import Transition
 from gecko_core.protocol.sync import AssignedQuery
-from gecko_edge.analysis.tracking import Track
+from gecko_core.vision.geometry import Point
+from gecko_edge.analysis.rules.places import WOBBLE, Passage, Step, Zone
+from gecko_edge.analysis.track import EDGE, Track
 
-WOBBLE = 0.1
-"""How far a box's foot strays while the object stands still, as a share of the box's height."""
+MIN_BELIEF = 0.27
+"""Weak boxes keep a track alive, but a run of them is too doubtful to report."""
 EARLY_S = 0.005
 """Timers fire this much early, as containers round timestamps."""
+_INSET = 0.001  # keeps a foot inside a zone that reaches the picture's edge
+_SET_OFF_S = 0.4  # an object that stood is analysed within about this long of moving
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class View:
     tracks: Sequence[Track]
     ended: Sequence[Track]
     mint_id: Callable[[], str]
+    sway: Point = (0.0, 0.0)
+    """How far the camera has shifted the picture from where its zones and lines were drawn."""
+
+    def has_ended(self, track: Track) -> bool:
+        return any(track is each for each in self.ended)
+
+    def on_ground(self, point: Point) -> Point:
+        """Where a point of this frame lies among the shapes. One at the edge stays at the edge."""
+        x, y = (
+            min(max(at - (sway if EDGE < at < 1 - EDGE else 0), _INSET), 1 - _INSET)
+            for at, sway in zip(point, self.sway, strict=True)
+        )
+        return x, y
 
 
 @dataclass(frozen=True)
@@ -49,8 +63,11 @@ class SubjectState:
     since_s: float | None = None
     alerted: bool = False
     side: int = 0
-    point: tuple[float, float] | None = None
+    point: Point | None = None
+    """Its path has been followed up to here, where it was at `seen_s`."""
     through_line: bool = False
+    seen_s: float | None = None
+    stood: bool = False
 
 
 @dataclass
@@ -59,6 +76,11 @@ class RuleState:
 
     memos: dict[str, SubjectState] = field(default_factory=dict)
     alerted_s: float | None = None
+    began_s: float | None = None
+    """Paths are followed from this time on."""
+    members: dict[str, SubjectState] = field(default_factory=dict)
+    """The stays in the zone, for a rule whose memos hold timers of its own."""
+    counted_s: float | None = None
 
 
 class Rule(ABC):
@@ -66,26 +88,40 @@ class Rule(ABC):
         self.query, self.spec, self.state = query, query.spec.rule, state
         self.deadline_s = math.inf
         """When a timer next runs out. A frame must be analysed then, however still the scene is."""
-        zones = [zone.points for zone in camera.zones if zone.name == self.spec.zone]
-        self._zone = np.array(zones[0], np.float32) if zones else None
+        self._zone = Zone(next((z.points for z in camera.zones if z.name == self.spec.zone), None))
+        if state.began_s is None and self.spec.line is None:
+            self.forget_paths()  # an earlier release has left its points as it found them
 
     def evaluate(self, view: View) -> list[Finding]:
         self.deadline_s = math.inf
+        if self.state.began_s is None:
+            self.state.began_s = view.time_s
         findings = list(self._findings(view))
         for track in view.ended:
-            self.state.memos.pop(track.id, None)
+            self._followed.pop(track.id, None)
         return findings
 
     def close(self, view: View) -> list[Finding]:
         """The footage has ended."""
         return []
 
+    def forget_paths(self) -> None:
+        """The shapes have moved over the ground, which is no step of any object."""
+        self.state.began_s = None
+        for memo in self._followed.values():
+            memo.point, memo.side, memo.through_line = None, 0, False
+
     def counts(self, track: Track) -> bool:
+        return track.classified and self.would_count(track)
+
+    def would_count(self, track: Track) -> bool:
+        spec = self.query.spec
         return (
             track.confirmed
             and track.label in self.query.labels
-            and track.best_score >= self.query.spec.min_score
-            and track.best_height >= self.query.spec.min_size
+            and track.best_score >= spec.min_score
+            and track.best_height >= spec.min_size
+            and track.belief >= min(MIN_BELIEF, 0.8 * spec.min_score)
         )
 
     def in_schedule(self, unix_s: float) -> bool:
@@ -94,10 +130,55 @@ class Rule(ABC):
     @abstractmethod
     def _findings(self, view: View) -> Iterator[Finding]: ...
 
+    @property
+    def _followed(self) -> dict[str, SubjectState]:
+        """By id, the tracks that count. One that has counted once does so until it ends."""
+        return self.state.memos
+
     def _sighted(self, view: View) -> Iterator[tuple[Track, SubjectState]]:
-        for track in view.tracks:
-            if track.visible and (track.id in self.state.memos or self.counts(track)):
-                yield track, self.state.memos.setdefault(track.id, SubjectState())
+        """The tracks that count and have news: a sighting that is not yet followed, or their end."""
+        for track in (*view.tracks, *view.ended):
+            if memo := self._followed.get(track.id):
+                if track.visible or view.has_ended(track):
+                    yield track, memo
+            elif self.counts(track) and track.seen_s >= (self.state.began_s or 0):
+                yield track, self._followed.setdefault(track.id, SubjectState())
+
+    def _steps(self, view: View, track: Track, memo: SubjectState) -> Iterator[Step]:
+        """The track's path since it was last followed."""
+        start, end = memo.point, view.on_ground(track.foot)
+        start_s = track.seen_s if memo.seen_s is None else memo.seen_s
+        # A track counts only once it is sure, but its path starts where it was first seen.
+        from_origin = start is None and track.born_s >= (self.state.began_s or 0)
+        if from_origin:
+            start, start_s = view.on_ground(track.origin), track.born_s
+        elif memo.stood:
+            start_s = max(start_s, track.seen_s - _SET_OFF_S)
+        if track.visible or memo.seen_s != track.seen_s:
+            tolerance = WOBBLE * (track.box[3] - track.box[1])
+            yield Step(start or end, end, start_s, track.seen_s, tolerance, view.aspect)
+            # Its second sighting may show that it had just come in at the picture's edge.
+            memo.point = None if track.hits == 1 and memo.since_s is None else end
+            memo.seen_s, memo.stood = track.seen_s, track.still
+        if track.exit and view.has_ended(track):
+            start, end = memo.point or end, view.on_ground(track.exit)
+            yield Step(start, end, track.seen_s, track.seen_s, 0, view.aspect)
+
+    def _passages(self, view: View, track: Track, memo: SubjectState) -> Iterator[Passage]:
+        """Each entry to the zone and each exit, for a rule that keeps a stay's start in `since_s`.
+
+        While a passage is yielded, the memo describes the stay that it begins or ends.
+        """
+        for step in self._steps(view, track, memo):
+            for passage in self._zone.passages(step, inside=memo.since_s is not None):
+                if passage.inward:
+                    memo.since_s = passage.time_s if self.spec.zone else track.born_s
+                    memo.occurrence += 1
+                yield passage
+                if not passage.inward:
+                    memo.since_s, memo.alerted = None, False
+        if memo.since_s is not None and view.has_ended(track):
+            yield Passage(track.seen_s, inward=False)
 
     def _claim_alert(self, view: View) -> bool:
         """Whether an alert may be raised now. If so, the cooldown starts."""
@@ -108,15 +189,8 @@ class Rule(ABC):
         self.state.alerted_s = view.time_s
         return True
 
-    def _has_lasted(self, view: View, since_s: float, seconds: float) -> bool:
-        if view.time_s >= since_s + seconds - EARLY_S:
+    def _has_lasted(self, until_s: float, since_s: float, seconds: float) -> bool:
+        if until_s >= since_s + seconds - EARLY_S:
             return True
         self.deadline_s = min(self.deadline_s, since_s + seconds)
         return False
-
-    def _in_zone(self, track: Track, was_in: bool) -> bool:
-        """Leaving takes a clear step out, so that a box that wobbles on the edge stays in."""
-        if self._zone is None:
-            return True
-        depth = cv2.pointPolygonTest(self._zone, track.foot, measureDist=True)
-        return depth >= (-WOBBLE * (track.box[3] - track.box[1]) if was_in else 0)

@@ -4,38 +4,33 @@ from collections.abc import Iterator
 
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedQuery
-from gecko_edge.analysis.rules.base import WOBBLE, Finding, Rule, RuleState, View
+from gecko_edge.analysis.rules.base import Finding, Rule, RuleState, SubjectState, View
+from gecko_edge.analysis.rules.places import Step, side_of
 
 
 class Crosses(Rule):
     def __init__(self, query: AssignedQuery, camera: CameraSpec, state: RuleState) -> None:
         super().__init__(query, camera, state)
-        self._ends = next(line.points for line in camera.lines if line.name == self.spec.line)
+        self._line = next(line.points for line in camera.lines if line.name == self.spec.line)
 
     def _findings(self, view: View) -> Iterator[Finding]:
-        start, end = (complex(x * view.aspect, y) for x, y in self._ends)
-
-        def seen_from_line(point: tuple[float, float]) -> complex:
-            """Real part: along the line, from 0 to 1. Imaginary part: to its right, in its lengths."""
-            return (complex(point[0] * view.aspect, point[1]) - start) / (end - start)
-
         for track, memo in self._sighted(view):
-            wobble = WOBBLE * (track.box[3] - track.box[1]) / abs(end - start)
-            # A track counts only from its second sighting, but its path starts at its first.
-            before, now = seen_from_line(memo.point or track.origin), seen_from_line(track.foot)
-            if memo.point is None and abs(before.imag) > wobble:
-                memo.side = 1 if before.imag > 0 else -1
-            memo.point = track.foot
-            if (before.imag > 0) != (now.imag > 0):
-                along = before.real + (now.real - before.real) * before.imag / (
-                    before.imag - now.imag
-                )
-                memo.through_line = 0 <= along <= 1
-            if abs(now.imag) <= wobble:
-                continue
-            side = 1 if now.imag > 0 else -1
-            crossed, memo.side = memo.side == -side and memo.through_line, side
-            direction = "LeftToRight" if side > 0 else "RightToLeft"
-            if crossed and self.spec.direction in (None, direction) and self._claim_alert(view):
-                memo.occurrence += 1
-                yield Finding("crossed", track.id, memo.occurrence, track, {"direction": direction})
+            for step in self._steps(view, track, memo):
+                direction = self._follow(step, memo)
+                wanted = direction and self.spec.direction in (None, direction)
+                if wanted and self._claim_alert(view):
+                    memo.occurrence += 1
+                    details: dict[str, object] = {"direction": direction}
+                    yield Finding("crossed", track.id, memo.occurrence, track, details)
+
+    def _follow(self, step: Step, memo: SubjectState) -> str | None:
+        """The direction of the crossing that this step completes."""
+        if memo.point is None:
+            memo.side = side_of(self._line, step, step.start)
+        if met := step.meets(self._line):
+            memo.through_line = met[1]
+        if not (side := side_of(self._line, step, step.end)):
+            return None
+        crossed = memo.side == -side and memo.through_line
+        memo.side, memo.through_line = side, False
+        return ("LeftToRight" if side > 0 else "RightToLeft") if crossed else None

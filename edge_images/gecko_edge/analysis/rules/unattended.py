@@ -5,41 +5,43 @@ from collections.abc import Iterator
 
 from gecko_core.vision.labels import PERSON
 from gecko_edge.analysis.foreground import LEFT_OBJECT
-from gecko_edge.analysis.rules.base import Finding, Rule, View
-from gecko_edge.analysis.tracking import Track
+from gecko_edge.analysis.rules.base import Finding, SubjectState, View
+from gecko_edge.analysis.rules.occupancy import Occupancy
+from gecko_edge.analysis.track import Track
 
 _DEFAULT_DISTANCE = 1.0
 _HIDDEN_S = 2.0  # a person who bends over a bag is often missed for a moment
 
 
-class Unattended(Rule):
-    def counts(self, track: Track) -> bool:
+class Unattended(Occupancy):
+    def would_count(self, track: Track) -> bool:
         if track.label == LEFT_OBJECT:
-            return track.best_height >= self.query.spec.min_size
-        return super().counts(track)
+            return track.confirmed and track.best_height >= self.query.spec.min_size
+        return super().would_count(track)
 
     def _findings(self, view: View) -> Iterator[Finding]:
-        people = [
-            track
+        people = [track for track in view.tracks if track.label == PERSON and track.confirmed]
+        self._follow_all(view)
+        things = self._occupants(view)
+        memos = self.state.memos = {
+            track.id: self.state.memos.get(track.id) or SubjectState()
             for track in view.tracks
-            if track.label == PERSON
-            and track.confirmed
-            and (track.still or track.missed_s < _HIDDEN_S)
-        ]
+            if track.id in self._followed or track.id in self.state.memos
+        }
         # Where the model and the foreground both show one object, the model's word comes first.
-        for track, memo in sorted(
-            self._sighted(view), key=lambda pair: pair[0].label == LEFT_OBJECT
-        ):
+        for track in sorted(view.tracks, key=lambda track: track.label == LEFT_OBJECT):
+            if not (track.visible and (memo := memos.get(track.id))):
+                continue
             if memo.since_s is not None and track.still_since_s > memo.since_s:
                 memo.since_s, memo.alerted = None, False  # it was moved
-            attended = any(self._is_near(person, track, view.aspect) for person in people)
+            attended = any(self._attends(person, track, view.aspect) for person in people)
             if memo.alerted:
                 continue
-            if attended or not self._in_zone(track, was_in=False):
+            if attended or track not in things:
                 memo.since_s = None
                 continue
             memo.since_s = view.time_s if memo.since_s is None else memo.since_s
-            if not self._has_lasted(view, memo.since_s, self.spec.seconds or 0):
+            if not self._has_lasted(view.time_s, memo.since_s, self.spec.seconds or 0):
                 continue
             if self._is_reported(track, view):
                 memo.alerted = True
@@ -52,7 +54,11 @@ class Unattended(Rule):
                 }
                 yield Finding("unattended", track.id, memo.occurrence, track, details)
 
-    def _is_near(self, person: Track, thing: Track, aspect: float) -> bool:
+    def _attends(self, person: Track, thing: Track, aspect: float) -> bool:
+        # A patch that shows where a person was lost may be that person.
+        may_be_them = thing.label == LEFT_OBJECT and thing.born_s > person.seen_s
+        if not (person.still or person.missed_s < _HIDDEN_S or may_be_them):
+            return False
         reach = (self.spec.distance or _DEFAULT_DISTANCE) * (person.box[3] - person.box[1])
         return person is not thing and _gap(person, thing, aspect) <= reach
 
