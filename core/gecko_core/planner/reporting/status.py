@@ -31,6 +31,12 @@ _CONNECTING = Readiness(False, "Connecting", "waiting for the first frame")
 _OVERLOADED = Readiness(
     True, "Overloaded", "the model cannot keep up, so fewer frames are analysed"
 )
+_TURNED = Readiness(
+    True,
+    "CameraTurned",
+    "the camera has been turned, so its zones, lines and masks may be in the wrong place; "
+    "turn it back, or redraw them",
+)
 
 
 def changed_bindings(builder: PlanBuilder) -> Iterator[StreamBinding]:
@@ -124,6 +130,8 @@ def _stream_readiness(
         return Readiness.of(report.fault)
     if query and report.queries.get(query.metadata.uid) != query.metadata.generation:
         return _CONNECTING
+    if report.turned:
+        return _TURNED
     return _OVERLOADED if stream.owner.pod in builder.memory.overloaded_s else _STREAMING
 
 
