@@ -67,6 +67,18 @@ def test_a_walker_crosses_once_while_the_camera_sways_behind_a_mask(moves, mall)
     assert story(events) == [("crossed", pytest.approx(8, abs=0.5))]
 
 
+def test_a_bag_is_unattended_while_the_camera_sways(campus):
+    rule = {"type": "Unattended", "seconds": 3}
+    analyser = Analyser(assigned(CAMERA, query("q", ["bag"], rule=rule)), "test", 1)
+    with_bag, events = campus.copy(), show(analyser, campus, [0])
+    with_bag[160:178, 320:338] = 20
+    for time_s in range(1, 14):
+        sway = 0.02 * (-1) ** time_s
+        owner = [thing(0.79 - 0.08 * (time_s - 1) + sway, 0.58)] if time_s < 8 else []
+        events += show(analyser, panned(with_bag, sway), [time_s], *owner)
+    assert [event.transition for event in events] == ["unattended"]
+
+
 def test_a_turn_that_lasts_is_reported_once_and_is_no_crossing(campus):
     analyser = watching(campus)
     events = show(analyser, campus, [1, 2], thing(0.45))
