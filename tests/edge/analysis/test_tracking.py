@@ -124,6 +124,12 @@ def test_a_track_does_not_go_on_as_a_stranger_after_an_outage():
     assert [e.transition for e in analyser.observe(observation(60, [thing(0.7)]))] == ["appeared"]
 
 
+def test_someone_who_stands_where_a_walker_was_heading_hours_ago_has_not_dwelled():
+    analyser = analyser_for(rule={"type": "Dwells", "zone": "right", "seconds": 20})
+    play(analyser, lambda t: [thing(0.6 + 0.03 * t)], 3)
+    assert play(analyser, lambda t: [thing(0.9)], 8, start_s=30_000) == []
+
+
 def test_a_car_that_comes_in_does_not_take_the_track_of_one_that_has_just_left():
     def script(t):
         x, y = (0.6 - 0.5 * t, 0.3) if t <= 1 else (0.1 + 0.5 * (t - 1.5), 0.7)
