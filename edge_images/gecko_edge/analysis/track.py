@@ -10,6 +10,8 @@ SURE_SCORE = 0.7
 """An object this sure needs no second sighting."""
 LOST_S = 4.0
 STILL_LOST_S = 10.0
+FORGET_SPEED_S = 30.0
+"""After this long, as after a restart, whatever is where an object was heading is another one."""
 STILL_AFTER_S = 3.0
 EXITED_S = 0.7
 UNCONFIRMED_S = 0.7
@@ -77,6 +79,8 @@ class Track:
         return self.size or _size(self.box)
 
     def predict(self, time_s: float) -> Box:
+        if time_s - self.seen_s > FORGET_SPEED_S:
+            return self.box
         elapsed_s = min(time_s - self.seen_s, LOST_S)
         return shifted(self.box, self.velocity[0] * elapsed_s, self.velocity[1] * elapsed_s)
 

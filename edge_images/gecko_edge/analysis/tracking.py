@@ -40,8 +40,6 @@ LEAVING_DETOUR = 1.0
 """The same for one that was leaving the picture, where others come in."""
 MAX_GROWTH = 2.3
 """How many times larger or smaller a box may be, if it is weak or its object was lost."""
-FORGOTTEN_S = 30.0
-"""An object that was under way cannot be known again after this long, as after a restart."""
 _LONGEST_MISS_S = 2.0  # time in which no frame was analysed says little about an object
 _COLOUR_BANDS = 4
 
@@ -131,7 +129,7 @@ class Tracker:
         if self._awaits_class(track) or (track.hits == 1 and not track.confirmed):
             return glimpse_s
         # An object that stops makes the scene idle, and would keep its speed until the next change.
-        return _LONGEST_MISS_S if _is_under_way(track) else math.inf
+        return _LONGEST_MISS_S if any(track.velocity) and not track.still else math.inf
 
     def _costs(self, time_s: float, found: Detections, colours: Floats, aspect: float) -> Floats:
         """How unlikely each detection is for each track, as a negative log-likelihood."""
@@ -166,23 +164,13 @@ class Tracker:
         )
         families = np.array([[family(track.label)] for track in self.tracks])
         detour = np.array([[LEAVING_DETOUR if each.exit else MAX_DETOUR] for each in self.tracks])
-        forgotten = np.array([[_is_forgotten(track, time_s)] for track in self.tracks])
         strangers = (
             (families != found.families)
-            | forgotten
             | (lost & (np.minimum(went_on, stopped) > detour))
             | ((lost | (found.scores < START_SCORE)) & (growth > math.log(MAX_GROWTH)))
         )
         costs[strangers] = np.inf
         return costs
-
-
-def _is_under_way(track: Track) -> bool:
-    return any(track.velocity) and not track.still
-
-
-def _is_forgotten(track: Track, time_s: float) -> bool:
-    return _is_under_way(track) and time_s - track.seen_s > FORGOTTEN_S
 
 
 def _is_lost(track: Track, time_s: float) -> bool:
