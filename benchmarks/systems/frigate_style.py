@@ -1,5 +1,8 @@
 """A re-implementation of Frigate's way for one camera: the model runs on squares around motion and tracks."""
 
+import queue
+import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,11 +69,25 @@ def is_near(a: Any, b: Any) -> bool:
     return bool((np.abs(a - b) <= 0.15 * np.tile(a[2:] - a[:2], 2)).all())
 
 
+def captured(url: str) -> Iterator[tuple[int, float, Any]]:
+    """Skips frames while the model is behind. A reader that waited would be cut off by the camera."""
+    waiting: queue.Queue[tuple[int, float, Any] | None] = queue.Queue(maxsize=2)
+
+    def capture() -> None:
+        for frame in sampled(url):
+            if not waiting.full():
+                waiting.put(frame)
+        waiting.put(None)
+
+    threading.Thread(target=capture, daemon=True).start()
+    return iter(waiting.get, None)
+
+
 def main() -> None:
     plan = read_plan()
     (camera,), model, motion = plan["cameras"], StockModel(plan["model"]), Motion()
     known: list[Known] = []
-    for count, now_s, image in sampled(camera["url"]):
+    for count, now_s, image in captured(camera["url"]):
         resting = [
             each
             for each in known
