@@ -30,6 +30,7 @@ def copied(source: Source, packets: Sequence[Packet]) -> bytes:
     times_s = [each.time_s - packets[0].time_s for each in packets]
     in_order_s = sorted(times_s)
     delay_s = max(early - late for early, late in zip(in_order_s, times_s, strict=True))
+    frame_s = in_order_s[-1] / max(1, len(packets) - 1)
     file, dts = io.BytesIO(), None
     with av.open(file, "w", "mp4") as out:
         stream = out.add_stream_from_template(source.stream)
@@ -50,6 +51,7 @@ def copied(source: Source, packets: Sequence[Packet]) -> bytes:
                 else max(dts + 1, round((decoded_s - delay_s) / _TICK))
             )
             copy.pts, copy.dts, copy.time_base = max(dts, round(shown_s / _TICK)), dts, _TICK
+            copy.duration = round(frame_s / _TICK)  # or the last frame may be cut off
             copy.is_keyframe, copy.stream = packet.is_key, stream
             out.mux(copy)
     return file.getvalue()
