@@ -24,9 +24,9 @@ def chain(first, link, links=30):
 
 
 PAST_A_LIMIT = {
-    "aliases": (chain("[x]", "[*, *, *]"), "150,000 values"),
-    "merge keys": (chain("{a: b}", "{<<: [*, *, *]}"), "150,000 values"),
-    "Lists": (chain("{kind: List}", "{kind: List, items: [*, *, *]}"), "150,000 values"),
+    "aliases": (chain("[x]", "[*, *, *]"), "100,000 values"),
+    "merge keys": (chain("{a: b}", "{<<: [*, *, *]}"), "100,000 values"),
+    "Lists": (chain("{kind: List}", "{kind: List, items: [*, *, *]}"), "100,000 values"),
     "a long text, repeated": (chain("x" * 10_000, "[*, *]", 12), "32,000,000 characters"),
     "a List in itself": ("&a {apiVersion: v1, kind: List, items: [*a]}", "inside the value"),
     "a merge of itself": ("&a {<<: *a}", "inside the value"),

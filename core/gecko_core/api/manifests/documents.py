@@ -18,7 +18,7 @@ from gecko_core.errors import InvalidInputError
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_DEPTH = 64
-MAX_VALUES = 150_000
+MAX_VALUES = 100_000
 MAX_CHARACTERS = 32_000_000
 
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
