@@ -60,6 +60,8 @@ class Learned(ApiModel):
     """The parent's, on the same frames."""
     held_out_frames: int
     """How many frames that is."""
+    cost: float | None = None
+    """Its CPU time for a frame, as a share of the generic model's. Older models have none."""
 
 
 class EdgeModelSpec(ApiModel):

@@ -109,6 +109,8 @@ class SelectRequest(Request):
     generic: str
     running: tuple[str, ...] = ()
     """In the order in which a near tie prefers them."""
+    target_accuracy: float | None = None
+    """The F1 that is enough. Without one, the best that any model reaches is wanted."""
 
     @property
     def subject(self) -> Hashable:

@@ -85,6 +85,8 @@ spec:
                       type: array
                     maxItems: 512
                     type: array
+                  cost: {description: "Its CPU time for a frame, as a share of the generic model's. Older
+                      models have none.", type: number}
                   f1: {description: 'Against the golden model, on the held-out frames.', type:
                       number}
                   heldOutFrames: {description: How many frames that is., type: integer}
