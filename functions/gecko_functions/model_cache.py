@@ -1,7 +1,9 @@
 """Loads models from the zoo, keeps them between requests, and runs them on examples."""
 
+import statistics
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -14,15 +16,22 @@ from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.weights import fetch_weights
 from gecko_core.storage.zoo import Zoo, layout
-from gecko_core.storage.zoo.records import Example
+from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
 from gecko_core.vision.detectors.loading import load_golden
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.scores import REPORTED_SCORE
+from gecko_functions.scenes import KnownScenes
 from gecko_functions.settings import FunctionSettings
+from gecko_functions.training.augment import Sample
 from gecko_functions.training.sizes import scaled
+
+_KEPT_SAMPLES = 900
+"""About 450 MB of decoded frames, however many cameras there are."""
+_TAUGHT_SCORE = 0.4
+_TIMINGS = 9
 
 
 class ModelCache:
@@ -36,7 +45,9 @@ class ModelCache:
         """`locate` finds weights in place of fetching them into `cache`."""
         self.locate = locate or partial(fetch_weights, cache=cache)
         self.zoo, self.cache, self.settings = zoo, cache, settings
-        self.detector = lru_cache(maxsize=4)(self._detector)
+        self.scenes = KnownScenes(zoo)
+        self.detector = lru_cache(maxsize=12)(self._detector)
+        self.sample = lru_cache(maxsize=_KEPT_SAMPLES)(self._sample)
         self._extractor = lru_cache(maxsize=1)(self._load_extractor)
         self._labelling = threading.Lock()
 
@@ -61,9 +72,46 @@ class ModelCache:
         detector = self.detector(model)
         return detector.detect([scaled(picture(example), detector.input_px)], classes)[0]
 
+    def try_on(self, model: ModelRef, scene: Scene) -> list[tuple[Detections, Detections]]:
+        """The model's boxes and the golden model's, for each held-out frame."""
+        return [
+            (self.detect(model, each, scene.classes), each.golden.detections)
+            for each in scene.held_out
+            if each.golden
+        ]
+
+    def cost(self, model: ModelRef, generic: ModelRef) -> float:
+        """CPU time as a share of the generic model's. They take turns, as the machine's speed varies."""
+
+        def time_s(each: ModelRef) -> float:
+            detector = self.detector(each)
+            image = np.zeros((detector.input_px * 2 // 3, detector.input_px, 3), np.uint8)
+            began_s = time.thread_time()
+            detector.detect([image], each.classes)
+            return time.thread_time() - began_s
+
+        ratios = [time_s(model) / time_s(generic) for _ in range(_TIMINGS)]
+        return max(round(statistics.median(ratios), 2), 0.01)
+
+    def reference(self, record: ModelRecord) -> ModelRef:
+        weights = self.zoo.weights(record.sha256)
+        return ModelRef(name=record.name, weights=weights, classes=record.classes)
+
     def extractor(self) -> Extractor:
         embedding = self.zoo.header().embedding
         return self._extractor(embedding.sha256 if embedding else None)
+
+    def _sample(
+        self, key: str, classes: tuple[str, ...], input_px: int, teacher: ModelRef | None = None
+    ) -> Sample:
+        """A stored example, ready to train on. A damaged one is blank."""
+        if not (example := self.zoo.read(key, Example)):
+            return Sample.of(np.zeros((2, 2, 3), np.uint8), Detections.empty(), classes)
+        image, found = scaled(picture(example), input_px), (example.golden or Boxes()).detections
+        if teacher:
+            (found,) = self.detector(teacher).detect([image], classes)
+            found = found[found.scores >= _TAUGHT_SCORE]
+        return Sample.of(image, found, classes)
 
     def _load_extractor(self, sha256: str | None) -> Extractor:
         return Extractor(self.locate(self.zoo.weights(sha256)), sha256) if sha256 else Extractor()

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 class Functions:
     def __init__(self, models: ModelCache) -> None:
-        self._models, self._selector = models, Selector(models.zoo)
+        self._models, self._selector = models, Selector(models.zoo, models.scenes)
         self._retry_embedding_s = float("-inf")
 
     def answer(self, request: Request) -> Message:

@@ -86,7 +86,7 @@ def fill_zoo(zoo):
     zoo.write(layout.model(record.name), record)
     for folder in (
         layout.history(record.name),
-        layout.pending(layout.TrainingKey(CAMERA, "generic")),
+        layout.pending(CAMERA),
     ):
         zoo.add_example(folder, example)
     scene = Scene(

@@ -9,9 +9,11 @@ import pytest
 
 from gecko_cli.__main__ import gecko
 from gecko_console.store import Store, archive
+from gecko_core.protocol.calls import SelectRequest
 from gecko_core.protocol.events import EventFilter
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import AuditLog, Example, Scene
+from gecko_functions.scenes import KnownScenes
 from gecko_functions.selection.selector import Selector
 from tests.chart.test_chart import objects, settings_in
 from tests.compat.freeze import CAMERA, RELEASES
@@ -51,10 +53,20 @@ def test_its_events_and_its_zoo_open_whole(release, bring, tmp_path):
     assert (entry.record.parent, entry.record.learned.f1) == ("generic", 0.9)
     assert zoo.store.get(layout.weights(entry.weights.sha256)).content == b"expert"
     assert zoo.header().embedding.name == "drawn"
-    for folder in layout.history("expert"), layout.pending(layout.TrainingKey(CAMERA, "generic")):
+    for folder in layout.history("expert"), layout.pending(CAMERA):
         assert len(zoo.read_all(folder, Example)[0].found.detections) == 1
     assert zoo.read(layout.audit_log(CAMERA), AuditLog).frames[0].model == "expert"
-    assert Selector(zoo).expect("default", scene.features[0], ("generic", "expert")) == (
+    request = SelectRequest(
+        id="1",
+        binding=CAMERA,
+        scope="default",
+        features=scene.features[0],
+        candidates=("generic", "expert"),
+        generic="generic",
+    )
+    selection = Selector(zoo, KnownScenes(zoo)).select(request)
+    assert (selection.model, selection.basis, selection.f1) == (
+        "expert",
         "NearestScene",
         {"generic": 0.7, "expert": 0.9},
     )

@@ -24,6 +24,7 @@ QUICK_RECIPE = {
     "max_cost": 1,
     "labelled_frames": 12,
     "objectness_shift": TIMIDITY,
+    "student_inputs": (),
 }
 """It undoes `timid_model`'s fault, so that a retraining gains at once."""
 
@@ -32,7 +33,9 @@ def timid_model(path, timidity=TIMIDITY):
     """The stock model with its scores lowered, so that it misses many objects."""
     from gecko_functions.training.network import Network
 
-    path.write_bytes(Network(read_graph(data.model(), len(COCO_CLASSES))).to_onnx(416, -timidity))
+    path.write_bytes(
+        Network.of(read_graph(data.model(), len(COCO_CLASSES))).shifted(-timidity).to_onnx(416)
+    )
     return path
 
 
@@ -68,7 +71,7 @@ def mined(zoo, images, parent, camera="gate", **fields):
         | fields
     )
     for time_s, image in enumerate(images):
-        zoo.add_example(layout.pending(request.training_key), example(image, time_s, parent.name))
+        zoo.add_example(layout.pending(request.camera), example(image, time_s, parent.name))
     return request
 
 
@@ -91,7 +94,7 @@ def learned(namespace="default", camera="gate", checked=(("person",),), **fields
     )
 
 
-def add_expert(zoo, clip, f1):
+def add_expert(zoo, clip, f1, **fields):
     """The stock weights under the clip's name, and the clip's scene with these scores."""
     from gecko_functions.selection import scoring
 
@@ -101,12 +104,12 @@ def add_expert(zoo, clip, f1):
         sha256=sha256,
         created_s=time.time(),
         parent="yolox-nano",
-        learned=learned(camera=clip),
+        learned=learned(camera=clip, **fields),
     )
     zoo.write(layout.model(clip), record)
     scene = Scene(
         id=clip, created_s=time.time(), classes=("person",), features=features(clip), held_out=()
     )
     zoo.write(layout.scene("default", clip), scene)
-    scoring.note(zoo, "default", clip, f1)
+    scoring.note(zoo, "default", {clip: f1})
     return record

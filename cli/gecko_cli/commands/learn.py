@@ -1,4 +1,4 @@
-"""`gecko learn`: a model for each recorded scene."""
+"""`gecko learn`: small models that the recorded scenes share."""
 
 from pathlib import Path
 
@@ -31,7 +31,9 @@ from gecko_cli.options import (
     help="How many frames of each source the golden model labels.",
 )
 @click.option(
-    "--steps", type=click.IntRange(1, 100_000), help="How many training steps each source gets."
+    "--steps",
+    type=click.IntRange(1, 100_000),
+    help="How long to train: the steps of the large model, for one source.",
 )
 def learn(
     *,
@@ -45,7 +47,7 @@ def learn(
     frames: int | None,
     steps: int | None,
 ) -> int:
-    """Retrain the model for the scene of each recording. After an interruption, run it again."""
+    """Train small, accurate models on all these recordings. After an interruption, run it again."""
     extras.require("functions")
 
     from gecko_cli.local.learn import learn_from_recordings

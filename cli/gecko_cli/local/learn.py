@@ -1,8 +1,8 @@
-"""One `gecko learn`: mines recorded footage through the engine, and sees each retraining through."""
+"""One `gecko learn`: mines recorded footage through the engine, and sees the retraining through."""
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -24,9 +24,9 @@ from gecko_core.api.learning import Learning, Mining, Retraining
 from gecko_core.api.manifests import Manifests
 from gecko_core.api.query import Rate
 from gecko_core.errors import GeckoError, InvalidInputError
-from gecko_core.planner.learning.catalog import edge_model
-from gecko_core.protocol.calls import ModelRef, Outcome, Progress, RetrainRequest
+from gecko_core.protocol.calls import CameraOutcome, ModelRef, Outcome, Progress, RetrainRequest
 from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.layout import DataSetKey
 from gecko_core.vision.labels import resolve_labels, whole_families
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.source import open_source
@@ -48,27 +48,29 @@ def learn_from_recordings(
     # The golden model cannot stand in for what is to be trained.
     choice.locate(GENERIC_MODEL.spec.weights)
     zoo.zoo.begin_writing()
-    outcomes: list[tuple[Key, Outcome]] = []
+    data_set, left = DataSetKey("default", wanted), dict(manifests.cameras)
+    outcomes: dict[Key, CameraOutcome | str] = {}
+
+    def retrain() -> None:
+        outcome = _retrain(zoo, _request(data_set, list(left)), display)
+        done = {each.camera: each for each in outcome.cameras} or {
+            next(iter(left)): outcome.message
+        }
+        for key in done.keys() & left.keys():
+            outcomes[key] = done[key]
+            del left[key]
+
     with display:
-        for key, camera in manifests.cameras.items():
-            requests = [each for each in _requests(zoo, key, wanted) if _has_begun(zoo, each)]
-            if not requests:
-                display.show_step(f"{key.name}: mining", 0, 0)
-                own = _query_for(query, lengths_s[key], recipe.labelled_frames)
-                _mine(
-                    replace(manifests, cameras={key: camera}, queries={own.key: own}),
-                    choice,
-                    zoo,
-                    display,
-                )
-                requests = [
-                    each
-                    for each in _requests(zoo, key, wanted)
-                    if zoo.zoo.store.keys(layout.pending(each.training_key))
-                ]
-            finished = [outcome for each in requests if (outcome := _retrain(zoo, each, display))]
-            outcomes += [(key, outcome) for outcome in finished or [_TOO_FEW]]
-    _summarise(outcomes)
+        if _has_begun(zoo, data_set):
+            retrain()
+        for key, camera in left.items():
+            display.show_step(f"{key.name}: mining", 0, 0)
+            own = _query_for(query, lengths_s[key], recipe.labelled_frames)
+            alone = replace(manifests, cameras={key: camera}, queries={own.key: own})
+            _mine(alone, choice, zoo, display)
+        while left:
+            retrain()
+    _summarise({key: outcomes[key] for key in manifests.cameras})
     return 0
 
 
@@ -109,52 +111,51 @@ def _mine(manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, display: Dis
     zoo.learning_client.flush()
 
 
-def _requests(zoo: LocalZoo, camera: Key, classes: tuple[str, ...]) -> Iterator[RetrainRequest]:
-    """One for each model that may have been mined on."""
+def _request(data_set: DataSetKey, cameras: Sequence[Key]) -> RetrainRequest:
     generic = ModelRef.of(GENERIC_MODEL)
-    for parent in (
-        generic,
-        *(ModelRef.of(edge_model(each)) for each in zoo.zoo.catalog().models),
-    ):
-        yield RetrainRequest(
-            camera=camera,
-            scope=camera.namespace,
-            parent=parent,
-            generic=generic,
-            classes=classes,
-            after_examples=0,
-        )
+    return RetrainRequest(
+        camera=cameras[0],
+        others=tuple(cameras[1:]),
+        scope=data_set.scope,
+        parent=generic,
+        generic=generic,
+        classes=data_set.classes,
+        after_examples=0,
+    )
 
 
-def _has_begun(zoo: LocalZoo, request: RetrainRequest) -> bool:
-    progress = zoo.zoo.read(layout.run(request.training_key), Progress)
+def _has_begun(zoo: LocalZoo, data_set: DataSetKey) -> bool:
+    progress = zoo.zoo.read(layout.run(data_set), Progress)
     return progress is not None and progress.step != "Done"
 
 
-def _retrain(zoo: LocalZoo, request: RetrainRequest, display: Display) -> Outcome | None:
+def _retrain(zoo: LocalZoo, request: RetrainRequest, display: Display) -> Outcome:
     while True:
         progress = zoo.answer(request)
         assert isinstance(progress, Progress)
         if progress.outcome and progress.outcome.failed:
             raise GeckoError(progress.outcome.message)
         if progress.step == "Done":
-            return progress.outcome
-        display.show_step(
-            f"{request.camera.name}: {progress.step.lower()}", progress.done, progress.total
-        )
+            return progress.outcome or _TOO_FEW
+        display.show_step(progress.step.lower(), progress.done, progress.total)
 
 
-def _summarise(outcomes: Sequence[tuple[Key, Outcome]]) -> None:
-    rows = []
-    for key, outcome in outcomes:
-        scored = outcome.held_out_frames > 0
-        scores = [f"{each.f1:.3f}" if scored else "-" for each in (outcome.before, outcome.after)]
-        result = (
-            f"promoted {outcome.model}"
-            if outcome.model
-            else "no clear gain"
-            if scored
-            else outcome.message
-        )
-        rows.append([key.name, outcome.trained_frames, outcome.held_out_frames, *scores, result])
-    print_table(["Source", "Trained on", "Held out", "F1 before", "F1 after", "Result"], rows)
+def _summarise(outcomes: Mapping[Key, CameraOutcome | str]) -> None:
+    scores = ["F1 before", "F1 after", "CPU before", "CPU after"]
+    print_table(
+        ["Source", "Trained on", "Held out", *scores, "Result"],
+        [[key.name, *_cells(outcome)] for key, outcome in outcomes.items()],
+    )
+
+
+def _cells(outcome: CameraOutcome | str) -> list[object]:
+    if isinstance(outcome, str):
+        return [0, 0, "-", "-", "-", "-", outcome]
+    both = outcome.before, outcome.after
+    return [
+        outcome.trained_frames,
+        outcome.held_out_frames,
+        *(f"{each.tally.f1:.3f}" for each in both),
+        *(f"{each.cost:.0%}" for each in both),
+        f"promoted {outcome.after.model}" if outcome.gains else "no clear gain",
+    ]

@@ -68,16 +68,18 @@ def print_site(site: SiteAnswer) -> None:
 def print_models(models: Sequence[ModelView]) -> None:
     rows = []
     for model in models:
-        origin = ["-", "all", "-"]
+        origin = ["-", "all", "-", "-"]
         if learned := model.learned:
             classes = ",".join(sorted({name for group in learned.checked for name in group}))
+            more = len(learned.cameras) - 1
             origin = [
-                f"{learned.namespace}/{learned.camera}",
+                f"{learned.namespace}/{learned.camera}" + (f" +{more}" if more > 0 else ""),
                 classes,
                 f"{learned.parent_f1:.2f} to {learned.f1:.2f}",
+                f"{learned.cost:.0%}" if learned.cost else "-",
             ]
         rows.append([model.name, model.stage or "-", model.parent or "-", *origin])
-    print_table(["Name", "Stage", "Parent", "Camera", "Classes", "F1"], rows)
+    print_table(["Name", "Stage", "Parent", "Cameras", "Classes", "F1", "CPU"], rows)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

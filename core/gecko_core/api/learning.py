@@ -41,7 +41,7 @@ class Mining(ApiModel):
 
 class Retraining(ApiModel):
     after_examples: int = Field(default=48, ge=8, le=400)
-    """How many examples of a camera start a retraining of its model."""
+    """How many examples of one camera start a retraining, for all the cameras that it learns with."""
     schedule: Schedule | None = None
     """When retraining may run. Without one, always."""
     require_approval: bool = False

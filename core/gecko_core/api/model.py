@@ -41,13 +41,24 @@ class Demand(ApiModel):
     """The share of the device that each stream adds."""
 
 
+class CameraAccuracy(ApiModel):
+    """How a retrained model did on one camera's held-out frames."""
+
+    camera: str = Field(max_length=320)
+    """As NAMESPACE/NAME."""
+    f1: float
+    """Against the golden model."""
+    parent_f1: float
+    """The parent's, on the same frames."""
+
+
 class Learned(ApiModel):
     """Where a retrained model came from, and what it was found good for."""
 
     namespace: ShortName
     """The namespace whose footage made it."""
     camera: ObjectName
-    """The Camera whose footage made it."""
+    """The Camera whose footage made it, or the first of them."""
     shared: bool = False
     """Whether it serves other namespaces too."""
     checked: tuple[Classes, ...] = Field(max_length=512)
@@ -55,13 +66,15 @@ class Learned(ApiModel):
     unseen: Classes = ()
     """Classes that were looked for in those frames, but were neither there nor falsely reported."""
     f1: float
-    """Against the golden model, on the held-out frames."""
+    """Against the golden model, on the held-out frames of the scenes that it may serve."""
     parent_f1: float
     """The parent's, on the same frames."""
     held_out_frames: int
     """How many frames that is."""
     cost: float | None = None
     """Its CPU time for a frame, as a share of the generic model's. Older models have none."""
+    cameras: tuple[CameraAccuracy, ...] = Field(default=(), max_length=256)
+    """The cameras that it was trained on, each with its accuracy there. Older models list none."""
 
 
 class EdgeModelSpec(ApiModel):
@@ -105,6 +118,8 @@ class Replica(ApiModel):
 class EdgeModelStatus(Status):
     stage: Stage | None = None
     """For a model from the zoo. Only a Promoted one is selected."""
+    withdrawn_from: tuple[str, ...] = ()
+    """Cameras, as NAMESPACE/NAME, on which audits found it worse than its parent. It serves only others."""
     replicas: tuple[Replica, ...] = ()
     """The pods that run this model."""
     pods: int = 0
@@ -124,6 +139,7 @@ class EdgeModel(Resource):
     columns = (
         Column("Stage", ".status.stage"),
         Column("F1", ".spec.learned.f1", "number"),
+        Column("Cost", ".spec.learned.cost", "number"),
         Column("Pods", ".status.pods", "integer"),
         Column("Streams", ".status.streams", "integer"),
     )

@@ -35,13 +35,14 @@ def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> Label
         offered = [models[pin]]
     else:
         offered = [model for model in models.values() if _is_offered(model, query)]
-    if covering := {model.name: labels for model in offered if (labels := _meaning(query, model))}:
+    meanings = {model.name: _meaning(query, model, _vocabulary(model, models)) for model in offered}
+    if covering := {name: labels for name, labels in meanings.items() if labels}:
         return covering
     if not offered:
         return Fault(reason="NoModel", message="there is no EdgeModel")
     try:
         resolve_labels(
-            query.spec.objects, {label for model in offered for label in model.spec.classes}
+            query.spec.objects, {label for model in offered for label in _vocabulary(model, models)}
         )
     except InvalidInputError as error:
         return Fault(reason="UnknownLabel", message=str(error))
@@ -96,14 +97,22 @@ def _is_offered(model: EdgeModel, query: VideoQuery) -> bool:
     )
 
 
-def _meaning(query: VideoQuery, model: EdgeModel) -> frozenset[str] | None:
+def _vocabulary(model: EdgeModel, models: Mapping[str, EdgeModel]) -> tuple[str, ...]:
+    """A learned model keeps few of its parent's classes, and `vehicle` must not come to mean fewer."""
+    parent = models.get(model.spec.parent or "") if model.spec.learned else None
+    return (parent or model).spec.classes
+
+
+def _meaning(
+    query: VideoQuery, model: EdgeModel, vocabulary: Collection[str]
+) -> frozenset[str] | None:
     try:
-        words = [resolve_labels([word], model.spec.classes) for word in query.spec.objects]
+        words = [resolve_labels([word], vocabulary) for word in query.spec.objects]
     except InvalidInputError:
         return None
     labels = frozenset().union(*words)
     if query.spec.rule.type == "Unattended":
-        if PERSON not in model.spec.classes:
+        if PERSON not in vocabulary:
             return None
         words.append(frozenset([PERSON]))
     return labels if not model.spec.learned or _was_checked(model.spec.learned, words) else None

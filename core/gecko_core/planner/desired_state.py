@@ -115,7 +115,11 @@ def _desired_streams(
         if alike not in groups:
             groups[alike] = group_queries(queries, known.labels, snapshot.models, present)
         reference = camera.spec.credentials_secret_ref
-        for slot, served, candidates in groups[alike]:
+        for slot, served, (generic, *others) in groups[alike]:
+            candidates = [
+                generic,
+                *(each for each in others if str(camera_key) not in each.status.withdrawn_from),
+            ]
             key = Key(camera_key.namespace, binding_name(camera.name, slot))
             status = snapshot.bindings[key].status if key in snapshot.bindings else _UNBOUND
             pod = snapshot.pods.get(status.owner.pod) if status.owner else None

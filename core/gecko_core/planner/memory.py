@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gecko_core.api.base import Key
 from gecko_core.protocol.sync import Checkpoint, SelectionTrigger
-from gecko_core.storage.zoo.layout import TrainingKey
+from gecko_core.storage.zoo.layout import DataSetKey
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,6 @@ class Cost:
     device_class: str
     mpx_per_second: float
     measured_s: float
-
-
-@dataclass(frozen=True)
-class QueuedRetraining:
-    binding: Key
-    queued_s: float
 
 
 @dataclass
@@ -40,8 +34,8 @@ class Memory:
     lost_events: dict[str, int] = field(default_factory=dict)
     triggers: dict[Key, SelectionTrigger] = field(default_factory=dict)
     """By binding: the request for a selection that is being answered."""
-    retrainings: dict[TrainingKey, QueuedRetraining] = field(default_factory=dict)
-    """In the order of their turns."""
+    retrainings: dict[DataSetKey, float] = field(default_factory=dict)
+    """When each was queued, in the order of their turns."""
     postponed_until_s: dict[tuple[Key, str], float] = field(default_factory=dict)
     """By binding and model, after a selected model found no room or did not start."""
     _since_s: dict[Hashable, float] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from gecko_core.api.binding import Basis
 from gecko_core.api.model import Stage, Weights
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.catalog import Catalog
-from gecko_core.storage.zoo.layout import TrainingKey
+from gecko_core.storage.zoo.layout import DataSetKey
 from gecko_core.vision.features import Features
 from gecko_core.vision.scores import Tally
 
@@ -41,9 +41,41 @@ class Selection(Message):
     """What each candidate is expected to reach."""
 
 
+class Service(Message):
+    """What a model gives one camera."""
+
+    model: str
+    tally: Tally
+    cost: float
+    """Its CPU time for a frame, as a share of the generic model's."""
+
+
+class CameraOutcome(Message):
+    camera: Key
+    trained_frames: int
+    held_out_frames: int
+    before: Service
+    after: Service
+
+    @property
+    def gains(self) -> bool:
+        return self.after.model != self.before.model
+
+    @property
+    def message(self) -> str:
+        before, after = (
+            f"{each.model} has F1 {each.tally.f1:.2f} at {each.cost:.0%} of the generic model's CPU"
+            for each in (self.before, self.after)
+        )
+        frames = f"on {self.held_out_frames} held-out frames"
+        return (
+            f"{frames}, {after}; {before}" if self.gains else f"no clear gain: {frames}, {before}"
+        )
+
+
 class Outcome(Message):
     model: str | None = None
-    """The new model, if it was good enough to keep."""
+    """The new model that most cameras get, if any was good enough to keep."""
     message: str
     before: Tally = Tally()
     after: Tally = Tally()
@@ -53,6 +85,8 @@ class Outcome(Message):
     """Whether the retraining was impossible. Its examples are then kept."""
     classes: tuple[str, ...] = ()
     """What it was for."""
+    cameras: tuple[CameraOutcome, ...] = ()
+    """Those whose examples it used. The fields above are their sums."""
 
 
 Step = Literal["Labelling", "Training", "Checking", "Publishing", "Scoring", "Filing", "Done"]
@@ -70,6 +104,7 @@ class Audit(Message):
     tallies: dict[str, Tally] = {}
     """Both by query."""
     rolled_back: tuple[str, ...] = ()
+    """Models that no longer serve this camera."""
     waiting: int = 0
     """Frames that this call had no time for."""
 
@@ -121,8 +156,11 @@ class RetrainRequest(Request):
     function, path, answer = "retrain", "/v1/retrain", Progress
 
     camera: Key
+    others: tuple[Key, ...] = ()
+    """More cameras of the same data set, whose examples are used too if they have enough."""
     scope: _Scope
     parent: ModelRef
+    """What training starts from."""
     generic: ModelRef
     classes: tuple[str, ...]
     after_examples: int
@@ -131,12 +169,12 @@ class RetrainRequest(Request):
     """Models that retention must keep."""
 
     @property
-    def training_key(self) -> TrainingKey:
-        return TrainingKey(self.camera, self.parent.name)
+    def data_set(self) -> DataSetKey:
+        return DataSetKey(self.scope, self.classes)
 
     @property
     def subject(self) -> Hashable:
-        return self.training_key
+        return self.data_set
 
 
 class AuditRequest(Request):

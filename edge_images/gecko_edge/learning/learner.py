@@ -117,7 +117,7 @@ class Learner:
 
     @property
     def _pending(self) -> str:
-        return layout.pending(layout.TrainingKey(self._camera, self.assigned.model))
+        return layout.pending(self._camera)
 
 
 def _shows_nothing(seen: Observation) -> bool:

@@ -1,1 +1,1 @@
-"""Retrains a model on a camera's examples, and checks it before and after it serves (§III-D)."""
+"""Trains models on cameras' examples, and checks them before and after they serve (§III-D)."""

@@ -1,10 +1,11 @@
-"""Measures models in service on the random frames that pods upload, and rolls back one that does worse."""
+"""Measures models in service on the random frames that pods upload, and withdraws one that does worse."""
 
 import time
 
+from gecko_core.api.base import Key
 from gecko_core.protocol.calls import Audit, AuditRequest
 from gecko_core.storage.zoo import layout
-from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example
+from gecko_core.storage.zoo.records import AuditedFrame, AuditLog, Example, ModelRecord
 from gecko_core.vision.scores import Tally, tally_by_family
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import is_clear_gain
@@ -43,7 +44,7 @@ def audit(models: ModelCache, request: AuditRequest) -> Audit:
         rolled_back=tuple(
             name
             for name in request.parents
-            if any(fresh.values()) and _roll_back(models, name, log)
+            if any(fresh.values()) and _withdraw(models, name, request.camera, log)
         ),
         waiting=len(waiting) - len(fresh),
     )
@@ -67,8 +68,8 @@ def _check(models: ModelCache, request: AuditRequest, key: str, example: Example
     )
 
 
-def _roll_back(models: ModelCache, model: str, log: AuditLog) -> bool:
-    """The test is promotion's, the other way round."""
+def _withdraw(models: ModelCache, model: str, camera: Key, log: AuditLog) -> bool:
+    """The test is promotion's, the other way round. A model that then has no camera left is rolled back."""
     pairs = [
         (each.own, each.parents) for each in log.frames if each.model == model and each.parents
     ][-_RECENT_FRAMES:]
@@ -76,11 +77,18 @@ def _roll_back(models: ModelCache, model: str, log: AuditLog) -> bool:
     if (
         len(pairs) < MIN_FRAMES_TO_ROLL_BACK
         or not is_clear_gain(own, parents, confidence=0.95)
-        or not models.zoo.model(model)
+        or not (record := models.zoo.model(model))
     ):
         return False
     figures = f"F1 {Tally.total(own).f1:.2f} against its parent's {Tally.total(parents).f1:.2f}"
-    models.zoo.set_stage(
-        model, "RolledBack", f"in service it had {figures}, on {len(pairs)} random frames"
-    )
+    note = f"in service it had {figures}, on {len(pairs)} random frames"
+
+    def withdrawn(stored: ModelRecord | None) -> ModelRecord:
+        old = stored or record
+        cameras = {*old.withdrawn_from, str(camera)}
+        if old.learned and any(each.camera not in cameras for each in old.learned.cameras):
+            return old.model_copy(update={"withdrawn_from": tuple(sorted(cameras))})
+        return old.model_copy(update={"stage": "RolledBack", "note": note})
+
+    models.zoo.update(layout.model(model), ModelRecord, withdrawn)
     return True

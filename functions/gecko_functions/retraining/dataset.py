@@ -1,38 +1,116 @@
-"""Chooses the frames that a retraining learns from, and those that it is judged on."""
+"""A data set is the scenes of one scope and one set of classes. This adds to it, and draws from it."""
 
-import random
+import time
+from collections.abc import Sequence
+from functools import partial
 
-from gecko_core.storage.zoo import Zoo, layout
-from gecko_core.storage.zoo.records import Example
-from gecko_functions.retraining.state import RetrainingRun
+import numpy as np
+from numpy.typing import NDArray
+
+from gecko_core.api.base import Key
+from gecko_core.errors import CannotLearnError
+from gecko_core.protocol.calls import ModelRef
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Example, Scene
+from gecko_core.vision.geometry import Floats
+from gecko_functions.model_cache import ModelCache, picture
+from gecko_functions.retraining.state import RetrainingRun, Role
+from gecko_functions.training.augment import Sample, draw
+from gecko_functions.training.trainer import Draw
+
+SCENE_FRAMES = 24
+MAX_UNLABELLED_FRAMES = 150
 
 
-def split(zoo: Zoo, run: RetrainingRun) -> tuple[list[Example], list[Example]]:
-    """The labelled examples to train on, and those that are held out.
+def spread(keys: Sequence[str], most: int) -> list[str]:
+    places = np.linspace(0, len(keys) - 1, min(len(keys), most)).round()
+    return [keys[int(place)] for place in places]
+
+
+def split(run: RetrainingRun, camera: Key) -> tuple[list[str], list[str]]:
+    """The keys of a camera's labelled examples to train on, and of those that are held out.
 
     The latest are held out, as a frame's neighbours would give its answers away.
     """
-    examples = [
-        example.model_copy(update={"golden": golden})
-        for key, golden in run.labels.items()
-        if golden and (example := zoo.read(key, Example))
-    ]
-    cut = int(len(examples) * (1 - run.recipe.held_out_share))
-    return examples[:cut], examples[cut:]
+    keys = [key for key in _of(camera, run.chosen) if run.labels[key]]
+    cut = int(len(keys) * (1 - run.recipe.held_out_share))
+    return keys[:cut], keys[cut:]
 
 
-def with_history(
-    zoo: Zoo, run: RetrainingRun, parent: str, training: list[Example]
-) -> list[Example]:
-    """Replaces some examples with the parent's own, to limit forgetting."""
-    # In an example of fewer classes, objects of the others would be unlabelled.
-    history = [
-        each
-        for each in zoo.read_all(layout.history(parent), Example)
-        if set(each.classes) >= set(run.classes)
-    ]
-    count = min(len(history), int(len(training) * run.recipe.history_share))
-    if not count:
-        return training
-    draw = random.Random(run.id)
-    return draw.sample(training, len(training) - count) + draw.sample(history, count)
+def add_scene(models: ModelCache, scope: str, run: RetrainingRun, camera: Key) -> None:
+    """The scene's own record comes last, so a scene that can be seen is whole."""
+    zoo, scene_id = models.zoo, run.scene_of(camera)
+
+    def read(keys: Sequence[str]) -> list[Example]:
+        found = ((zoo.read(key, Example), run.labels.get(key)) for key in keys)
+        return [each.model_copy(update={"golden": golden}) for each, golden in found if each]
+
+    training_keys, held_out_keys = split(run, camera)
+    training, held_out = read(training_keys), read(held_out_keys)
+    if not training or not held_out:
+        return
+    own = _of(camera, run.consumed)
+    spare = [key for key in own[: own.index(training_keys[-1])] if key not in run.labels]
+    for example in training:
+        zoo.add_example(layout.frames(scope, scene_id, "labelled"), example)
+    for example in read(spread(spare, MAX_UNLABELLED_FRAMES)):
+        zoo.add_example(layout.frames(scope, scene_id, "unlabelled"), example)
+    examples, extractor = training + held_out, models.extractor()
+    scene = Scene(
+        id=scene_id,
+        camera=camera,
+        created_s=time.time(),
+        classes=run.classes,
+        features=tuple(
+            extractor.extract(picture(each), each.size, each.found.detections)
+            for each in examples[:: -(-len(examples) // SCENE_FRAMES)]
+        ),
+        held_out=tuple(held_out),
+    )
+    zoo.update(layout.scene(scope, scene_id), Scene, lambda old: old or scene)
+
+
+def drawing(
+    models: ModelCache,
+    scope: str,
+    run: RetrainingRun,
+    role: Role,
+    input_px: int,
+    teacher: ModelRef | None,
+) -> Draw:
+    """Draws from each scene equally often. A `teacher` labels the frames that the golden model did not."""
+    recipe, new = run.recipe_for(role), set(map(run.scene_of, run.cameras))
+    load = partial(models.sample, classes=run.classes, input_px=input_px)
+    scenes, is_old = [], []
+    for scene_id in run.scenes[role]:
+        labelled, unlabelled = (
+            models.zoo.store.keys(layout.frames(scope, scene_id, kind))
+            for kind in ("labelled", "unlabelled")
+        )
+        frames = [partial(load, key) for key in labelled]
+        frames += [partial(load, key, teacher=teacher) for key in unlabelled if teacher]
+        if frames:
+            scenes.append(frames)
+            is_old.append(scene_id not in new)
+    if not scenes:
+        raise CannotLearnError("the data set's frames are missing from the zoo")
+    shares = _shares(np.array(is_old), recipe.history_share)
+
+    def one(random: np.random.Generator) -> Sample:
+        return draw(scenes[random.choice(len(scenes), p=shares)], recipe, random)
+
+    return one
+
+
+def _shares(is_old: NDArray[np.bool_], least_old_share: float) -> Floats:
+    old_share = max(float(is_old.mean()), least_old_share)
+    weights = np.where(
+        is_old, old_share / max(is_old.sum(), 1), (1 - old_share) / max((~is_old).sum(), 1)
+    )
+    shares: Floats = weights / weights.sum()
+    return shares
+
+
+def _of(camera: Key, keys: Sequence[str]) -> list[str]:
+    folder = f"{layout.pending(camera)}/"
+    return [key for key in keys if key.startswith(folder)]

@@ -5,20 +5,24 @@ and stores it by swapping the run's record. Whatever else a step writes has a na
 the run. A call that is killed leaves the record as it was, and of two at once, one swap is dropped.
 """
 
-import numpy as np
+import posixpath
 
+from gecko_core.api.base import Key
 from gecko_core.names import digest
 from gecko_core.protocol.calls import Progress, RetrainRequest
 from gecko_core.storage.zoo import layout
 from gecko_functions.model_cache import ModelCache
+from gecko_functions.retraining.dataset import spread
 from gecko_functions.retraining.state import RetrainingRun
 from gecko_functions.retraining.steps import Steps
 
 MIN_EXAMPLES = 8
+MAX_CAMERAS = 64
+"""How many may bring new examples to one retraining. The others wait for the next."""
 
 
 def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
-    zoo, key = models.zoo, layout.run(request.training_key)
+    zoo, key = models.zoo, layout.run(request.data_set)
     zoo.begin_writing()
     run, version = zoo.read_versioned(key, RetrainingRun)
     following = (
@@ -37,7 +41,7 @@ def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
 
 
 def _goes_on(run: RetrainingRun, request: RetrainRequest) -> bool:
-    """Until it has a result, a run for other classes or other weights gives way to a new one."""
+    """Until it has a result, a run from other weights gives way to a new one."""
     return run.step != "Done" and (
         run.outcome is not None or run.id == _id_for(request, run.chosen)
     )
@@ -48,18 +52,23 @@ def _id_for(request: RetrainRequest, chosen: tuple[str, ...]) -> str:
 
 
 def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
-    recipe, waiting = (
-        models.settings.recipe,
-        models.zoo.store.keys(layout.pending(request.training_key)),
-    )
-    if len(waiting) < max(request.after_examples, MIN_EXAMPLES):
+    """Cameras that are half-way to a retraining of their own join this one."""
+    recipe, waiting = models.settings.recipe, dict[Key, list[str]]()
+    for camera in dict.fromkeys((request.camera, *request.others)):
+        if request.scope not in (camera.namespace, layout.SHARED) or len(waiting) == MAX_CAMERAS:
+            continue
+        keys = models.zoo.store.keys(layout.pending(camera))
+        needed = request.after_examples // (1 if camera == request.camera else 2)
+        if len(keys) >= max(needed, MIN_EXAMPLES):
+            waiting[camera] = sorted(keys, key=posixpath.basename)
+    if request.camera not in waiting:
         return None
-    places = np.linspace(0, len(waiting) - 1, min(len(waiting), recipe.labelled_frames)).round()
-    chosen = tuple(waiting[int(place)] for place in places)
+    chosen = tuple(key for keys in waiting.values() for key in spread(keys, recipe.labelled_frames))
     return RetrainingRun(
         id=_id_for(request, chosen),
         recipe=recipe,
         classes=request.classes,
-        consumed=tuple(waiting),
+        cameras=tuple(waiting),
+        consumed=tuple(key for keys in waiting.values() for key in keys),
         chosen=chosen,
     )

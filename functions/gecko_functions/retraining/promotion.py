@@ -1,11 +1,10 @@
-"""Judges a retrained model beside its parent, on frames that neither was trained on."""
+"""Judges a model beside another, on frames that neither was trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from gecko_core.messages import Message
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.labels import by_family
 from gecko_core.vision.scores import Tally, tally_by_family
@@ -17,21 +16,28 @@ MIN_CONFIDENCE = 0.8
 _RESAMPLES = 500
 
 
-class Trial(NamedTuple):
-    """One held-out frame."""
+class Measure(Message):
+    """How one model did on one scene's held-out frames."""
 
-    golden: Detections
-    before: Detections
-    after: Detections
+    frames: tuple[Tally, ...]
+    groups: tuple[Tally, ...]
+    """For each family of classes, and each class by itself."""
 
+    @classmethod
+    def of(
+        cls, frames: Sequence[tuple[Detections, Detections]], classes: Sequence[str]
+    ) -> "Measure":
+        """`frames` are pairs of the model's boxes and the golden model's."""
+        return cls(
+            frames=tuple(tally_by_family(*each, classes) for each in frames),
+            groups=tuple(
+                Tally.total(Tally.of(*each, group) for each in frames) for group in _groups(classes)
+            ),
+        )
 
-@dataclass(frozen=True)
-class Comparison:
-    before: Tally
-    after: Tally
-    is_better: bool
-    checked: tuple[tuple[str, ...], ...]
-    unseen: tuple[str, ...]
+    @property
+    def tally(self) -> Tally:
+        return Tally.total(self.frames)
 
 
 def is_clear_gain(
@@ -46,21 +52,22 @@ def is_clear_gain(
     return bool(np.mean(new_f1 > old_f1) >= confidence)
 
 
-def compare(trials: Sequence[Trial], classes: Sequence[str]) -> Comparison:
-    before = [tally_by_family(each.before, each.golden, classes) for each in trials]
-    after = [tally_by_family(each.after, each.golden, classes) for each in trials]
+def checked_classes(
+    before: Sequence[Measure], after: Sequence[Measure], classes: Sequence[str]
+) -> tuple[tuple[tuple[str, ...], ...], tuple[str, ...]]:
+    """The groups of classes that got no worse, and the classes that were neither seen nor made up."""
     checked, unseen = [], set[str]()
-    for group in dict.fromkeys([*by_family(classes), *((name,) for name in classes)]):
-        old = Tally.total(Tally.of(each.before, each.golden, group) for each in trials)
-        new = Tally.total(Tally.of(each.after, each.golden, group) for each in trials)
+    for index, group in enumerate(_groups(classes)):
+        old, new = (Tally.total(each.groups[index] for each in side) for side in (before, after))
         if old.reference >= MIN_OBJECTS and new.f1 >= old.f1:
             checked.append(group)
         elif old.reference < MIN_OBJECTS and new.errors <= old.errors and len(group) == 1:
             unseen.update(group)
-    is_better = bool(checked) and is_clear_gain(before, after)
-    return Comparison(
-        Tally.total(before), Tally.total(after), is_better, tuple(checked), tuple(sorted(unseen))
-    )
+    return tuple(checked), tuple(sorted(unseen))
+
+
+def _groups(classes: Sequence[str]) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys([*by_family(classes), *((name,) for name in classes)]))
 
 
 def _f1(tallies: np.ndarray) -> np.ndarray:

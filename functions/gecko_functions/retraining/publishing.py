@@ -1,100 +1,121 @@
-"""Describes the result of a retraining, and stores it in the zoo."""
+"""Decides which of a run's new models are kept, describes them, and stores them in the zoo."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from gecko_core.api.model import Learned
-from gecko_core.protocol.calls import ModelRef, Outcome, RetrainRequest
-from gecko_core.storage.zoo import layout
-from gecko_core.storage.zoo.records import Example, ModelRecord, Scene
-from gecko_functions.model_cache import ModelCache, picture
-from gecko_functions.retraining import dataset
-from gecko_functions.retraining.promotion import Comparison
-from gecko_functions.retraining.state import RetrainingRun
+from gecko_core.api.base import Key
+from gecko_core.api.model import CameraAccuracy, Learned
+from gecko_core.protocol.calls import CameraOutcome, Outcome, RetrainRequest
+from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo.records import ModelRecord
+from gecko_core.vision.scores import Tally
+from gecko_functions.retraining import checking, dataset, promotion
+from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
 from gecko_functions.selection import scoring
 
-HISTORY_FRAMES = 24
-SCENE_FRAMES = 24
+
+def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
+    """The fields of the run that hold its result.
+
+    If any scene gains, the other sizes are kept too: a query's target or a new camera may want them.
+    """
+    generic = request.generic.name
+    records = {
+        child: record
+        for child in run.children
+        if (child.role != "group" or checking.wins_as_group(run, child, generic))
+        and (record := _record(request, run, child))
+    }
+    if not any(checking.gains(each, list(records), generic) for each in run.checks.values()):
+        records = {}
+    return {
+        "record": next((each for child, each in records.items() if child.role == "teacher"), None),
+        "students": tuple(each for child, each in records.items() if child.role != "teacher"),
+        "outcome": _outcome(run, list(records), generic),
+    }
 
 
-def outcome_of(
-    request: RetrainRequest, child: ModelRef, comparison: Comparison, trained: int, held_out: int
-) -> Outcome:
-    figures = (
-        f"F1 {comparison.after.f1:.2f} against {comparison.before.f1:.2f} "
-        f"for {request.parent.name}, on {held_out} held-out frames"
-    )
-    better = comparison.is_better
-    return Outcome(
-        model=child.name if better else None,
-        message=f"{child.name} has {figures}" if better else f"no clear gain: {figures}",
-        before=comparison.before,
-        after=comparison.after,
-        trained_frames=trained,
-        held_out_frames=held_out,
-    )
+def publish(zoo: Zoo, scope: str, run: RetrainingRun) -> None:
+    """Scores come first, so that no model is offered before it can be chosen."""
+    records = [each for each in (run.record, *run.students) if each]
+    measured = {
+        scene_id: {each.name: scene.measures[each.name].tally.f1 for each in records}
+        for scene_id, scene in run.checks.items()
+    }
+    scoring.note(zoo, scope, measured)
+    for record in records:
+        zoo.store.swap(layout.model(record.name), record.model_dump_json().encode(), None)
 
 
-def record_of(
-    request: RetrainRequest, child: ModelRef, comparison: Comparison, held_out: int
-) -> ModelRecord:
+def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelRecord | None:
+    """None unless it does as well as the generic model on some scene."""
+    name, generic = child.model.name, request.generic.name
+    served = [
+        each
+        for each in run.checks.values()
+        if each.measures[name].tally.f1 >= each.measures[generic].tally.f1
+    ]
+    before, after = ([each.measures[model] for each in served] for model in (generic, name))
+    checked, unseen = promotion.checked_classes(before, after, run.classes)
+    if not checked:
+        return None
+    by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)
+    for scene_id in run.scenes[child.role]:
+        if (scene := run.checks.get(scene_id)) and scene.camera:
+            by_camera[scene.camera].append(scene)
+    first = next(iter(by_camera), request.camera)
     learned = Learned(
-        namespace=request.camera.namespace,
-        camera=request.camera.name,
+        namespace=first.namespace,
+        camera=first.name,
         shared=request.scope == layout.SHARED,
-        checked=comparison.checked,
-        unseen=comparison.unseen,
-        f1=round(comparison.after.f1, 3),
-        parent_f1=round(comparison.before.f1, 3),
-        held_out_frames=held_out,
+        checked=checked,
+        unseen=unseen,
+        f1=_f1(served, name),
+        parent_f1=_f1(served, generic),
+        held_out_frames=sum(len(each.frames) for each in after),
+        cost=child.cost,
+        cameras=tuple(
+            CameraAccuracy(camera=str(camera), f1=_f1(own, name), parent_f1=_f1(own, generic))
+            for camera, own in by_camera.items()
+        ),
     )
     return ModelRecord(
-        name=child.name,
-        sha256=child.weights.sha256,
-        classes=child.classes,
+        name=name,
+        sha256=child.model.weights.sha256,
+        classes=child.model.classes,
         created_s=time.time(),
-        parent=request.parent.name,
+        parent=generic,
         learned=learned,
         stage="Candidate" if request.require_approval else "Promoted",
         note="set spec.decision to Approve to let it serve" if request.require_approval else "",
     )
 
 
-def publish(
-    models: ModelCache,
-    request: RetrainRequest,
-    run: RetrainingRun,
-    training: list[Example],
-    held_out: list[Example],
-) -> None:
-    """Stores the scene, its scores, and last of all the new model, if there is one.
+def _f1(scenes: Sequence[SceneCheck], model: str) -> float:
+    return round(Tally.total(each.measures[model].tally for each in scenes).f1, 3)
 
-    A scene with no gain is kept too: it teaches the predictor where to keep the parent.
-    """
-    assert run.outcome
-    zoo, extractor = models.zoo, models.extractor()
-    features = tuple(
-        extractor.extract(picture(each), each.size, each.found.detections)
-        for each in _spread(training + held_out, SCENE_FRAMES)
+
+def _outcome(run: RetrainingRun, kept: Sequence[Child], generic: str) -> Outcome:
+    cameras = tuple(
+        CameraOutcome(
+            camera=camera,
+            trained_frames=len(dataset.split(run, camera)[0]),
+            held_out_frames=len(scene.measures[generic].frames),
+            before=checking.incumbent_of(scene),
+            after=checking.selected(scene, kept, generic),
+        )
+        for camera in run.cameras
+        if (scene := run.checks.get(run.scene_of(camera)))
     )
-    scene = Scene(
-        id=run.id,
-        created_s=time.time(),
-        classes=run.classes,
-        features=features,
-        held_out=tuple(held_out),
+    chosen = Counter(checking.selected(each, kept, generic).model for each in run.checks.values())
+    model = max((each.model.name for each in kept), key=chosen.__getitem__, default=None)
+    return Outcome(
+        model=model,
+        message=f"{len(kept)} new models are kept" if kept else "no clear gain",
+        before=Tally.total(each.before.tally for each in cameras),
+        after=Tally.total(each.after.tally for each in cameras),
+        trained_frames=sum(each.trained_frames for each in cameras),
+        held_out_frames=sum(each.held_out_frames for each in cameras),
+        cameras=cameras,
     )
-    zoo.update(layout.scene(request.scope, run.id), Scene, lambda old: old or scene)
-    measured = {request.parent.name: run.outcome.before.f1}
-    if record := run.record:
-        measured[record.name] = run.outcome.after.f1
-        learned_from = dataset.with_history(zoo, run, request.parent.name, training)
-        for example in _spread(learned_from, HISTORY_FRAMES):
-            zoo.add_example(layout.history(record.name), example)
-    scoring.note(zoo, request.scope, run.id, measured)
-    if record:
-        zoo.update(layout.model(record.name), ModelRecord, lambda old: old or record)
-
-
-def _spread(examples: Sequence[Example], most: int) -> Sequence[Example]:
-    return examples[:: -(-len(examples) // most) or 1]

@@ -1,9 +1,34 @@
 """The stored record of one retraining, from which any process can carry it on."""
 
+from typing import Literal
+
+from gecko_core.api.base import Key
 from gecko_core.messages import Message
-from gecko_core.protocol.calls import Outcome, Progress, Step
+from gecko_core.names import digest
+from gecko_core.protocol.calls import ModelRef, Outcome, Progress, Step
 from gecko_core.storage.zoo.records import Boxes, ModelRecord
+from gecko_functions.retraining.promotion import Measure
 from gecko_functions.training.recipe import Recipe
+
+Role = Literal["teacher", "student", "group"]
+"""The large model; the small one that all scenes share; a copy of that for scenes that it serves badly."""
+
+
+class Child(Message):
+    """A new model. One training's weights make several, each with an input size of its own."""
+
+    model: ModelRef
+    role: Role
+    cost: float
+
+
+class SceneCheck(Message):
+    camera: Key | None
+    incumbent: str
+    """The model that the scene would get if nothing new were kept."""
+    incumbent_cost: float
+    measures: dict[str, Measure]
+    """By model: of the generic one, the incumbent and the children."""
 
 
 class RetrainingRun(Message):
@@ -11,23 +36,50 @@ class RetrainingRun(Message):
     step: Step = "Labelling"
     recipe: Recipe
     classes: tuple[str, ...]
+    cameras: tuple[Key, ...]
+    """Those whose examples it takes. Each gives the data set a new scene."""
     consumed: tuple[str, ...]
-    """The keys of all the examples that waited when it began."""
+    """The keys of all the examples that waited when it began, in order of camera and time."""
     chosen: tuple[str, ...]
-    """Those that are labelled, in order of time."""
+    """Those that the golden model labels."""
     labels: dict[str, Boxes | None] = {}
     """None for an example that could not be read."""
+    stored_scenes: int = 0
+    scenes: dict[Role, tuple[str, ...]] = {}
+    """What each training learns from, in their order. A group is added only if one is needed."""
     checkpoint: str | None = None
     trained_steps: int = 0
+    """Of the training that is under way."""
+    children: tuple[Child, ...] = ()
+    checks: dict[str, SceneCheck] = {}
+    """By scene."""
     record: ModelRecord | None = None
+    """The teacher's, if it is kept."""
+    students: tuple[ModelRecord, ...] = ()
+    """The records of the other children that are kept."""
     outcome: Outcome | None = None
 
     @property
+    def untrained(self) -> list[Role]:
+        return [role for role in self.scenes if all(each.role != role for each in self.children)]
+
+    @property
     def progress(self) -> Progress:
+        total = sum(self.recipe_for(role).steps for role in self.scenes)
+        left = sum(self.recipe_for(role).steps for role in self.untrained) - self.trained_steps
         counts = {
             "Labelling": (len(self.labels), len(self.chosen)),
-            "Training": (self.trained_steps, self.recipe.steps),
+            "Training": (total - left, total),
         }
         done, total = counts.get(self.step, (0, 0))
         outcome = self.outcome and self.outcome.model_copy(update={"classes": self.classes})
         return Progress(step=self.step, done=done, total=total, outcome=outcome)
+
+    def scene_of(self, camera: Key) -> str:
+        return digest(self.id, camera, length=8)
+
+    def recipe_for(self, role: Role) -> Recipe:
+        recipe = self.recipe.for_scenes(len(self.scenes[role]))
+        if role == "teacher":
+            return recipe
+        return recipe.for_student(recipe.student_steps if role == "student" else recipe.group_steps)

@@ -1,21 +1,18 @@
 """The steps of a retraining, in their order. Each gives the fields of the run that it changes."""
 
-import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from gecko_core.errors import CannotLearnError
-from gecko_core.names import shorten
-from gecko_core.protocol.calls import ModelRef, Outcome, RetrainRequest, Step
+from gecko_core.protocol.calls import Outcome, RetrainRequest, Step
 from gecko_core.storage.zoo import layout
-from gecko_core.storage.zoo.records import Boxes, Example
-from gecko_core.vision.detectors.graph import read_graph
-from gecko_functions.model_cache import ModelCache, picture
-from gecko_functions.retraining import dataset, promotion, publishing
+from gecko_core.storage.zoo.records import Boxes, Example, Scene
+from gecko_functions.model_cache import ModelCache
+from gecko_functions.retraining import checking, dataset, publishing
 from gecko_functions.retraining.state import RetrainingRun
+from gecko_functions.retraining.teaching import Teaching
+from gecko_functions.scenes import KnownScene
 from gecko_functions.selection import scoring
-from gecko_functions.training.sizes import larger_input_px
-from gecko_functions.training.trainer import Trainer
 from gecko_functions.upkeep import retention
 
 
@@ -27,10 +24,10 @@ class Steps:
     def take(self) -> RetrainingRun:
         steps: dict[Step, Callable[[], dict[str, object]]] = {
             "Labelling": self._label,
+            "Scoring": self._score,
             "Training": self._train,
             "Checking": self._check,
             "Publishing": self._publish,
-            "Scoring": self._score,
             "Filing": self._file,
         }
         try:
@@ -46,97 +43,62 @@ class Steps:
             labels[key] = Boxes.of(self._models.label(example, run.classes)) if example else None
             if time.monotonic() > self._deadline_s:
                 break
-        return {
-            "labels": labels,
-            "step": "Labelling" if len(labels) < len(run.chosen) else "Training",
-        }
-
-    def _train(self) -> dict[str, object]:
-        training, _ = dataset.split(self._zoo, self._run)
-        if not any(each.golden and each.golden.rows for each in training):
-            return {
-                "step": "Filing",
-                "outcome": Outcome(message="the golden model found nothing to learn from"),
-            }
-        trainer = self._trainer(training)
-        for example in dataset.with_history(
-            self._zoo, self._run, self._request.parent.name, training
-        ):
-            assert example.golden
-            trainer.add_frame(picture(example), example.golden.detections)
-        while trainer.step < self._run.recipe.steps:
-            trainer.advance()
-            if time.monotonic() > self._deadline_s:
-                break
-        content = trainer.checkpoint()
-        key = f"{layout.checkpoints(self._request.training_key)}/{hashlib.sha256(content).hexdigest()}"
-        self._zoo.store.put(key, content)
-        step = "Training" if trainer.step < self._run.recipe.steps else "Checking"
-        return {"checkpoint": key, "trained_steps": trainer.step, "step": step}
-
-    def _check(self) -> dict[str, object]:
-        run, request = self._run, self._request
-        training, held_out = dataset.split(self._zoo, run)
-        if not held_out or (trainer := self._trainer(training)).step < run.recipe.steps:
-            return {"step": "Training"}  # the checkpoint or the examples have been damaged
-        weights = self._zoo.weights(self._zoo.add_weights(trainer.finish()))
-        child = ModelRef(
-            name=shorten(request.camera.name, f"-{run.id}"),
-            weights=weights,
-            classes=request.parent.classes,
-        )
-        trials = [
-            promotion.Trial(
-                each.golden.detections,
-                *(
-                    self._models.detect(model, each, run.classes)
-                    for model in (request.parent, child)
-                ),
-            )
-            for each in held_out
-            if each.golden
-        ]
-        comparison = promotion.compare(trials, run.classes)
-        outcome = publishing.outcome_of(request, child, comparison, len(training), len(trials))
-        record = (
-            publishing.record_of(request, child, comparison, len(trials)) if outcome.model else None
-        )
-        return {"step": "Publishing", "outcome": outcome, "record": record}
-
-    def _publish(self) -> dict[str, object]:
-        training, held_out = dataset.split(self._zoo, self._run)
-        if not held_out:  # another call has finished, and cleared the examples away
-            return {"step": "Filing"}
-        publishing.publish(self._models, self._request, self._run, training, held_out)
-        return {"step": "Scoring"}
+        if not run.labels:  # a parent that cannot be trained is found before the labels' long work
+            Teaching(self._models, self._request, run).parent()
+        if len(labels) < len(run.chosen):
+            return {"labels": labels}
+        if not any(each and each.rows for each in labels.values()):
+            outcome = Outcome(message="the golden model found nothing to learn from")
+            return {"step": "Filing", "outcome": outcome}
+        return {"labels": labels, "step": "Scoring"}
 
     def _score(self) -> dict[str, object]:
-        finished = scoring.catch_up(
-            self._models, self._request.scope, self._request.generic, self._deadline_s
-        )
-        return {"step": "Filing" if finished else "Scoring"}
+        """Adds the new scenes to the data set, and measures on them the models that there are."""
+        run, request = self._run, self._request
+        if run.stored_scenes < len(run.cameras):
+            dataset.add_scene(self._models, request.scope, run, run.cameras[run.stored_scenes])
+            return {"stored_scenes": run.stored_scenes + 1}
+        if not scoring.catch_up(self._models, request.scope, request.generic, self._deadline_s):
+            return {}
+        scenes = tuple(each.id for each in self._known_scenes() if each.camera)
+        roles = ("teacher", "student") if run.recipe.student_inputs else ("teacher",)
+        return {"step": "Training", "scenes": dict.fromkeys(roles, scenes)}
+
+    def _train(self) -> dict[str, object]:
+        if not self._run.untrained:
+            self._models.sample.cache_clear()
+            return {"step": "Checking"}
+        return Teaching(self._models, self._request, self._run).advance(self._deadline_s)
+
+    def _check(self) -> dict[str, object]:
+        run, request, checks = self._run, self._request, dict(self._run.checks)
+        for known in self._known_scenes():
+            if known.id in checks and run.children[-1].model.name in checks[known.id].measures:
+                continue
+            if scene := self._zoo.read(layout.scene(request.scope, known.id), Scene):
+                checks[known.id] = checking.check(self._models, request, run, scene)
+                if time.monotonic() > self._deadline_s:
+                    return {"checks": checks}
+        last = run.children[-1].model.name  # a scene may have been dropped since it was checked
+        checks = {scene_id: each for scene_id, each in checks.items() if last in each.measures}
+        run = run.model_copy(update={"checks": checks})
+        if "group" not in run.scenes and (
+            group := checking.group_to_split(run, request.generic.name)
+        ):
+            return {"step": "Training", "checks": checks, "scenes": run.scenes | {"group": group}}
+        return {"step": "Publishing", "checks": checks} | publishing.conclude(request, run)
+
+    def _publish(self) -> dict[str, object]:
+        publishing.publish(self._zoo, self._request.scope, self._run)
+        return {"step": "Filing"}
 
     def _file(self) -> dict[str, object]:
-        store = self._zoo.store
-        for key in (
-            *self._run.consumed,
-            *store.keys(layout.checkpoints(self._request.training_key)),
-        ):
+        store, request = self._zoo.store, self._request
+        for key in (*self._run.consumed, *store.keys(layout.checkpoints(request.data_set))):
             store.delete(key)
-        retention.prune(self._zoo, self._request.scope, self._request.in_use, time.time())
-        return {"step": "Done", "consumed": (), "chosen": (), "labels": {}}
+        retention.prune(self._zoo, self._models.scenes, request.scope, request.in_use, time.time())
+        return {"step": "Done", "consumed": (), "chosen": (), "labels": {}, "checks": {}}
 
-    def _trainer(self, training: Sequence[Example]) -> Trainer:
-        run, parent = self._run, self._request.parent
-        graph = read_graph(self._models.locate(parent.weights), len(parent.classes))
-        generic_px = self._models.detector(self._request.generic).input_px
-        input_px = larger_input_px(generic_px, training[-1].size, run.recipe.max_cost)
-        trainer = Trainer(graph, parent.classes, run.classes, input_px, run.recipe)
-        stored = self._zoo.store.get(run.checkpoint) if run.checkpoint else None
-        if (
-            stored
-            and run.checkpoint
-            and run.checkpoint.endswith(hashlib.sha256(stored.content).hexdigest())
-        ):
-            trainer.resume(stored.content)
-        return trainer
+    def _known_scenes(self) -> list[KnownScene]:
+        known = self._models.scenes.of(self._request.scope)
+        return [each for each in known if each.classes == self._run.classes]

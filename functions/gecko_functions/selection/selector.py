@@ -1,95 +1,70 @@
-"""`select`: the model that should do best on a frame with these features (§III-B)."""
+"""`select`: the model that should serve a frame with these features (§III-B).
+
+Departure: the paper predicts each model's accuracy with a network. Every model is measured on every
+known scene here, and those measurements choose as well as a network that is trained on them.
+"""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from statistics import mean
 
-from gecko_core.api.binding import Basis
 from gecko_core.protocol.calls import Selection, SelectRequest
 from gecko_core.storage.zoo import Zoo, layout
-from gecko_core.storage.zoo.records import Scene, Scores
-from gecko_core.vision.features import Features
+from gecko_core.storage.zoo.records import ModelRecord, Scores
+from gecko_functions.scenes import KnownScenes, nearest
+from gecko_functions.selection.choice import Offer, choose, cost_of
 
-if TYPE_CHECKING:
-    from gecko_functions.selection.predictor import Predictor
-
-NEAR_TIE = 0.01
 KNOWN_SCENE_DISTANCE = 0.45
-"""Of a scene that is further from all known ones, the predictor can only guess."""
+"""The measurements of a scene say little about a picture that is further from it."""
 FEW_OBJECTS = 10
-"""Held-out frames with fewer cannot tell models apart, so the one that was trained there is trusted."""
-
-
-class _KnownScene(NamedTuple):
-    id: str = ""
-    frames: tuple[Features, ...] = ()
-    shows_little: bool = False
+"""Held-out frames with fewer cannot tell models apart."""
+MIN_SHARING_CAMERAS = 2
 
 
 class Selector:
-    def __init__(self, zoo: Zoo) -> None:
-        self._zoo = zoo
-        self._known = lru_cache(maxsize=1024)(self._read_scene)
-        self._predictor = lru_cache(maxsize=8)(self._read_predictor)
+    def __init__(self, zoo: Zoo, scenes: KnownScenes) -> None:
+        self._zoo, self._scenes = zoo, scenes
 
     def select(self, request: SelectRequest) -> Selection:
-        self._zoo.header()
-        basis, expected = self.expect(request.scope, request.features, request.candidates)
-        expected = {name: f1 for name, f1 in expected.items() if name in request.candidates}
-        if not expected.keys() - {request.generic}:
-            return Selection(id=request.id, model=request.generic, basis="Generic")
-        best = max(expected, key=expected.__getitem__)
-        near = (
-            name for name in request.running if expected.get(name, -1) >= expected[best] - NEAR_TIE
-        )
-        return Selection(id=request.id, model=next(near, best), basis=basis, f1=expected)
-
-    def expect(
-        self, scope: str, features: Features, candidates: tuple[str, ...]
-    ) -> tuple[Basis, Mapping[str, float]]:
-        scene, frame = self.nearest(scope, features)
-        if not frame or features.is_far(frame, KNOWN_SCENE_DISTANCE):
-            return "Generic", {}
-        scores = self._zoo.read(layout.scores(scope), Scores) or Scores()
-        measured, predictor = scores.f1.get(scene, {}), self.predictor(scope, scores)
-        own = {
-            name: f1 for name, f1 in measured.items() if name in candidates and name.endswith(scene)
+        zoo, generic = self._zoo, request.generic
+        zoo.header()
+        learned = {name: zoo.model(name) for name in request.candidates if name != generic}
+        table = {
+            scene: {name: f1 for name, f1 in row.items() if name in request.candidates}
+            for scene, row in (
+                zoo.read(layout.scores(request.scope), Scores) or Scores()
+            ).f1.items()
+            if row.keys() & learned.keys()
         }
-        if own and self._known(layout.scene(scope, scene)).shows_little:
-            return "NearestScene", own
-        # While a retraining is still teaching it a new scene or model, the measurements know more.
+        measured = (each for each in self._scenes.of(request.scope) if each.id in table)
+        found = nearest(measured, request.features)
+        if not found or request.features.is_far(found[1], KNOWN_SCENE_DISTANCE):
+            model = _best_shared(learned, table, generic)
+            basis = "Generic" if model == generic else "Shared"
+            return Selection(id=request.id, model=model, basis=basis)
+        scene, f1 = found[0], table[found[0].id]
+        offers = {name: Offer(each, cost_of(learned.get(name))) for name, each in f1.items()}
+        # An older model's name ends in the id of the one scene that it was trained on.
+        own = [name for name in f1 if name.endswith(scene.id) and 0 < scene.objects < FEW_OBJECTS]
+        model = next(iter(own), None) or choose(
+            offers, generic, scene.objects, request.target_accuracy, request.running
+        )
+        return Selection(id=request.id, model=model, basis="NearestScene", f1=f1)
+
+
+def _best_shared(
+    learned: Mapping[str, ModelRecord | None],
+    table: Mapping[str, Mapping[str, float]],
+    generic: str,
+) -> str:
+    """Nothing is measured on a new scene, so it gets what gains most on all scenes, whatever the cost."""
+    gains = {generic: 0.0}
+    for name, record in learned.items():
+        rows = [row for row in table.values() if name in row and generic in row]
         if (
-            predictor
-            and predictor.takes(features)
-            and scene in predictor.scenes
-            and measured.keys() & candidates <= set(predictor.models)
+            rows
+            and record
+            and record.learned
+            and len(record.learned.cameras) >= MIN_SHARING_CAMERAS
         ):
-            return "Predictor", predictor.predict(features)
-        return "NearestScene", measured
-
-    def nearest(self, scope: str, features: Features) -> tuple[str, Features | None]:
-        """The nearest known frame, and the id of its scene."""
-        known = (self._known(key) for key in self._zoo.store.keys(layout.scenes(scope)))
-        pairs = [(scene.id, frame) for scene in known for frame in scene.frames]
-        return min(pairs, key=lambda pair: features.distance(pair[1])) if pairs else ("", None)
-
-    def predictor(self, scope: str, scores: Scores) -> "Predictor | None":
-        """It is 10 MB, so it is read again only while it lags behind the scores."""
-        predictor = self._predictor(scope)
-        if not predictor or set(predictor.scenes) != scores.f1.keys():
-            self._predictor.cache_clear()
-            predictor = self._predictor(scope)
-        return predictor
-
-    def _read_scene(self, key: str) -> _KnownScene:
-        if not (scene := self._zoo.read(key, Scene)):
-            return _KnownScene()
-        counts = [len(each.golden.detections) for each in scene.held_out if each.golden]
-        return _KnownScene(scene.id, scene.features, bool(counts) and sum(counts) < FEW_OBJECTS)
-
-    def _read_predictor(self, scope: str) -> "Predictor | None":
-        if not (stored := self._zoo.store.get(layout.predictor(scope))):
-            return None
-        from gecko_functions.selection.predictor import Predictor
-
-        return Predictor.from_bytes(stored.content)
+            gains[name] = mean(row[name] - row[generic] for row in rows)
+    return max(gains, key=gains.__getitem__)

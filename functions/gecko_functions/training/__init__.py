@@ -1,1 +1,1 @@
-"""Fine-tunes a YOLOX graph in torch, on a few dozen frames of one fixed camera."""
+"""Fine-tunes and prunes a YOLOX graph in torch, on a few dozen frames of each fixed camera."""

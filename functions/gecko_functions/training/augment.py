@@ -4,13 +4,15 @@ The camera stands still, so an object cut from one frame fits the same place in 
 size and on its true ground. That multiplies the objects, which is what a quiet scene lacks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.detectors.yolox import PAD
 from gecko_core.vision.geometry import Floats, areas, centres, grown, intersections, sizes
@@ -18,6 +20,8 @@ from gecko_functions.training.recipe import Recipe
 
 _MIN_VISIBLE = 0.35
 _MIN_SIDE_PX = 2
+_DONOR_TRIES = 16
+_SHRUNK_OBJECT_PX = 24
 
 
 @dataclass(frozen=True)
@@ -26,14 +30,24 @@ class Sample:
     boxes: Floats
     """In pixels."""
     kinds: NDArray[np.intp]
+    """Each box's class, by its place among those that are trained."""
+
+    @classmethod
+    def of(cls, image: Image, objects: Detections, classes: Sequence[str]) -> "Sample":
+        objects = objects[np.isin(objects.labels, classes)]
+        kinds = np.array([classes.index(name) for name in objects.labels.tolist()], np.intp)
+        return cls(image, objects.boxes * np.tile(image.shape[1::-1], 2), kinds)
 
 
-def draw(frames: Sequence[Sample], recipe: Recipe, random: np.random.Generator) -> Sample:
-    """A square of `recipe.crop_px` from a frame. Frames are at the size at which the model will see them."""
-    sample = frames[int(random.integers(len(frames)))]
-    donors = [each for each in frames if len(each.boxes) and each.image.shape == sample.image.shape]
-    for _ in range(random.integers(recipe.pastes + 1) if donors else 0):
-        sample = _paste(sample, donors[random.integers(len(donors))], recipe, random)
+def draw(
+    frames: Sequence[Callable[[], Sample]], recipe: Recipe, random: np.random.Generator
+) -> Sample:
+    """A square of `recipe.crop_px` from one of a scene's frames, which load at the largest input size."""
+    sample = frames[int(random.integers(len(frames)))]()
+    others = (frames[index]() for index in random.integers(len(frames), size=_DONOR_TRIES).tolist())
+    donors = (each for each in others if len(each.boxes) and each.image.shape == sample.image.shape)
+    for donor in islice(donors, random.integers(recipe.pastes + 1)):
+        sample = _paste(sample, donor, recipe, random)
     return _relight(_crop(sample, recipe, random), recipe, random)
 
 
@@ -62,7 +76,8 @@ def _paste(onto: Sample, donor: Sample, recipe: Recipe, random: np.random.Genera
 
 def _crop(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample:
     side = recipe.crop_px
-    scale = np.exp(random.uniform(-recipe.zoom, recipe.zoom) + random.uniform(-0.05, 0.05, 2))
+    least = -recipe.zoom - _room_to_shrink(sample, recipe)
+    scale = np.exp(random.uniform(least, recipe.zoom) + random.uniform(-0.05, 0.05, 2))
     extent = np.array(sample.image.shape[1::-1]) * scale
     if len(sample.boxes) and random.random() < recipe.centred_share:
         middle = centres(sample.boxes)[random.integers(len(sample.boxes))] * scale
@@ -78,6 +93,12 @@ def _crop(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample
     if random.random() < recipe.flipped_share:
         image, boxes = image[:, ::-1], boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (side, 0, side, 0)
     return Sample(np.ascontiguousarray(image), boxes[kept], sample.kinds[kept])
+
+
+def _room_to_shrink(sample: Sample, recipe: Recipe) -> float:
+    """As a logarithm. Small objects are not shrunk, as no small input will be selected for them."""
+    usual_px = np.median(areas(sample.boxes)) ** 0.5 if len(sample.boxes) else np.inf
+    return float(np.log(np.clip(usual_px / _SHRUNK_OBJECT_PX, 1, 1 / (1 - recipe.shrink))))
 
 
 def _relight(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample:

@@ -1,107 +1,230 @@
-"""Runs an ONNX graph in torch, so that its own weights can be trained and written back.
+"""A YOLOX graph as a list of layers that torch can run and train, and that is written back as ONNX.
 
-The result is the parent's graph with other numbers in it. It needs no exporter, and runs wherever
-the parent did, at the same opset.
+It needs no exporter, and the result runs wherever its parent did, at the same opset.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
+import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from gecko_core.errors import CannotLearnError
 from gecko_core.vision.detectors.graph import Graph
 
-Operation = Callable[..., Tensor]
+INPUT = "images"
+_OPSET, _IR_VERSION = 11, 6
+_KINDS = {"Conv", "MaxPool", "Resize", "Concat", "Add", "Reshape", "Transpose"}
+
+Activation = Literal["SiLU", "Relu", "Sigmoid"]
+_ACTIVATIONS = {"SiLU": functional.silu, "Relu": torch.relu, "Sigmoid": torch.sigmoid}
 
 
-class Network(nn.Module):
-    def __init__(self, graph: Graph) -> None:
-        super().__init__()
+@dataclass(frozen=True)
+class Layer:
+    kind: str
+    """ONNX's name for the operator."""
+    inputs: tuple[str, ...]
+    name: str
+    """Also the name of its output."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    weights: tuple[Tensor, ...] = ()
+    """A convolution's kernel and bias."""
+    activation: Activation | None = None
+
+    @property
+    def is_depthwise(self) -> bool:
+        return bool(self.settings.get("group", 1) > 1)
+
+    @property
+    def window(self) -> dict[str, Any]:
+        """Its stride and padding, as torch takes them."""
+        return {
+            "stride": self.settings.get("strides", [1, 1]),
+            "padding": self.settings.get("pads", [0, 0])[:2],
+        }
+
+    def __call__(self, *inputs: Tensor) -> Tensor:
+        return self.activate(self.before_activation(*inputs))
+
+    def activate(self, x: Tensor) -> Tensor:
+        return _ACTIVATIONS[self.activation](x) if self.activation else x
+
+    def before_activation(self, *inputs: Tensor) -> Tensor:
+        x, settings = inputs[0], self.settings
+        match self.kind:
+            case "Conv":
+                kernel, bias = self.weights
+                groups = settings.get("group", 1)
+                return functional.conv2d(x, kernel, bias, groups=groups, **self.window)
+            case "MaxPool":
+                return functional.max_pool2d(x, settings["kernel_shape"], **self.window)
+            case "Resize":
+                return functional.interpolate(x, scale_factor=2)
+            case "Concat":
+                return torch.cat(inputs, settings["axis"])
+            case "Reshape":
+                return x.flatten(2)
+            case "Transpose":
+                return x.permute(settings["perm"])
+        return x + inputs[1]
+
+
+class Network:
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        """Layers that the last one does not depend on are left out."""
+        given = {layer.name: layer for layer in layers}
+        self.by_name: dict[str, Layer] = {}
+
+        def add(name: str) -> None:
+            if name != INPUT and name not in self.by_name:
+                for each in given[name].inputs:
+                    add(each)
+                self.by_name[name] = given[name]
+
+        add(layers[-1].name)
+        self.layers = list(self.by_name.values())
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Network":
         if not graph.resizable:
             raise CannotLearnError(
                 "only a graph in the layout of YOLOX's own export can be retrained"
             )
-        self._model = onnx.load_model_from_string(graph.content)
-        nodes, stored = self._model.graph.node, self._model.graph.initializer
-        self._constants = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
-        convolutions = [node for node in nodes if node.op_type == "Conv"]
-        self._trained = [name for node in convolutions for name in node.input[1:]]
-        self.weights = nn.ParameterList(
-            nn.Parameter(self._constants[name]) for name in self._trained
-        )
-        self._steps = _steps(self._model.graph)
+        return cls.from_onnx(graph.content)
 
-    def forward(self, images: Tensor) -> Tensor:
+    @classmethod
+    def from_onnx(cls, content: bytes) -> "Network":
+        return cls(_read_layers(onnx.load_model_from_string(content).graph))
+
+    @property
+    def weights(self) -> list[Tensor]:
+        return [tensor for layer in self.layers for tensor in layer.weights]
+
+    @property
+    def heads(self) -> list[list[Layer]]:
+        """For each stride, the convolutions that give boxes, objectness and classes."""
+        joins = (self.by_name[each.inputs[0]] for each in self.layers if each.kind == "Reshape")
+        return [[self.by_name[name] for name in join.inputs] for join in joins]
+
+    @property
+    def class_count(self) -> int:
+        return len(self.heads[0][2].weights[0])
+
+    def __call__(self, images: Tensor) -> Tensor:
         """`(n, 3, height, width)` to `(n, cells, 5 + classes)`."""
-        graph = self._model.graph
-        values = self._constants | dict(zip(self._trained, self.weights, strict=True))
-        values[graph.input[0].name] = images.contiguous(memory_format=torch.channels_last)
-        for operation, inputs, output in self._steps:
-            values[output] = operation(*(values.get(name) for name in inputs))
-        return values[graph.output[0].name]
+        return self.outputs(images)[self.layers[-1].name]
 
-    def to_onnx(self, input_px: int, objectness_shift: float = 0.0) -> bytes:
-        """`objectness_shift` is added to the logits, which moves scores against fixed thresholds."""
-        model = onnx.ModelProto()
-        model.CopyFrom(self._model)
-        weights = dict(zip(self._trained, self.weights, strict=True))
-        for tensor in model.graph.initializer:
-            if (weight := weights.get(tensor.name)) is not None:
-                shifted = weight + objectness_shift if weight.shape == (1,) else weight
-                tensor.CopyFrom(
-                    numpy_helper.from_array(
-                        shifted.detach().cpu().contiguous().numpy(), tensor.name
-                    )
+    def outputs(self, images: Tensor) -> dict[str, Tensor]:
+        values = {INPUT: images.contiguous(memory_format=torch.channels_last)}
+        for layer in self.layers:
+            values[layer.name] = layer(*(values[name] for name in layer.inputs))
+        return values
+
+    def replacing(self, changed: Sequence[Layer]) -> "Network":
+        return Network(list((self.by_name | {each.name: each for each in changed}).values()))
+
+    def trainable(self, device: str) -> "Network":
+        """A copy on that device."""
+        return Network(
+            [
+                replace(
+                    layer,
+                    weights=tuple(
+                        each.detach().to(device, copy=True).contiguous().requires_grad_()
+                        for each in layer.weights
+                    ),
                 )
-        for side in model.graph.input[0].type.tensor_type.shape.dim[2:]:
-            side.dim_value = input_px
-        return model.SerializeToString()
+                for layer in self.layers
+            ]
+        )
+
+    def with_classes(self, columns: Sequence[int]) -> "Network":
+        """Its heads give only these of its classes."""
+        return self.replacing(
+            [
+                replace(classes, weights=tuple(each[list(columns)] for each in classes.weights))
+                for _, _, classes in self.heads
+            ]
+        )
+
+    def shifted(self, logits: float) -> "Network":
+        """Adds to the objectness, which moves scores against fixed thresholds."""
+        return self.replacing(
+            [
+                replace(each, weights=(each.weights[0], each.weights[1] + logits))
+                for _, each, _ in self.heads
+            ]
+        )
+
+    def to_onnx(self, input_px: int) -> bytes:
+        columns = 5 + self.class_count
+        nodes, constants = [], []
+        for layer in self.layers:
+            own = [
+                numpy_helper.from_array(array, f"{layer.name}.{index}")
+                for index, array in enumerate(_constants(layer, columns))
+            ]
+            constants += own
+            nodes += _nodes(layer, [each.name for each in own])
+        inputs, outputs = (
+            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
+            for name, shape in (
+                (INPUT, ["batch", 3, input_px, input_px]),
+                (self.layers[-1].name, ["batch", "cells", columns]),
+            )
+        )
+        model = helper.make_model(
+            helper.make_graph(nodes, "detector", inputs, outputs, constants),
+            opset_imports=[helper.make_opsetid("", _OPSET)],
+            ir_version=_IR_VERSION,
+        )
+        content: bytes = model.SerializeToString()
+        return content
 
 
-def _steps(graph: onnx.GraphProto) -> list[tuple[Operation, list[str], str]]:
-    """`x * sigmoid(x)` becomes one SiLU, which saves a third of a step's time."""
-    sigmoids = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Sigmoid"}
-    steps: list[tuple[Operation, list[str], str]] = []
+def _read_layers(graph: onnx.GraphProto) -> list[Layer]:
+    """An activation joins the convolution before it. SiLU is stored as `x * sigmoid(x)`."""
+    constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+    layers: dict[str, Layer] = {}
+    names = {graph.input[0].name: INPUT}
     for node in graph.node:
-        if node.op_type == "Mul" and sigmoids.get(node.input[1]) == node.input[0]:
-            steps.append((functional.silu, [node.input[0]], node.output[0]))
-        else:
+        kind, output = node.op_type, node.output[0]
+        inputs = tuple(names[name] for name in node.input if name in names)
+        before = layers.get(inputs[0]) if len(set(inputs)) == 1 else None
+        if kind in ("Sigmoid", "Relu", "Mul") and before and before.kind == "Conv":
+            activation: Any = "SiLU" if kind == "Mul" else kind
+            layers[before.name], names[output] = replace(before, activation=activation), before.name
+        elif kind in _KINDS:
             settings = {each.name: helper.get_attribute_value(each) for each in node.attribute}
-            steps.append((_operation(node.op_type, settings), list(node.input), node.output[0]))
-    used = {name for _, inputs, _ in steps for name in inputs} | {graph.output[0].name}
-    return [step for step in steps if step[2] in used]
+            stored = node.input[1:] if kind == "Conv" else ()
+            weights = tuple(torch.tensor(constants[name]) for name in stored)
+            name = names[output] = f"layer{len(layers)}"
+            layers[name] = Layer(kind, inputs, name, settings, weights)
+        else:
+            raise CannotLearnError(f"a graph with the operator {kind} cannot be retrained")
+    return list(layers.values())
 
 
-def _operation(kind: str, settings: dict[str, Any]) -> Operation:
-    stride, padding = settings.get("strides", 1), settings.get("pads", [0, 0])[:2]
-    match kind:
-        case "Conv":
-            dilation, groups = settings.get("dilations", 1), settings.get("group", 1)
-            return partial(
-                functional.conv2d, stride=stride, padding=padding, dilation=dilation, groups=groups
-            )
-        case "MaxPool":
-            return partial(
-                functional.max_pool2d,
-                kernel_size=settings["kernel_shape"],
-                stride=stride,
-                padding=padding,
-            )
+def _constants(layer: Layer, columns: int) -> list[np.ndarray]:
+    match layer.kind:
         case "Resize":
-            return lambda x, _, scales: functional.interpolate(x, scale_factor=scales[2:].tolist())
-        case "Concat":
-            return lambda *parts: torch.cat(parts, settings["axis"])
+            return [np.empty(0, np.float32), np.array([1, 1, 2, 2], np.float32)]
         case "Reshape":
-            return lambda x, shape: x.reshape(len(x), *shape[1:].tolist())
-        case "Transpose":
-            return lambda x: x.permute(settings["perm"])
-        case "Add" | "Mul" | "Sigmoid" | "Relu":
-            operation: Operation = getattr(torch, kind.lower())
-            return operation
-    raise CannotLearnError(f"a graph with the operator {kind} cannot be retrained")
+            return [np.array([0, columns, -1])]
+    return [each.detach().cpu().contiguous().numpy() for each in layer.weights]
+
+
+def _nodes(layer: Layer, constants: list[str]) -> Iterator[onnx.NodeProto]:
+    raw = f"{layer.name}.raw" if layer.activation else layer.name
+    yield helper.make_node(layer.kind, [*layer.inputs, *constants], [raw], **layer.settings)
+    if layer.activation == "SiLU":
+        yield helper.make_node("Sigmoid", [raw], [gate := f"{layer.name}.gate"])
+        yield helper.make_node("Mul", [raw, gate], [layer.name])
+    elif layer.activation:
+        yield helper.make_node(layer.activation, [raw], [layer.name])

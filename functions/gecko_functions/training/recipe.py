@@ -1,21 +1,28 @@
 """The one set of training settings."""
 
+from pydantic import Field
+
 from gecko_core.messages import Message
+
+_MOST_SCENES = 25
 
 
 class Recipe(Message):
     labelled_frames: int = 48
-    """The most that one retraining sends to the golden model."""
+    """The most that one retraining sends to the golden model, for each camera."""
     held_out_share: float = 0.25
     history_share: float = 0.2
-    """The share of training frames that give way to the parent's own, against forgetting."""
+    """The least share of training pictures that come from earlier scenes, against forgetting."""
     max_cost: float = 1.45
-    """Input pixels, beside the generic model's. Small objects gain most from a larger input."""
+    """The teacher's input pixels, beside the generic model's. Small objects gain most from a larger input."""
     steps: int = 300
+    """The teacher's, for one scene."""
     batch: int = 4
     crop_px: int = 256
     learning_rate: float = 2e-3
     """As a share of each tensor's own size, since the graph's norms are folded into its weights."""
+    orthogonal: bool = False
+    """Whether kernels move as in Muon, which a student's always do."""
     averaged_share: float = 0.25
     """The result is a running mean of the weights, which reaches back about this share of the steps."""
     pastes: int = 4
@@ -23,6 +30,33 @@ class Recipe(Message):
     centred_share: float = 0.7
     flipped_share: float = 0.3
     zoom: float = 0.2
+    shrink: float = 0.0
+    """How much smaller a frame may be drawn beyond the zoom, as it is in a smaller input."""
     light: float = 0.2
     objectness_shift: float = -0.5
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
+    kept_channels: float = Field(default=0.5, gt=0, le=1)
+    """The share of the teacher's channels that the student has."""
+    pruning_batches: int = 6
+    student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
+    """The pixels of each input that a student is offered at, beside the generic model's. Empty for no student."""
+    student_steps: float = 4
+    group_steps: float = 1.5
+    """Both as multiples of the teacher's steps."""
+    student_rate: float = 3
+    """As a multiple of the teacher's learning rate."""
+
+    def for_scenes(self, count: int) -> "Recipe":
+        """Scenes have much in common, so the steps grow only with the root of their number."""
+        steps = round(self.steps * min(count, _MOST_SCENES) ** 0.5)
+        return self.model_copy(update={"steps": steps})
+
+    def for_student(self, steps_factor: float) -> "Recipe":
+        return self.model_copy(
+            update={
+                "steps": round(self.steps * steps_factor),
+                "learning_rate": self.learning_rate * self.student_rate,
+                "orthogonal": True,
+                "shrink": 1 - (min(self.student_inputs) / max(self.student_inputs)) ** 0.5,
+            }
+        )

@@ -7,14 +7,9 @@ from gecko_core.vision.detectors import Image
 from gecko_core.vision.detectors.graph import STRIDES
 
 
-def larger_input_px(generic_px: int, size: tuple[int, int], max_cost: float) -> int:
-    """The longest side whose padded input has at most `max_cost` times the generic model's pixels."""
-
-    def cells(px: int) -> float:
-        return float(np.ceil(np.array(size) * px / max(size) / STRIDES[-1]).prod())
-
-    sides = range(generic_px, 2 * generic_px, STRIDES[-1])
-    return max(px for px in sides if cells(px) <= max_cost * cells(generic_px))
+def input_px_for(generic_px: int, pixels: float) -> int:
+    """The longest side of an input with at most `pixels` times the generic model's pixels."""
+    return max(1, int(generic_px * pixels**0.5) // STRIDES[-1]) * STRIDES[-1]
 
 
 def scaled(image: Image, longer_px: int) -> Image:

@@ -27,7 +27,7 @@ def test_learning_with_the_real_golden_model_resumes_gains_and_is_then_selected(
         "--data-dir",
         "d",
         "--frames=12",
-        "--steps=50",
+        "--steps=40",
         "--model",
         data.model(),
     )
@@ -38,11 +38,11 @@ def test_learning_with_the_real_golden_model_resumes_gains_and_is_then_selected(
     resumed = gecko(*learn)
     assert "mining" not in resumed.stderr and "labelling" not in resumed.stderr
     header, row = (line.split() for line in resumed.stdout.splitlines())
-    assert "BEFORE" in header and float(row[3]) < float(row[4]) and row[5] == "promoted"
+    assert "BEFORE" in header and float(row[3]) < float(row[4]) and row[7] == "promoted"
     assert Zoo.under(tmp_path / "d").header().embedding.name.startswith("timm/")
 
     f1 = []
-    for options, model in ((), "yolox-nano"), (("--data-dir", "d"), row[6]):
+    for options, model in ((), "yolox-nano"), (("--data-dir", "d"), row[8]):
         assert models_of(
             gecko("run", halves.second, *find, "--json", "--tracks", "t.csv", *options)
         ) == [model]

@@ -23,6 +23,7 @@ from gecko_core.protocol.sync import LearningReport, SelectionTrigger
 from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.storage.zoo.records import BY_DECISION, ModelRecord
 from gecko_core.vision.features import Features
+from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness.builders import query
 from tests.harness.worlds import World, key
 from tests.harness.zoos import learned
@@ -41,10 +42,11 @@ class School(World):
             self._answer, lambda: None, max_retrainings=cap, clock=lambda: self.now_s
         )
 
-    def teach(self, name, stage="Promoted", **fields):
+    def teach(self, name, stage="Promoted", classes=COCO_CLASSES, **fields):
         self.records[name] = ModelRecord(
             name=name,
             sha256="1" * 64,
+            classes=classes,
             created_s=0,
             parent="generic",
             learned=learned(**fields),
@@ -161,6 +163,8 @@ def test_a_stream_starts_on_the_generic_model_and_changes_to_the_selected_one_in
         (["person", "dog"], {"unseen": ["dog"]}, "generic"),
         (["truck"], {"checked": [["bus", "car", "truck"], ["car"]], "unseen": ["bus"]}, "generic"),
         (["vehicle"], {"checked": [["bus", "car", "truck"]]}, "generic"),
+        (["vehicle"], {"checked": [["car"]], "classes": ["car"]}, "generic"),
+        (["person"], {"classes": ["person"]}, "expert"),
         (["vehicle"], {"checked": [["bus", "car", "truck"]], "unseen": ["motorcycle"]}, "expert"),
     ],
 )
@@ -287,9 +291,10 @@ def test_with_the_functions_down_queries_run_and_calls_back_off():
     assert (school.model(), school.binding("gate").learning) == ("expert", None)
 
 
-def test_with_ten_models_due_the_cap_holds_and_all_finish():
+def test_with_ten_data_sets_due_the_cap_holds_and_all_finish():
     school, names = School(cap=2), [f"c{n}" for n in range(10)]
-    school.watch(*names)
+    for name, label in zip(names, COCO_CLASSES[30:], strict=False):
+        school.watch(name, objects=[label])
     school.examples = dict.fromkeys(names, 48)
     school.run(8)
     assert [school.binding(name).learning for name in names[1:4]] == [
@@ -302,6 +307,28 @@ def test_with_ten_models_due_the_cap_holds_and_all_finish():
     spans = [[at_s for at_s, camera in school.retrainings() if camera == name] for name in names]
     assert max(sum(span[0] <= at_s <= span[-1] for span in spans) for at_s in range(70)) == 2
     assert (list(map(len, spans)), len(school.told("NoGain"))) == ([5] * 10, 10)
+
+
+def test_cameras_with_the_same_classes_share_one_retraining():
+    school = School()
+    school.watch("a", "b")
+    school.watch("road", objects=["car"])
+    school.examples = {"a": 30, "b": 48, "road": 30}
+    school.run(8)
+    requests = {each for _, each in school.called if isinstance(each, RetrainRequest)}
+    assert [(each.camera, each.others) for each in requests] == [(key("b"), (key("a"),))]
+    states = [school.binding(name).learning for name in ("a", "b", "road")]
+    assert states == ["Retraining: Training", "Retraining: Training", None]
+
+
+def test_a_model_that_is_withdrawn_from_one_camera_serves_the_others():
+    school = with_expert()
+    school.watch("yard")
+    school.run(20)
+    fields = {"withdrawn_from": ("default/gate",)}
+    school.records["expert"] = school.records["expert"].model_copy(update=fields)
+    school.run(620)
+    assert (school.model("gate"), school.model("yard")) == ("generic", "expert")
 
 
 def test_retraining_waits_for_its_threshold_and_its_hours():

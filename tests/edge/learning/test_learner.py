@@ -25,9 +25,7 @@ def learn_live(detector, cameras, clip, tmp_path, **camera):
 
 
 def examples(tmp_path):
-    found = Zoo.under(tmp_path).read_all(
-        layout.pending(layout.TrainingKey(Key("default", "gate"), "test")), Example
-    )
+    found = Zoo.under(tmp_path).read_all(layout.pending(Key("default", "gate")), Example)
     return [cv2.imdecode(np.frombuffer(each.jpeg, np.uint8), cv2.IMREAD_COLOR) for each in found]
 
 

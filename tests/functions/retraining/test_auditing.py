@@ -6,12 +6,21 @@ from gecko_core.storage.zoo import layout
 from tests.harness import data, zoos
 
 
-@pytest.mark.parametrize(("serving", "stage"), [("timid", "RolledBack"), ("stock", "Promoted")])
+@pytest.mark.parametrize(
+    ("serving", "cameras", "stage", "withdrawn"),
+    [
+        ("timid", [], "RolledBack", ()),
+        ("timid", ["gate", "yard"], "Promoted", ("default/gate",)),
+        ("stock", [], "Promoted", ()),
+    ],
+)
 def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
-    zoo, functions_for, people, timid, serving, stage
+    zoo, functions_for, people, timid, serving, cameras, stage, withdrawn
 ):
     functions, camera = functions_for(zoo), Key("default", "gate")
-    name, stock = zoos.add_expert(zoo, "towncentre", {}).name, zoos.reference("stock", data.model())
+    trained_on = [{"camera": f"default/{each}", "f1": 1, "parentF1": 1} for each in cameras]
+    name = zoos.add_expert(zoo, "towncentre", {}, cameras=trained_on).name
+    stock = zoos.reference("stock", data.model())
     own, parent = (timid, stock) if serving == "timid" else (stock, timid)
     for time_s, image in enumerate(people):
         found = functions._models.detector(own).detect([image], ["person"])[0]
@@ -21,6 +30,7 @@ def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
     )
     audit = functions.answer(request)
     assert (audit.frames, zoo.model(name).stage) == ({"people": 12}, stage)
+    assert zoo.model(name).withdrawn_from == withdrawn
     assert (audit.tallies["people"].f1 > 0.9) == (serving == "stock")
     assert functions.answer(request).tallies == audit.tallies
     assert not zoo.store.keys(layout.audits(camera))

@@ -8,15 +8,18 @@ from gecko_core.api.base import Key
 from gecko_core.errors import ModelError, StoreError
 from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
-from gecko_core.storage.zoo.records import Example
-from tests.harness import data, zoos
+from gecko_core.storage.zoo.records import Example, Scene
+from gecko_functions.retraining.state import RetrainingRun
+from tests.harness import data, media, zoos
+
+QUICK_STUDENT = {"student_inputs": (0.3,), "student_steps": 1, "pruning_batches": 1}
 
 
 def finish(functions, request):
     steps = [functions.answer(request)]
     while steps[-1].step != "Done":
         steps.append(functions.answer(request))
-        assert len(steps) < 50
+        assert len(steps) < 99
     return steps
 
 
@@ -29,9 +32,11 @@ def require_one_clean_promotion(zoo, request):
     )
     assert record.learned.f1 > record.learned.parent_f1
     assert zoo.store.get(layout.weights(record.sha256))
-    assert zoo.store.keys(layout.CAMERAS) == [layout.run(request.training_key)]
-    assert len(zoo.store.keys(layout.scenes("default"))) == 1
-    assert len(zoo.read_all(layout.history(record.name), Example)) == 9
+    assert (
+        zoo.store.keys(layout.CAMERAS) == zoo.store.keys(layout.checkpoints(request.data_set)) == []
+    )
+    (scene,) = zoo.read_all(layout.scenes("default"), Scene)
+    assert len(zoo.read_all(layout.frames("default", scene.id, "labelled"), Example)) == 9
 
 
 class Mortal:
@@ -61,10 +66,10 @@ def test_a_retraining_takes_its_steps_in_order(zoo, functions_for, people, timid
     steps = finish(functions_for(zoo, step_s=0), request)
     assert list(dict.fromkeys(each.step for each in steps)) == [
         "Labelling",
+        "Scoring",
         "Training",
         "Checking",
         "Publishing",
-        "Scoring",
         "Filing",
         "Done",
     ]
@@ -88,9 +93,9 @@ def test_training_in_pieces_gives_the_same_weights(tmp_path, functions_for, peop
     hashes = []
     for step_s in (0, 20):
         zoo = Zoo.under(tmp_path / str(step_s))
-        finish(functions_for(zoo, step_s), zoos.mined(zoo, people, timid))
-        hashes.append(zoo.models()[0].sha256)
-    assert hashes[0] == hashes[1]
+        finish(functions_for(zoo, step_s, **QUICK_STUDENT), zoos.mined(zoo, people, timid))
+        hashes.append(zoo.store.keys(layout.WEIGHTS))
+    assert hashes[0] == hashes[1] and len(hashes[0]) == 2
 
 
 @pytest.mark.parametrize("after", [False, True])
@@ -108,7 +113,7 @@ def test_a_death_at_every_write_of_every_step_loses_nothing(
                 break
             except StoreError:
                 died_in.add(step)
-                run = Zoo(sound).read(layout.run(request.training_key), type(request).answer)
+                run = Zoo(sound).read(layout.run(request.data_set), type(request).answer)
                 if run and run.step != step:  # its swap went through before it died
                     step = run.step
                     break
@@ -140,11 +145,11 @@ def test_a_corrupt_parent_keeps_the_examples_for_later(zoo, functions_for, peopl
 
 
 def test_a_damaged_example_and_checkpoint_are_passed_over(zoo, functions_for, people, timid):
-    request, functions = zoos.mined(zoo, people, timid), functions_for(zoo)
-    zoo.store.put(zoo.store.keys(layout.pending(request.training_key))[0], b"{")
-    while functions.answer(request).step != "Checking":
-        pass
-    zoo.store.put(zoo.store.keys(layout.checkpoints(request.training_key))[0], b"junk")
+    request, functions = zoos.mined(zoo, people, timid), functions_for(zoo, step_s=0)
+    zoo.store.put(zoo.store.keys(layout.pending(request.camera))[0], b"{")
+    while not zoo.store.keys(layout.checkpoints(request.data_set)):
+        functions.answer(request)
+    zoo.store.put(zoo.store.keys(layout.checkpoints(request.data_set))[0], b"junk")
     assert finish(functions, request)[-1].outcome.model
 
 
@@ -152,7 +157,7 @@ def test_a_model_that_is_no_better_is_not_kept(zoo, functions_for, people):
     request = zoos.mined(zoo, people, zoos.reference("generic", data.model()))
     outcome = finish(functions_for(zoo, objectness_shift=-3), request)[-1].outcome
     assert (outcome.model, zoo.models()) == (None, [])
-    assert outcome.after.f1 < outcome.before.f1 and "no clear gain" in outcome.message
+    assert outcome.after == outcome.before and "no clear gain" in outcome.cameras[0].message
 
 
 def test_a_candidate_waits_for_a_decision(zoo, functions_for, people, timid):
@@ -167,22 +172,41 @@ def test_a_candidate_waits_for_a_decision(zoo, functions_for, people, timid):
     assert stages == ["Candidate", "Promoted"]
 
 
-def test_history_replaces_a_part_of_the_examples(zoo, functions_for, people, timid):
-    functions = functions_for(zoo, history_share=0.34)
-    first = zoo.model(finish(functions, zoos.mined(zoo, people, timid))[-1].outcome.model)
-    parent = timid.model_copy(update={"name": first.name})
-    second = finish(functions, zoos.mined(zoo, [each[:, ::-1] for each in people], parent))[
-        -1
-    ].outcome.model
-    kept = [each.model for each in zoo.read_all(layout.history(second), Example)]
-    assert (kept.count("generic"), kept.count(first.name)) == (3, 6)
+def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
+    zoo, functions_for, people, timid
+):
+    functions, mall = functions_for(zoo), media.read("mall", 18, (416, 312))
+    others = [
+        zoos.mined(zoo, *each).camera for each in ((mall, timid, "mall"), (mall[:7], timid, "few"))
+    ]
+    outcome = finish(functions, zoos.mined(zoo, people, timid, others=others))[-1].outcome
+    (record,) = zoo.models()
+    assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
+    assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)
+    assert [each.after.model for each in outcome.cameras] == [record.name] * 2
+    assert record.classes == ("person",) and 0 < record.learned.cost
+    assert len(zoo.store.keys(layout.CAMERAS)) == 7
+
+    scene = zoo.read_all(layout.scenes("default"), Scene)
+    (scene,) = (each for each in scene if each.camera.name == "mall")
+    spare = zoo.read_all(layout.frames("default", scene.id, "unlabelled"), Example)
+    assert spare and max(each.time_s for each in spare) < scene.held_out[0].time_s
+
+    later = zoos.mined(zoo, [each[:, ::-1] for each in people], timid, "yard")
+    outcome = finish(functions, later)[-1].outcome
+    assert len(zoo.read(layout.run(later.data_set), RetrainingRun).scenes["teacher"]) == 3
+    assert [each.before.model for each in outcome.cameras] == [record.name]
+    assert zoo.models() == [record]  # the same training again is no gain
 
 
 def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, people, timid):
     ours = zoos.mined(zoo, people, timid)
     before = zoo.store.keys("")
     theirs = ours.model_copy(update={"camera": Key("rival", ours.camera.name), "scope": "rival"})
-    finish(functions_for(zoo), theirs)
+    for time_s, image in enumerate(people):
+        zoo.add_example(layout.pending(theirs.camera), zoos.example(image, time_s))
+    functions_for(zoo).answer(theirs.model_copy(update={"others": (ours.camera,)}))
+    assert zoo.read(layout.run(theirs.data_set), RetrainingRun).cameras == (theirs.camera,)
     assert zoo.models() == [] and set(before) <= set(zoo.store.keys(""))
 
 
@@ -195,11 +219,11 @@ def test_a_class_that_the_golden_model_lacks_fails_with_its_name_and_spares_the_
     ].outcome
     assert outcome.failed and outcome.message.endswith("knows no helmet")
     assert outcome.classes == ("helmet", "person")
-    assert len(zoo.store.keys(layout.pending(request.training_key))) == len(people)
+    assert len(zoo.store.keys(layout.pending(request.camera))) == len(people)
 
 
 def test_a_retraining_starts_afresh_when_its_classes_change(zoo, functions_for, people, timid):
     functions, request = functions_for(zoo), zoos.mined(zoo, people, timid)
-    assert functions.answer(request.model_copy(update={"classes": ("helmet",)})).step == "Labelling"
+    assert functions.answer(request.model_copy(update={"classes": ("car",)})).step == "Labelling"
     finish(functions, request)
     require_one_clean_promotion(zoo, request)

@@ -1,20 +1,17 @@
 import numpy as np
 import pytest
-import torch
 
 from gecko_core.api.base import Key
 from gecko_core.protocol.calls import SelectRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Scene
 from gecko_core.vision.detections import Detections
-from gecko_functions.selection import scoring
-from gecko_functions.selection.predictor import Predictor
-from tests.harness import data, zoos
+from tests.harness import zoos
 
 CLIPS = "mall", "towncentre", "concourse"
 
 
-def ask(functions, clip, candidates=("generic", *CLIPS), running=()):
+def ask(functions, clip, candidates=("generic", *CLIPS), running=(), target=None):
     (features,) = zoos.features(clip, 1, start=100)
     request = SelectRequest(
         id="1",
@@ -24,6 +21,7 @@ def ask(functions, clip, candidates=("generic", *CLIPS), running=()):
         candidates=candidates,
         generic="generic",
         running=running,
+        target_accuracy=target,
     )
     selection = functions.answer(request)
     return selection.model, selection.basis
@@ -36,7 +34,9 @@ def add_experts(zoo, clips):
         )
 
 
-def test_with_little_data_the_nearest_scene_decides_and_then_the_generic_model(zoo, functions_for):
+def test_the_nearest_scene_decides_and_an_unknown_one_gets_no_other_cameras_own_model(
+    zoo, functions_for
+):
     functions = functions_for(zoo)
     assert ask(functions, "mall") == ("generic", "Generic")
     add_experts(zoo, CLIPS[:2])
@@ -48,12 +48,14 @@ def test_with_little_data_the_nearest_scene_decides_and_then_the_generic_model(z
 @pytest.mark.parametrize(("f1", "chosen"), [(0.895, "towncentre"), (0.85, "mall")])
 def test_a_running_model_wins_a_near_tie(zoo, functions_for, f1, chosen):
     zoos.add_expert(zoo, "mall", {"mall": 0.9, "towncentre": f1})
+    zoos.add_expert(zoo, "towncentre", {})
     assert ask(functions_for(zoo), "mall", running=("towncentre",))[0] == chosen
 
 
 @pytest.mark.parametrize(("frames", "chosen"), [(3, "mall"), (12, "towncentre")])
 def test_a_tie_on_few_objects_goes_to_the_scenes_own_model(zoo, functions_for, frames, chosen):
     zoos.add_expert(zoo, "mall", {"mall": 1.0, "towncentre": 1.0})
+    zoos.add_expert(zoo, "towncentre", {})
     one = Detections(np.array([[0.1, 0.1, 0.2, 0.4]]), np.ones(1), np.array(["person"]))
     frame = zoos.example(np.zeros((8, 8, 3), np.uint8), 0)
     held_out = (frame.model_copy(update={"golden": Boxes.of(one)}),) * frames
@@ -62,29 +64,32 @@ def test_a_tie_on_few_objects_goes_to_the_scenes_own_model(zoo, functions_for, f
     assert ask(functions_for(zoo), "mall", running=("towncentre",))[0] == chosen
 
 
-def test_the_predictor_takes_over_and_a_damaged_one_gives_way(zoo, functions_for):
-    functions = functions_for(zoo)
-    add_experts(zoo, CLIPS)
-    assert scoring.catch_up(
-        functions._models, "default", zoos.reference("generic", data.model()), float("inf")
-    )
-    assert [ask(functions, clip) for clip in CLIPS] == [(clip, "Predictor") for clip in CLIPS]
-    zoo.store.put(layout.predictor("default"), b"junk")
-    assert ask(functions_for(zoo), "mall") == ("mall", "NearestScene")
+@pytest.mark.parametrize(
+    ("f1", "target", "chosen"),
+    [
+        ({"mall": 0.9, "small": 0.895, "tiny": 0.8}, None, "small"),
+        ({"mall": 0.9, "small": 0.88, "tiny": 0.8}, None, "mall"),
+        ({"mall": 0.9, "small": 0.88, "tiny": 0.8}, 0.8, "tiny"),
+        ({"mall": 0.9, "small": 0.895, "tiny": 0.8}, 0.95, "small"),
+        ({"mall": 0.6, "small": 0.695, "tiny": 0.6}, None, "generic"),
+    ],
+)
+def test_the_cheapest_model_that_is_accurate_enough_is_selected(
+    zoo, functions_for, f1, target, chosen
+):
+    record = zoos.add_expert(zoo, "mall", f1 | {"generic": 0.7}, cost=1.2)
+    for name, cost in ("small", 0.5), ("tiny", 0.2):
+        fields = {"name": name, "learned": zoos.learned(cost=cost)}
+        zoo.write(layout.model(name), record.model_copy(update=fields))
+    assert ask(functions_for(zoo), "mall", ("generic", *f1), target=target)[0] == chosen
 
 
-def test_a_new_model_adds_an_output_and_leaves_the_others_weights_alone():
-    features = [zoos.features(clip, 1)[0] for clip in CLIPS[:2]]
-    predictor = Predictor.like(features[0])
-    predictor.learn(features[:1], {"old": [0.8]})
-    predictor = Predictor.from_bytes(predictor.to_bytes())
-    before = predictor.outputs[0].clone()
-    predictor.learn(features, {"new": [0.3, 0.9], "old": [0.8, 0.4]})
-    assert torch.equal(predictor.outputs[0], before)
-    assert predictor.predict(features[1]) == pytest.approx({"old": 0.4, "new": 0.9}, abs=0.05)
-    assert [(each.in_features, each.out_features) for each in predictor.projections] == [
-        (5, 256),
-        (768, 256),
-        (5400, 256),
-    ]
-    assert [each.out_features for each in predictor.layers] == [256] * 6
+@pytest.mark.parametrize(
+    ("f1", "expected"), [(0.9, ("mall", "Shared")), (0.6, ("generic", "Generic"))]
+)
+def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
+    zoo, functions_for, f1, expected
+):
+    cameras = [{"camera": f"default/{name}", "f1": f1, "parentF1": 0.7} for name in "ab"]
+    zoos.add_expert(zoo, "mall", {"generic": 0.7, "mall": f1}, cameras=cameras)
+    assert ask(functions_for(zoo), "night-yard") == expected

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -7,16 +10,16 @@ from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.augment import Sample, draw
 from gecko_functions.training.network import Network
+from gecko_functions.training.pruning import prune
 from gecko_functions.training.recipe import Recipe
-from gecko_functions.training.sizes import larger_input_px
-from gecko_functions.training.trainer import Trainer
+from gecko_functions.training.trainer import Trainer, pictures_of
 from tests.harness import data
 
 
 def test_the_graph_gives_the_same_outputs_in_torch_and_once_written_back(people, tmp_path):
     graph = read_graph(data.model(), len(COCO_CLASSES))
     blob = people[0][None, :224].transpose(0, 3, 1, 2).astype(np.float32)
-    network = Network(graph)
+    network = Network.of(graph)
     (tmp_path / "again.onnx").write_bytes(network.to_onnx(512))
     again = read_graph(tmp_path / "again.onnx", len(COCO_CLASSES))
     original, written = (
@@ -35,31 +38,38 @@ def test_boxes_follow_their_objects_through_every_augmentation():
         frames.append(Sample(image, np.array([[x, 100, x + 30, 160.0]]), np.array([0])))
     random, count = np.random.default_rng(0), 0
     for _ in range(200):
-        sample = draw(frames, Recipe(), random)
+        sample = draw([partial(replace, each) for each in frames], Recipe(shrink=0.4), random)
         for x1, y1, x2, y2 in sample.boxes.round().astype(int):
             count += 1
             assert (sample.image[y1:y2, x1:x2] > 150).mean() > 0.6
     assert count > 200
 
 
-@pytest.mark.parametrize(
-    "size", [(1920, 1080), (640, 480), (352, 288), (720, 480), (500, 500), (1080, 1920)]
-)
-def test_a_learned_models_input_has_under_one_and_a_half_times_the_pixels(size):
-    def pixels(px):
-        return np.ceil(np.array(size) * px / max(size) / 32).prod()
-
-    assert 1.2 < pixels(larger_input_px(416, size, Recipe().max_cost)) / pixels(416) < 1.5
+def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, tmp_path):
+    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([2, 0])
+    pictures = torch.tensor(np.stack(people)[:, :224]).permute(0, 3, 1, 2).float()
+    student = prune(teacher, pictures[:8], 0.5)
+    (path := tmp_path / "student.onnx").write_bytes(student.to_onnx(416))
+    assert path.stat().st_size < 0.35 * data.model().stat().st_size
+    assert "SiLU" not in {layer.activation for layer in student.layers}
+    blob = pictures[-1:].contiguous()
+    (ours,) = onnxruntime.InferenceSession(read_graph(path, 2).content).run(
+        None, {"images": blob.numpy()}
+    )
+    assert np.corrcoef(ours[0, :, 4], teacher(blob)[0, :, 4])[0, 1] > 0.5
 
 
 @pytest.mark.gpu
-def test_training_on_cuda_resumes_and_changes_the_model(people, detector):
-    graph = read_graph(data.model(), len(COCO_CLASSES))
-    first, second = (Trainer(graph, COCO_CLASSES, ["person"], 416, Recipe(steps=5)) for _ in "ab")
-    untrained = second.finish()
-    first.add_frame(people[0], detector.detect(people[:1], ["person"])[0])
-    for _ in range(5):
+def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detector):
+    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([0])
+    sample = Sample.of(people[0], detector.detect(people[:1], ["person"])[0], ["person"])
+    recipe = Recipe(steps=5).for_student(1)
+    drawing = partial(draw, [lambda: sample], recipe)
+    student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 0.5)
+    first = Trainer(student, drawing, recipe)
+    while not first.is_done:
         first.advance()
-    second.resume(first.checkpoint())
+    second = Trainer.resumed(first.checkpoint(), drawing, recipe)
     assert torch.cuda.memory_allocated() > 0
-    assert second.finish() == first.finish() != untrained
+    assert all(map(torch.equal, first.result().weights, second.result().weights))
+    assert not torch.equal(first.result().weights[0], student.weights[0])

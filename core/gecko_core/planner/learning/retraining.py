@@ -1,12 +1,13 @@
 """The queue of retrainings, and the audits that measure accuracy (§III-D)."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
-from gecko_core.api.base import Key
+from gecko_core.api.learning import Retraining
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
-from gecko_core.planner.memory import QueuedRetraining
 from gecko_core.protocol.calls import Audit, AuditRequest, ModelRef, Progress, RetrainRequest
-from gecko_core.storage.zoo.layout import TrainingKey
+from gecko_core.storage.zoo.layout import DataSetKey
 from gecko_core.vision.labels import whole_families
 
 RECOUNT_S = 45.0
@@ -16,42 +17,40 @@ AUDIT_BATCH = 3
 
 
 def retrain(builder: PlanBuilder) -> Iterator[RetrainRequest]:
-    """A retraining that has begun goes on after its stream has moved, as to the model that it made."""
+    """A retraining that has begun goes on while any camera of its data set is left."""
     assert builder.snapshot.learning
     queue, builder.memory.retrainings = builder.memory.retrainings, {}
-    _enqueue(builder, queue)
+    if not queue and not any(_is_due(builder, each) for each in builder.streams.values()):
+        return
+    members = _data_sets(builder)
+    for data_set, streams in members.items():
+        if data_set not in queue and _should_start(builder, data_set, streams):
+            queue[data_set] = builder.now_s
     places, ahead = builder.snapshot.learning.max_retrainings, 0
-    for training_key, entry in queue.items():
-        stream, answer = builder.streams.get(entry.binding), builder.answer(training_key)
-        if (
-            not stream
-            or not stream.desired.mines
-            or training_key.model not in builder.snapshot.models
-        ):
+    for data_set, queued_s in queue.items():
+        if not (streams := members.get(data_set, [])):
             continue
-        progress = (
-            answer.value
-            if isinstance(answer.value, Progress) and answer.asked_s >= entry.queued_s
-            else None
-        )
+        answer = builder.answer(data_set)
+        is_fresh = answer.asked_s >= queued_s
+        progress = answer.value if isinstance(answer.value, Progress) and is_fresh else None
         if progress and progress.step == "Done":
-            _notify_outcome(builder, stream, progress)
+            _notify_outcome(builder, streams, progress)
             continue
-        builder.memory.retrainings[training_key] = entry
-        stream.learning_fault = stream.learning_fault or answer.fault
-        assert stream.desired.learning
-        hours = stream.desired.learning.retraining.schedule
-        if hours and not hours.is_open(builder.now_s):
-            stream.retraining = "Queued: waiting for the allowed hours"
+        builder.memory.retrainings[data_set] = queued_s
+        schedules = (_settings(each).schedule for each in streams)
+        if not all(hours.is_open(builder.now_s) for hours in schedules if hours):
+            state = "Queued: waiting for the allowed hours"
         elif builder.now_s < answer.retry_at_s:
-            stream.retraining = "Queued: waiting to try again"
+            state = "Queued: waiting to try again"
         elif places:
             places -= 1
-            stream.retraining = f"Retraining: {progress.step if progress else 'Labelling'}"
-            yield _request(builder, stream, training_key.model)
+            state = f"Retraining: {_described(progress or Progress(step='Labelling'))}"
+            yield _request(builder, data_set, streams)
         else:
             ahead += 1
-            stream.retraining = f"Queued: number {ahead}"
+            state = f"Queued: number {ahead}"
+        for stream in streams:
+            stream.retraining, stream.learning_fault = state, stream.learning_fault or answer.fault
 
 
 def audit(builder: PlanBuilder) -> Iterator[AuditRequest]:
@@ -78,71 +77,87 @@ def audit(builder: PlanBuilder) -> Iterator[AuditRequest]:
             )
 
 
-def _enqueue(builder: PlanBuilder, queue: dict[TrainingKey, QueuedRetraining]) -> None:
-    models = builder.snapshot.models
-    undecided = {
-        TrainingKey(Key(learned.namespace, learned.camera), model.spec.parent or "")
-        for model in models.values()
-        if (learned := model.spec.learned) and model.status.stage == "Candidate"
-    }
-    for stream in builder.streams.values():
-        desired, report = stream.desired, builder.learning_report(stream)
-        if not (desired.mines and desired.learning and report and stream.is_on_its_model):
-            continue
-        training_key, settings = (
-            TrainingKey(desired.camera.key, desired.model),
-            desired.learning.retraining,
-        )
-        if (
-            report.examples < settings.after_examples
-            or training_key in queue
-            or training_key in undecided
-            or _is_paused(builder, stream, training_key)
-        ):
-            continue
-        queue[training_key] = QueuedRetraining(stream.key, builder.now_s)
+def _settings(stream: PlannedStream) -> Retraining:
+    assert stream.desired.learning
+    return stream.desired.learning.retraining
 
 
-def _request(builder: PlanBuilder, stream: PlannedStream, parent: str) -> RetrainRequest:
-    """Made afresh for each call, as queries may change and models be pinned while a retraining waits."""
-    desired, models = stream.desired, builder.snapshot.models
-    assert desired.learning
-    return RetrainRequest(
-        camera=desired.camera.key,
-        scope=builder.scope(stream),
-        parent=ModelRef.of(models[parent]),
-        generic=ModelRef.of(models[desired.candidates[0]]),
-        classes=_classes(builder, stream, parent),
-        after_examples=desired.learning.retraining.after_examples,
-        require_approval=desired.learning.retraining.require_approval,
-        in_use=builder.models_in_use(),
+def _is_due(builder: PlanBuilder, stream: PlannedStream) -> bool:
+    report = builder.learning_report(stream)
+    return bool(
+        stream.desired.mines and report and report.examples >= _settings(stream).after_examples
     )
 
 
-def _classes(builder: PlanBuilder, stream: PlannedStream, parent: str) -> tuple[str, ...]:
-    known = builder.snapshot.models[parent].spec.classes
-    return tuple(sorted(whole_families(builder.all_labels(stream), known)))
+def _data_sets(builder: PlanBuilder) -> dict[DataSetKey, list[PlannedStream]]:
+    @cache
+    def classes(generic: str, labels: frozenset[str]) -> tuple[str, ...]:
+        return tuple(sorted(whole_families(labels, builder.snapshot.models[generic].spec.classes)))
+
+    members = defaultdict(list)
+    for stream in builder.streams.values():
+        if stream.desired.mines:
+            own = classes(stream.desired.candidates[0], frozenset(builder.all_labels(stream)))
+            members[DataSetKey(builder.scope(stream), own)].append(stream)
+    return members
 
 
-def _is_paused(builder: PlanBuilder, stream: PlannedStream, training_key: TrainingKey) -> bool:
-    answer = builder.answer(training_key)
-    if not isinstance(answer.value, Progress) or answer.value.step != "Done":
+def _should_start(builder: PlanBuilder, data_set: DataSetKey, streams: list[PlannedStream]) -> bool:
+    due = {each.desired.camera.key for each in streams if _is_due(builder, each)}
+    if not due or any(
+        entry.record.stage == "Candidate"
+        and entry.record.serves(data_set.scope)
+        and entry.record.classes == data_set.classes
+        for entry in builder.catalog.values()
+    ):
         return False
+    answer = builder.answer(data_set)
+    if not isinstance(answer.value, Progress) or answer.value.step != "Done":
+        return True
     outcome = answer.value.outcome
     would_repeat = (
         outcome
         and not outcome.model
-        and outcome.classes in ((), _classes(builder, stream, training_key.model))
+        and (not outcome.cameras or due <= {each.camera for each in outcome.cameras})
     )
-    return builder.now_s < answer.at_s + (PAUSE_AFTER_NO_GAIN_S if would_repeat else RECOUNT_S)
+    return builder.now_s >= answer.at_s + (PAUSE_AFTER_NO_GAIN_S if would_repeat else RECOUNT_S)
 
 
-def _notify_outcome(builder: PlanBuilder, stream: PlannedStream, progress: Progress) -> None:
+def _request(
+    builder: PlanBuilder, data_set: DataSetKey, streams: list[PlannedStream]
+) -> RetrainRequest:
+    """Made afresh for each call, as queries may change and models be pinned while a retraining waits."""
+    first, *others = sorted(streams, key=lambda each: not _is_due(builder, each))
+    generic = ModelRef.of(builder.snapshot.models[streams[0].desired.candidates[0]])
+    return RetrainRequest(
+        camera=first.desired.camera.key,
+        others=tuple(each.desired.camera.key for each in others),
+        scope=data_set.scope,
+        parent=generic,
+        generic=generic,
+        classes=data_set.classes,
+        after_examples=_settings(first).after_examples,
+        require_approval=any(_settings(each).require_approval for each in streams),
+        in_use=builder.models_in_use(),
+    )
+
+
+def _described(progress: Progress) -> str:
+    """In tenths, as each change is written to every binding of the data set."""
+    tenths = 10 * progress.done // progress.total if progress.total else 0
+    return f"{progress.step}, {10 * tenths}%" if tenths else progress.step
+
+
+def _notify_outcome(builder: PlanBuilder, streams: list[PlannedStream], progress: Progress) -> None:
     if not (outcome := progress.outcome):
         return
-    if outcome.failed:
-        stream.retrained = f"RetrainingFailed: {outcome.message}"
-        builder.notify_stream(stream, "RetrainingFailed", outcome.message, warning=True)
-    else:
-        stream.retrained = f"Retrained: {outcome.message}"
-        builder.notify_stream(stream, "Retrained" if outcome.model else "NoGain", outcome.message)
+    cameras = {each.camera: each for each in outcome.cameras}
+    for stream in streams:
+        own = cameras.get(stream.desired.camera.key)
+        if outcome.failed:
+            stream.retrained = f"RetrainingFailed: {outcome.message}"
+            builder.notify_stream(stream, "RetrainingFailed", outcome.message, warning=True)
+        elif own or not cameras:
+            message, gains = (own.message, own.gains) if own else (outcome.message, outcome.model)
+            stream.retrained = f"Retrained: {message}"
+            builder.notify_stream(stream, "Retrained" if gains else "NoGain", message)

@@ -249,6 +249,7 @@ def _model(builder: PlanBuilder, model: EdgeModel, counts: dict[str, Counter[str
         model,
         readiness,
         stage=record.stage if record else model.status.stage,
+        withdrawn_from=record.withdrawn_from if record else model.status.withdrawn_from,
         replicas=replicas,
         pods=len(replicas),
         streams=streams,

@@ -98,7 +98,7 @@ class Zoo:
         def staged(record: ModelRecord | None) -> ModelRecord:
             if record is None:
                 raise InvalidInputError(f"the zoo has no model {name!r}")
-            return record.model_copy(update={"stage": stage, "note": note})
+            return record.model_copy(update={"stage": stage, "note": note, "withdrawn_from": ()})
 
         return self.update(layout.model(name), ModelRecord, staged)
 

@@ -1,12 +1,12 @@
 """The keys under which the zoo stores things.
 
-A scope is a namespace, or `SHARED`. Scenes, scores and the predictor each belong to one.
+A scope is a namespace, or `SHARED`. Scenes, scores and data sets each belong to one.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gecko_core.api.base import Key
-from gecko_core.names import shorten
+from gecko_core.names import digest, shorten
 
 HEADER = "zoo.json"
 MODELS = "models"
@@ -17,11 +17,11 @@ SHARED = "_shared"
 """The scope of all namespaces, where the chart lets them share what they learn."""
 
 
-class TrainingKey(NamedTuple):
-    """Names one line of retraining: a camera, and the model whose mistakes on it are collected."""
+class DataSetKey(NamedTuple):
+    """Names the cameras that learn together: those of one scope that look for the same classes."""
 
-    camera: Key
-    model: str
+    scope: str
+    classes: tuple[str, ...]
 
 
 def model(name: str) -> str:
@@ -36,20 +36,26 @@ def golden(name: str) -> str:
     return f"golden/{shorten(name)}"
 
 
-def pending(training_key: TrainingKey) -> str:
-    return f"{_camera(training_key.camera)}/pending/{shorten(training_key.model)}"
+def pending(camera: Key) -> str:
+    """A camera's examples that wait for a retraining."""
+    return f"{_camera(camera)}/pending"
 
 
-def run(training_key: TrainingKey) -> str:
-    return f"{_camera(training_key.camera)}/runs/{shorten(training_key.model)}.json"
+def run(data_set: DataSetKey) -> str:
+    return f"{_data_set(data_set)}/run.json"
 
 
-def checkpoints(training_key: TrainingKey) -> str:
-    return f"{_camera(training_key.camera)}/checkpoints/{shorten(training_key.model)}"
+def checkpoints(data_set: DataSetKey) -> str:
+    return f"{_data_set(data_set)}/checkpoints"
+
+
+def frames(scope: str, scene_id: str, kind: Literal["labelled", "unlabelled"]) -> str:
+    """A scene's examples to train on, with the golden model's labels or without."""
+    return f"{SCOPES}/{scope}/frames/{scene_id}/{kind}"
 
 
 def history(model: str) -> str:
-    """Some of the examples that it was trained on."""
+    """Some of the examples that an older model, of one camera, was trained on."""
     return f"history/{shorten(model)}"
 
 
@@ -73,13 +79,13 @@ def scores(scope: str) -> str:
     return f"{SCOPES}/{scope}/scores.json"
 
 
-def predictor(scope: str) -> str:
-    return f"{SCOPES}/{scope}/predictor.safetensors"
-
-
 def example_name(time_s: float, digest: str) -> str:
     """Names sort by time."""
     return f"{round(time_s * 1000):015d}-{digest}.json"
+
+
+def _data_set(data_set: DataSetKey) -> str:
+    return f"{SCOPES}/{data_set.scope}/datasets/{digest(data_set.classes)}"
 
 
 def _camera(camera: Key) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from gecko_core.api.base import ObjectName
+from gecko_core.api.base import Key, ObjectName
 from gecko_core.api.model import Classes, Learned, Stage
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.layout import SHARED
@@ -77,6 +77,8 @@ class ModelRecord(Message):
     stage: Stage = "Promoted"
     note: str = ""
     """Why it is at this stage."""
+    withdrawn_from: tuple[str, ...] = ()
+    """The cameras on which audits found it worse than its parent."""
 
     def serves(self, scope: str) -> bool:
         return not self.learned or scope == (
@@ -85,13 +87,20 @@ class ModelRecord(Message):
 
 
 class Scene(Message):
-    """The labelled frames of one retraining, which the accuracy predictor learns from."""
+    """What one camera showed before one retraining: how it looked, and frames to measure models on."""
 
     id: str
     created_s: float
     classes: tuple[str, ...]
     features: tuple[Features, ...]
     held_out: tuple[Example, ...]
+    camera: Key | None = None
+    """Older scenes name none."""
+
+    @property
+    def objects(self) -> int:
+        """How many the golden model found in the held-out frames."""
+        return sum(len(each.golden.rows) for each in self.held_out if each.golden)
 
 
 class Scores(Message):

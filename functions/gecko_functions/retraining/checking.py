@@ -1,0 +1,107 @@
+"""Measures a run's new models on each scene of the data set, and finds which would serve it better."""
+
+from collections.abc import Sequence
+
+from gecko_core.protocol.calls import ModelRef, RetrainRequest, Service
+from gecko_core.storage.zoo import layout
+from gecko_core.storage.zoo.records import Scene, Scores
+from gecko_functions.model_cache import ModelCache
+from gecko_functions.retraining.promotion import MIN_CONFIDENCE, Measure, is_clear_gain
+from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
+from gecko_functions.selection.choice import Offer, choose, cost_of
+
+CLEARLY_CHEAPER = 0.75
+_CONFIDENCE_TO_REPLACE = 0.95
+"""Among many scenes, a model that is only as good as the last one wins somewhere by chance."""
+
+
+def check(
+    models: ModelCache, request: RetrainRequest, run: RetrainingRun, scene: Scene
+) -> SceneCheck:
+    """Measures the models that the run has not yet measured on this scene."""
+    known = run.checks.get(scene.id)
+    wanted = [request.generic, *(each.model for each in run.children)]
+    if not known:
+        incumbent, cost = _incumbent(models, request, scene)
+        known = SceneCheck(
+            camera=scene.camera, incumbent=incumbent.name, incumbent_cost=cost, measures={}
+        )
+        wanted.append(incumbent)
+    measures = {
+        model.name: Measure.of(models.try_on(model, scene), run.classes)
+        for model in dict.fromkeys(wanted)
+        if model.name not in known.measures
+    }
+    return known.model_copy(update={"measures": known.measures | measures})
+
+
+def incumbent_of(scene: SceneCheck) -> Service:
+    tally = scene.measures[scene.incumbent].tally
+    return Service(model=scene.incumbent, tally=tally, cost=scene.incumbent_cost)
+
+
+def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Service:
+    """What `select` would give the scene, with no target, if these children were kept."""
+    costs = {generic: 1.0, scene.incumbent: scene.incumbent_cost}
+    costs |= {each.model.name: each.cost for each in children}
+    tallies = {name: scene.measures[name].tally for name in costs}
+    offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()}
+    name = choose(offers, generic, tallies[generic].reference)
+    return Service(model=name, tally=tallies[name], cost=costs[name])
+
+
+def gains(scene: SceneCheck, children: Sequence[Child], generic: str) -> bool:
+    """Whether it would get one of them, and be served clearly better or clearly more cheaply."""
+    before, after = incumbent_of(scene), selected(scene, children, generic)
+    confidence = MIN_CONFIDENCE if before.model == generic else _CONFIDENCE_TO_REPLACE
+    old, new = (scene.measures[each.model].frames for each in (before, after))
+    return after.model not in (before.model, generic) and (
+        after.cost <= CLEARLY_CHEAPER * before.cost or is_clear_gain(old, new, confidence)
+    )
+
+
+def group_to_split(run: RetrainingRun, generic: str) -> tuple[str, ...]:
+    """The scenes on which the shared student is clearly beaten, unless that is all of them."""
+    shared = run.scenes.get("student", ())
+    group = tuple(
+        scene_id
+        for scene_id in shared
+        if (scene := run.checks.get(scene_id))
+        and _beats_student(scene, run, selected(scene, run.children, generic).model)
+    )
+    return group if len(group) < len(shared) else ()
+
+
+def wins_as_group(run: RetrainingRun, child: Child, generic: str) -> bool:
+    return any(
+        selected(scene, run.children, generic).model == child.model.name
+        and _beats_student(scene, run, child.model.name)
+        for scene in run.checks.values()
+    )
+
+
+def _beats_student(scene: SceneCheck, run: RetrainingRun, model: str) -> bool:
+    return all(
+        is_clear_gain(scene.measures[each.model.name].frames, scene.measures[model].frames)
+        for each in run.children
+        if each.role == "student"
+    )
+
+
+def _incumbent(models: ModelCache, request: RetrainRequest, scene: Scene) -> tuple[ModelRef, float]:
+    zoo, generic = models.zoo, request.generic
+    f1 = (zoo.read(layout.scores(request.scope), Scores) or Scores()).f1.get(scene.id, {})
+    records = {
+        each.name: each
+        for each in zoo.models()
+        if each.learned
+        and each.stage == "Promoted"
+        and f1.get(each.name)  # one that cannot be loaded scores 0
+        and str(scene.camera) not in each.withdrawn_from
+    }
+    offers = {
+        name: Offer(f1.get(name, 0), cost_of(records.get(name)))
+        for name in (generic.name, *records)
+    }
+    name = choose(offers, generic.name, scene.objects)
+    return models.reference(records[name]) if name in records else generic, offers[name].cost

@@ -1,0 +1,45 @@
+"""Weighs accuracy against cost, among models that were measured on the same frames."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gecko_core.storage.zoo.records import ModelRecord
+
+NEAR_TIE = 0.01
+_ONE_BOX = 0.75
+"""One more wrong box among n objects costs about 0.5/n of F1, and two cost 1/n."""
+_UNMEASURED_COST = 1.35
+"""Older models are the generic one at a larger input."""
+
+
+class Offer(NamedTuple):
+    f1: float
+    cost: float
+
+
+def cost_of(record: ModelRecord | None) -> float:
+    """As a share of the generic model's, which has no record."""
+    return (record.learned.cost or _UNMEASURED_COST) if record and record.learned else 1.0
+
+
+def choose(
+    offers: Mapping[str, Offer],
+    generic: str,
+    objects: int,
+    target: float | None = None,
+    running: Sequence[str] = (),
+) -> str:
+    """The cheapest model that meets the target.
+
+    If there is no target, or none meets it, the cheapest that the frames cannot tell from the best
+    and that is no worse than the generic one. Of equal costs, one that is `running` is taken.
+    """
+    best = max(each.f1 for each in offers.values())
+    if target is None or target > best:
+        margin = max(NEAR_TIE, _ONE_BOX / objects if objects else 0)
+        target = max(best - margin, offers[generic].f1 if generic in offers else 0)
+    places = {name: place for place, name in reversed(list(enumerate(running)))}
+    return min(
+        (name for name, each in offers.items() if each.f1 >= target),
+        key=lambda name: (offers[name].cost, places.get(name, len(running)), -offers[name].f1),
+    )

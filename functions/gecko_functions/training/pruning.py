@@ -1,0 +1,133 @@
+"""Cuts a small student out of a trained network.
+
+The student has fewer channels, one tower in each head where its teacher has two, and ReLU for SiLU.
+Cutting alone would leave it blind. So each convolution in turn is then fitted by least squares, to
+give what the teacher's gives from the inputs that it now gets (He et al., 2017).
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import scipy.linalg
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gecko_functions.training.network import INPUT, Layer, Network
+
+_BLOCK = 16
+"""ONNX Runtime works on 8 or 16 channels at a time, so a part of a block costs as much as a whole one."""
+_MAX_ROWS = 20_000
+_RIDGE = 1e-3
+
+_Bundles = dict[str, list[str]]
+"""For each layer, the convolutions whose channels make up its output, in order."""
+
+
+@torch.no_grad()
+def prune(teacher: Network, images: Tensor, kept_share: float) -> Network:
+    """`images` are pictures like those that the student will see."""
+    theirs = teacher.outputs(images)
+    plain = _with_one_tower(teacher)
+    kept = _kept_channels(plain, theirs, kept_share)
+    ours, layers = {INPUT: theirs[INPUT]}, []
+    for layer in plain.layers:
+        inputs = [ours[name] for name in layer.inputs]
+        if layer.kind == "Conv":
+            original = teacher.by_name[layer.name]
+            wanted = original.before_activation(theirs[original.inputs[0]])[:, kept[layer.name]]
+            layer = _fitted(_cut(layer, kept), inputs[0], wanted)
+        ours[layer.name] = layer(*inputs)
+        layers.append(layer)
+    return Network(layers)
+
+
+def _with_one_tower(network: Network) -> Network:
+    """Classes are read from the features that boxes are."""
+    return network.replacing(
+        [
+            replace(classes, inputs=boxes.inputs, weights=(0 * kernel, bias))
+            for boxes, _, classes in network.heads
+            for kernel, bias in [classes.weights]
+        ]
+    )
+
+
+def _bundles(network: Network) -> _Bundles:
+    """A depthwise convolution keeps its input's channels, and a sum ties those of its two inputs."""
+    bundles = {INPUT: [INPUT]}
+    for layer in network.layers:
+        parts = [bundles[name] for name in layer.inputs]
+        if layer.kind == "Conv" and not layer.is_depthwise:
+            bundles[layer.name] = [layer.name]
+        elif layer.kind == "Add":
+            bundles[layer.inputs[0]] = bundles[layer.name] = parts[1]
+        else:
+            bundles[layer.name] = [name for part in parts for name in part]
+    return bundles
+
+
+def _kept_channels(network: Network, values: dict[str, Tensor], share: float) -> dict[str, Tensor]:
+    """For each layer, the channels of its output that stay."""
+    bundles = _bundles(network)
+    widths = {name: values[name].shape[1] for name in bundles}
+    # Each bundle as the convolutions that read it see it, with a channel as large as its weights.
+    seen: defaultdict[str, list[Tensor]] = defaultdict(list)
+    for layer in network.layers:
+        if layer.kind == "Conv" and not layer.is_depthwise:
+            names = bundles[layer.inputs[0]]
+            rows = _rows(values[layer.inputs[0]])
+            rows = (rows - rows.mean(0)) * layer.weights[0].square().sum((0, 2, 3)).sqrt()
+            parts = (rows / rows.norm()).split([widths[name] for name in names], 1)
+            for name, part in zip(names, parts, strict=True):
+                seen[name].append(part.T @ part)
+    chosen = {name: _most_telling(torch.stack(each).sum(0), share) for name, each in seen.items()}
+    kept = {}
+    for name, parts in bundles.items():
+        masks = [chosen.get(part, torch.ones(widths[part], dtype=torch.bool)) for part in parts]
+        kept[name] = torch.cat(masks).nonzero()[:, 0]
+    return kept
+
+
+def _most_telling(covariance: Tensor, share: float) -> Tensor:
+    """Picks again and again the channel that those picked so far explain least."""
+    count = max(1, round(len(covariance) * share / _BLOCK)) * _BLOCK
+    order = scipy.linalg.lapack.dpstrf(covariance.double().cpu().numpy(), tol=0)[1] - 1
+    return torch.isin(torch.arange(len(covariance)), torch.tensor(order[:count]))
+
+
+def _cut(layer: Layer, kept: dict[str, Tensor]) -> Layer:
+    kernel, bias = (each[kept[layer.name]] for each in layer.weights)
+    settings = layer.settings
+    if layer.is_depthwise:
+        settings = settings | {"group": len(kernel)}
+    else:
+        kernel = kernel[:, kept[layer.inputs[0]]]
+    activation = "Relu" if layer.activation == "SiLU" else layer.activation
+    return replace(layer, settings=settings, weights=(kernel, bias), activation=activation)
+
+
+def _fitted(layer: Layer, inputs: Tensor, wanted: Tensor) -> Layer:
+    """Ridge regression, which leaves the weights as they are where the pictures say nothing."""
+    kernel, groups = layer.weights[0], layer.settings.get("group", 1)
+    count = max(1, _MAX_ROWS // wanted[0, 0].numel())
+    step = -(-len(inputs) // count)
+    patches = functional.unfold(inputs[::step], kernel.shape[2:], **layer.window)
+    x, y = (
+        each.transpose(0, 1).reshape(groups, each.shape[1] // groups, -1).double()
+        for each in (patches, wanted[::step])
+    )
+    x_mean, y_mean = x.mean(2, keepdim=True), y.mean(2, keepdim=True)
+    x, y = x - x_mean, y - y_mean
+    old, gram = kernel.reshape(groups, y.shape[1], -1).double(), x @ x.mT
+    ridge = _RIDGE * gram.diagonal(dim1=1, dim2=2).mean(1) + 1e-6 * x.shape[2]
+    gram = gram + ridge[:, None, None] * torch.eye(x.shape[1], device=x.device)
+    new = old + torch.linalg.solve(gram, x @ (y - old @ x).mT).mT
+    bias = y_mean - new @ x_mean
+    return replace(layer, weights=(new.reshape(kernel.shape).float(), bias.flatten().float()))
+
+
+def _rows(values: Tensor) -> Tensor:
+    """A row for each of some of the places in these feature maps."""
+    rows = values.permute(0, 2, 3, 1).flatten(0, 2)
+    return rows[:: len(rows) // _MAX_ROWS + 1]
