@@ -7,7 +7,7 @@ from pydantic import Field
 from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, Status
 
 MoveReason = Literal["Fork", "Join", "Drain", "Rollout", "Transfer"]
-Basis = Literal["Predictor", "NearestScene", "Generic"]
+Basis = Literal["Predictor", "NearestScene", "Shared", "Generic"]
 
 
 class StreamBindingSpec(ApiModel):
@@ -55,7 +55,7 @@ class Selected(ApiModel):
     model: str
     """The EdgeModel that suits the scene best. The stream's pod loads it when there is memory."""
     basis: Basis
-    """What the choice rests on."""
+    """What the choice rests on. Shared is the namespace's common model, for a scene not yet known."""
 
 
 class StreamBindingStatus(Status):

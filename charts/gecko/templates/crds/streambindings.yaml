@@ -117,8 +117,9 @@ spec:
                 description: The latest selection of a model.
                 properties:
                   basis:
-                    description: What the choice rests on.
-                    enum: [Predictor, NearestScene, Generic]
+                    description: What the choice rests on. Shared is the namespace's common model,
+                      for a scene not yet known.
+                    enum: [Predictor, NearestScene, Shared, Generic]
                     type: string
                   id: {description: The pod's request that this answers., type: string}
                   model: {description: The EdgeModel that suits the scene best. The stream's pod
