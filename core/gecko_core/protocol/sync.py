@@ -52,7 +52,8 @@ class AssignedLearning(Message):
     """The EdgeModel that examples are filed under."""
     mines: bool
     choices: str | None = None
-    """A fingerprint of the models to choose from, if there are several. A change calls for a selection."""
+    """A fingerprint of the models to choose from, if there are several, and of the target accuracy.
+    A change calls for a selection."""
     heard: str | None = None
     """The request for a selection that the operator holds, so that its features need not travel again."""
     settled: str | None = None
@@ -78,6 +79,8 @@ class AssignedStream(Message):
     learning: AssignedLearning | None = None
     learned: ModelRef | None = None
     """To run in place of the pod's own model, once it is loaded."""
+    spare_f1: float = 0
+    """How far its model is above the target accuracy. The pod may lose that by skipping frames."""
 
 
 class Assignment(Message):

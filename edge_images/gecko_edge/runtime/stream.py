@@ -199,6 +199,8 @@ class Stream:
             if self._learner and ownership.analyser and self._learn(self._learner, frame, seen):
                 return
             before = self._answered, ownership.cut
+            if ownership.analyser:
+                self.sampler.pace.learn(ownership.analyser.tracks, seen, self.assigned.spare_f1)
             ownership.observe(seen, lambda: self._pictures.snapshot(frame))
             self.sampler.learn(seen.found[seen.found.scores >= START_SCORE], self._deadline_s())
             self._size, self._final_frame = frame.size, None if self._live else frame

@@ -24,6 +24,7 @@ from gecko_edge.ingest.frames import Frame
 from gecko_edge.ingest.source import Packet
 from gecko_edge.sampling.aimd import PHI_THRESHOLD, PHI_THRESHOLD_WITH_MOTION_CHECKS, Aimd
 from gecko_edge.sampling.motion import Change, thumbnail
+from gecko_edge.sampling.pace import Pace
 
 MOTION_CHECK_S = 0.4
 IDLE_AFTER_S = 1.0
@@ -51,6 +52,7 @@ def strictest(rates: Sequence[Rate]) -> Rate:
 class Sampler:
     def __init__(self, rate: Rate, masks: Sequence[Area]) -> None:
         self.rate, self.masks = rate, masks
+        self.pace = Pace()
         self._aimd = Aimd()
         self._known: Floats = np.empty((0, 4))
         self._reference: Image | None = None
@@ -61,7 +63,9 @@ class Sampler:
 
     @property
     def interval_s(self) -> float:
-        return 1 / self.rate.min_fps if self.idle else self._aimd.interval * self._step_s
+        if self.idle:
+            return 1 / self.rate.min_fps
+        return max(self._aimd.interval * self._step_s, self._shortest_s)
 
     @property
     def idle(self) -> bool:
@@ -99,6 +103,12 @@ class Sampler:
         return 1 / self.rate.max_fps
 
     @property
+    def _shortest_s(self) -> float:
+        """The least time between two picks. Spare accuracy stretches it, within the query's rate."""
+        longest_s = min(1 / self.rate.min_fps, self.rate.wake_within_seconds)
+        return max(self._step_s, min(self.pace.gap_s, longest_s))
+
+    @property
     def _forced_s(self) -> float:
         return min(self._deadline_s, self._picked_s + 1 / self.rate.min_fps)
 
@@ -115,7 +125,7 @@ class Sampler:
             wanted_s = self._checked_s + min(MOTION_CHECK_S, self.rate.wake_within_seconds)
             if self._due_s > self._checked_s + _EARLY_S:
                 wanted_s = min(wanted_s, self._due_s)
-        return max(min(wanted_s, self._forced_s), self._picked_s + self._step_s)
+        return max(min(wanted_s, self._forced_s), self._picked_s + self._shortest_s)
 
     def _is_worth_a_check(self, packet: Packet) -> bool:
         """A keyframe decodes alone, and swelling packets hint at motion before the next one."""
@@ -141,7 +151,8 @@ class Sampler:
             yield Pick(frame)
 
     def _catch_up(self, until_s: float, decoder: LazyDecoder) -> Iterator[Pick]:
-        for frame in decoder.replay(self._checked_s, max(MOTION_CHECK_S, self._step_s) - _EARLY_S):
+        spacing_s = max(MOTION_CHECK_S, self._shortest_s)
+        for frame in decoder.replay(self._checked_s, spacing_s - _EARLY_S):
             if frame.time_s > until_s - self._step_s + _EARLY_S:
                 break
             if self._judge(frame, thumbnail(frame, self.masks)):
