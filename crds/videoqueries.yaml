@@ -338,6 +338,9 @@ spec:
                 x-kubernetes-list-type: map
               suspend: {default: false, description: Stop the query without deleting it., type:
                   boolean}
+              targetAccuracy: {description: 'The F1 that is enough. Gecko runs the cheapest model and
+                  rate that reach it. Without one, it runs the cheapest model that is about as accurate
+                  as the best.', maximum: 1, minimum: 0, type: number}
             required: [objects, cameraSelector]
             type: object
           status:

@@ -84,6 +84,18 @@ class Moment(click.ParamType[datetime]):
             self.fail("give a time such as 2026-01-31 08:00, or an age such as 2h", param, ctx)
 
 
+class Score(click.ParamType[float]):
+    name = "f1"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        score = click.FLOAT.convert(value, param, ctx)
+        if not 0 <= score <= 1:  # click's own range lets nan through
+            self.fail("give an F1 from 0 to 1, such as 0.85", param, ctx)
+        return score
+
+
 def release_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command gets `cluster`, a `ClusterAddress`."""
 

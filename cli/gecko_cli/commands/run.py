@@ -7,6 +7,7 @@ import click
 from gecko_cli import extras
 from gecko_cli.options import (
     FILE,
+    Score,
     find_option,
     fps_option,
     manifests_option,
@@ -22,6 +23,11 @@ from gecko_core.errors import InvalidInputError
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @find_option
 @fps_option
+@click.option(
+    "--target-accuracy",
+    type=Score(),
+    help="The F1 that is enough, from 0 to 1. The cheapest model and rate that reach it are used.",
+)
 @manifests_option
 @model_option
 @provider_option
@@ -58,6 +64,7 @@ def run(
     sources: tuple[str, ...],
     find: tuple[str, ...],
     fps: float | None,
+    target_accuracy: float | None,
     manifest_paths: tuple[Path, ...],
     model: Path | None,
     provider: str,
@@ -77,6 +84,10 @@ def run(
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
     if fps and not sources:
         raise InvalidInputError("--fps is for SOURCE; in a manifest, set the Camera's fps")
+    if target_accuracy is not None and not sources:
+        raise InvalidInputError(
+            "--target-accuracy is for SOURCE; in a manifest, set the query's targetAccuracy"
+        )
     extras.require("edge", *(["console"] if data_dir or console or media_url else []))
 
     from gecko_cli.local.media_address import media_address
@@ -86,7 +97,11 @@ def run(
     from gecko_core.api.manifests import load_manifests
 
     media = media_address(media_url, media_listen)
-    manifests = manifests_for(sources, find, fps) if sources else load_manifests(manifest_paths)
+    manifests = (
+        manifests_for(sources, find, fps, target_accuracy)
+        if sources
+        else load_manifests(manifest_paths)
+    )
     return run_queries(
         manifests,
         ModelChoice(model, provider, threads),

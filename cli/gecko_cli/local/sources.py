@@ -17,7 +17,10 @@ from gecko_edge.ingest.faults import SourceError
 
 
 def manifests_for(
-    sources: Sequence[str], find: Sequence[str], fps: float | None = None
+    sources: Sequence[str],
+    find: Sequence[str],
+    fps: float | None = None,
+    target_accuracy: float | None = None,
 ) -> Manifests:
     """`fps` is the rate of those sources that have no timestamps."""
     labels = [word.strip() for words in find for word in words.split(",") if word.strip()]
@@ -26,7 +29,7 @@ def manifests_for(
     manifests = Manifests()
     body = {
         "metadata": {"name": slug("-".join(labels))},
-        "spec": {"objects": labels, "cameraSelector": {}},
+        "spec": {"objects": labels, "cameraSelector": {}, "targetAccuracy": target_accuracy},
     }
     query = validate(VideoQuery, body, "--find")
     manifests.queries[query.key] = query

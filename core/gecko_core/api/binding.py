@@ -56,6 +56,10 @@ class Selected(ApiModel):
     """The EdgeModel that suits the scene best. The stream's pod loads it when there is memory."""
     basis: Basis
     """What the choice rests on. Shared is the namespace's common model, for a scene not yet known."""
+    f1: float | None = None
+    """What the model is expected to reach on this scene; absent if that has not been measured."""
+    target_accuracy: float | None = None
+    """The F1 that it was selected to reach, if all the stream's queries have a target."""
 
 
 class StreamBindingStatus(Status):

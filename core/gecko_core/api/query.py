@@ -112,6 +112,9 @@ class VideoQuerySpec(ApiModel):
     """After an alert on a camera, raise no other there for this long."""
     schedule: Schedule | None = None
     """When the query raises events. Without one, always."""
+    target_accuracy: float | None = Field(default=None, ge=0, le=1)
+    """The F1 that is enough. Gecko runs the cheapest model and rate that reach it. Without one, it
+    runs the cheapest model that is about as accurate as the best."""
     rate: Rate = Rate()
     """Bounds on frame skipping. A camera follows the most demanding of its queries."""
     priority: int = Field(default=10, ge=1, le=100)

@@ -51,6 +51,12 @@ class PlannedStream:
         return max(query.spec.priority for query in self.desired.queries)
 
     @property
+    def target_accuracy(self) -> float | None:
+        """The highest of its queries'. One that has no target wants the best that can be had."""
+        targets = [query.spec.target_accuracy for query in self.desired.queries]
+        return None if None in targets else max(each or 0.0 for each in targets)
+
+    @property
     def pod(self) -> str | None:
         """Where it is, or will be once its handover is done."""
         return self.handover.to if self.handover else self.owner.pod if self.owner else None
@@ -63,6 +69,10 @@ class PlannedStream:
     @property
     def is_on_its_model(self) -> bool:
         return self.owner is not None and self.owner.model == self.desired.model
+
+    @property
+    def is_on_its_selected_model(self) -> bool:
+        return bool(self.owner and self.selected and self.owner.model == self.selected.model)
 
     def give_to(self, pod: Pod) -> None:
         self.owner, self.handover = Owner(pod=pod.name, node=pod.node, model=pod.model), None

@@ -16,6 +16,8 @@ class Cost:
     device_class: str
     mpx_per_second: float
     measured_s: float
+    work: float = 1.0
+    """What its model had to do then, beside a usual stream's."""
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Memory:
     checkpoints: dict[tuple[str, int], Checkpoint] = field(default_factory=dict)
     """By binding uid and the epoch that is to start from it."""
     usage: dict[tuple[str, str, int], float] = field(default_factory=dict)
-    """A pod's mean demand, by model, device class and number of streams."""
+    """A pod's mean demand, as if for usual streams, by model, device class and number of streams."""
     avoid_until_s: dict[tuple[str, str], float] = field(default_factory=dict)
     """By model and node, after a pod or a handover failed there."""
     forks: dict[str, tuple[float, int]] = field(default_factory=dict)
@@ -38,6 +40,8 @@ class Memory:
     """When each was queued, in the order of their turns."""
     postponed_until_s: dict[tuple[Key, str], float] = field(default_factory=dict)
     """By binding and model, after a selected model found no room or did not start."""
+    doubts: dict[tuple[Key, str], str] = field(default_factory=dict)
+    """By binding and query: the reason last given for a target accuracy that may not be met."""
     _since_s: dict[Hashable, float] = field(default_factory=dict)
     _renewed_s: dict[Hashable, float] = field(default_factory=dict)
 

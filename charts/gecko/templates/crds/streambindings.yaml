@@ -121,9 +121,13 @@ spec:
                       for a scene not yet known.
                     enum: [Predictor, NearestScene, Shared, Generic]
                     type: string
+                  f1: {description: What the model is expected to reach on this scene; absent if
+                      that has not been measured., type: number}
                   id: {description: The pod's request that this answers., type: string}
                   model: {description: The EdgeModel that suits the scene best. The stream's pod
                       loads it when there is memory., type: string}
+                  targetAccuracy: {description: "The F1 that it was selected to reach, if all the stream's
+                      queries have a target.", type: number}
                 required: [id, model, basis]
                 type: object
               takeoverGapSeconds: {description: The time between the last frame that the previous

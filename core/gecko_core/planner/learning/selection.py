@@ -36,6 +36,7 @@ def select(builder: PlanBuilder) -> Iterator[SelectRequest]:
             candidates=stream.desired.candidates,
             generic=stream.desired.candidates[0],
             running=(stream.owner.model, *running),
+            target_accuracy=stream.target_accuracy,
         )
         answer = builder.answer(request.subject)
         if isinstance(answer.value, Selection) and answer.value.id == ask.id:
@@ -48,12 +49,15 @@ def select(builder: PlanBuilder) -> Iterator[SelectRequest]:
 def _adopt(
     builder: PlanBuilder, stream: PlannedStream, ask: SelectionTrigger, selection: Selection
 ) -> None:
-    stream.selected = Selected(id=selection.id, model=selection.model, basis=selection.basis)
-    expected = (
-        f", with an expected F1 of {selection.f1[selection.model]:.2f}"
-        if selection.model in selection.f1
-        else ""
+    f1 = selection.f1.get(selection.model)
+    stream.selected = Selected(
+        id=selection.id,
+        model=selection.model,
+        basis=selection.basis,
+        f1=None if f1 is None else round(f1, 3),
+        target_accuracy=stream.target_accuracy,
     )
+    expected = "" if f1 is None else f", with an expected F1 of {f1:.2f}"
     choice = f"{selection.model} is selected by {selection.basis}{expected}"
     if ask.cause == "Drift":
         builder.notify_stream(

@@ -17,7 +17,7 @@ from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.candidates import is_from_zoo
 from gecko_core.planner.desired_state import secret_fault
 from gecko_core.planner.previews import is_preview
-from gecko_core.planner.reporting import learning_status, sinks
+from gecko_core.planner.reporting import learning_status, sinks, targets
 from gecko_core.planner.reporting.conditions import Readiness, conditions
 from gecko_core.planner.scheduling.demand import DROPPING, dropped_share, learned_demand
 
@@ -41,6 +41,7 @@ _TURNED = Readiness(
 
 def changed_bindings(builder: PlanBuilder) -> Iterator[StreamBinding]:
     _note_overloads(builder)
+    targets.notify(builder)
     for key, stream in builder.streams.items():
         desired = stream.desired
         spec = StreamBindingSpec(
@@ -161,8 +162,11 @@ def _query(
         else _stream_readiness(builder, streams[key, camera], query)
         for camera in cameras
     ]
+    own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
     readiness = states[worst := _worst(states)]
-    if readiness != _STREAMING:
+    if readiness == _STREAMING:
+        readiness = targets.of_query(builder, query, own) or readiness
+    else:
         readiness = Readiness(
             readiness.ready, readiness.reason, f"camera {cameras[worst].name}: {readiness.message}"
         )
@@ -172,7 +176,6 @@ def _query(
         and (fault := builder.snapshot.console.store_fault)
     ):
         readiness = Readiness(True, fault.reason, fault.message)
-    own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
     return _with_status(
         builder,
         query,

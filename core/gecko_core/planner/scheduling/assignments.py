@@ -5,6 +5,7 @@ from collections import defaultdict
 from gecko_core.names import digest
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.previews import is_preview
+from gecko_core.planner.scheduling.accuracy import spare_f1
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.protocol.sync import AssignedLearning, AssignedQuery, AssignedStream, Assignment
 
@@ -65,6 +66,7 @@ def _assigned(builder: PlanBuilder, stream: PlannedStream, epoch: int | None) ->
         epoch=epoch,
         learning=_learning(builder, stream),
         learned=ModelRef.of(builder.snapshot.models[stream.learned]) if stream.learned else None,
+        spare_f1=spare_f1(builder, stream),
     )
 
 
@@ -75,11 +77,12 @@ def _learning(builder: PlanBuilder, stream: PlannedStream) -> AssignedLearning |
     stored, ask = stream.binding.status, builder.memory.triggers.get(stream.key)
     answered = stored.selected.id if stored.selected else None
     arrived = stored.owner and stored.owner.model == desired.model and not stored.handover
+    target = () if stream.target_accuracy is None else (stream.target_accuracy,)
     return AssignedLearning(
         settings=desired.learning,
         model=stored.owner.model if stored.owner else desired.model,
         mines=desired.mines,
-        choices=digest(desired.candidates) if desired.candidates[1:] else None,
+        choices=digest(desired.candidates, *target) if desired.candidates[1:] else None,
         heard=ask.id if ask else answered,
         settled=ask.id if ask and stream.learning_fault else answered if arrived else None,
     )
@@ -98,4 +101,5 @@ def _version(stream: AssignedStream) -> tuple[object, ...]:
         secret,
         learning,
         stream.learned,
+        stream.spare_f1,
     )
