@@ -1,7 +1,8 @@
 """Drives the real planner on virtual time, against pods that keep to the sync protocol.
 
 A simulated pod runs no model. Each of its streams asks for a share of the device, which is the
-model's stated demand unless `demand_factors` scales it. A full device drops frames.
+model's stated demand, scaled by its rate, its learned model's cost and `demand_factors`. A full
+device drops frames.
 """
 
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from gecko_core.messages import Fault
 from gecko_core.planner import Plan
 from gecko_core.planner.result import Notice
 from gecko_core.planner.scheduling.demand import demand_of
+from gecko_core.planner.scheduling.work import rate_factor, recorded_cost, weight
 from gecko_core.planner.snapshot import Heartbeat, Pod
 from gecko_core.protocol.sync import (
     AssignedStream,
@@ -40,6 +42,7 @@ class SimulatedPod:
         now_s: float,
         share: Callable[[Key], float],
         fault: Callable[[AssignedStream], Fault | None] = lambda _: None,
+        frame_weight: Callable[[Key], float] = lambda _: 1,
     ) -> Report:
         if now_s < self.warm_at_s:
             return Report(boot_id=self.boot_id)
@@ -47,7 +50,7 @@ class SimulatedPod:
         served = 1 / max(1.0, sum(shares))
         streams = {
             stream.binding_uid: _stream_report(
-                stream, _FPS * 10 * own, served, now_s, fault(stream)
+                stream, _FPS * 10 * own / frame_weight(stream.camera), served, now_s, fault(stream)
             )
             for stream, own in zip(self.assignment.streams, shares, strict=True)
         }
@@ -114,16 +117,24 @@ class Simulator:
             self.remove_pod(pod.name)
             return
         model, device = self.state.models.get(pod.model), self.state.snapshot().device_of(pod.node)
-        per_stream = 0.0
+        shares: dict[Key, float] = {}
+        frame_weights: dict[Key, float] = {}
         if model and device:
             stated = model.model_copy(update={"status": type(model.status)()})
             per_stream = demand_of(
                 stated, self.state.nodes[pod.node].device_class or "", device
             ).per_stream
+            for stream in simulated.assignment.streams:
+                learned = self.state.models.get(stream.learned.name) if stream.learned else None
+                cost = recorded_cost(learned)
+                work = cost * rate_factor([query.spec.rate for query in stream.queries])
+                shares[stream.camera] = per_stream * weight(work, device)
+                frame_weights[stream.camera] = weight(cost, device)
         report = simulated.report(
             self.now_s,
-            lambda camera: per_stream * self.demand_factors.get(camera, 1),
+            lambda camera: shares.get(camera, 0) * self.demand_factors.get(camera, 1),
             self.camera_fault,
+            lambda camera: frame_weights.get(camera, 1),
         )
         self.state.heartbeats[pod.name] = Heartbeat(report, self.now_s)
 

@@ -21,9 +21,9 @@ def test_plan_says_where_cameras_fit(gecko, tmp_path):
     write_site(tmp_path, 14, node("mine", "orin"))
     answer = json.loads(gecko("plan", "-f", "site.yaml", "--nodes", "tx2=2", "--json").stdout)
     assert sorted(len(each["cameras"].get("yolox-nano", [])) for each in answer["nodes"]) == [
-        0,
         2,
-        12,
+        3,
+        9,
     ]
     assert answer["waiting"] == []
 

@@ -29,9 +29,9 @@ def restart_operator(world):
 
 def test_the_stream_limit_forks_and_deleting_queries_joins():
     world = steady("uvwxyz", a="tx2", b="tx2")
-    assert world.spread() == {"a": 4, "b": 2}
+    assert world.spread() == {"a": 3, "b": 3}
     assert "4 of 4 streams" in world.told("Fork")[0]
-    for name in "uvw":
+    for name in "uvx":
         del world.state.queries[key(name)]
     world.run(25)
     assert len(world.pods) == 2

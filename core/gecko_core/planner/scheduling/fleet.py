@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from gecko_core.api.selector import LabelIndex
 from gecko_core.names import digest, shorten
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.pods import PodView
-from gecko_core.planner.scheduling.demand import demand_of
+from gecko_core.planner.scheduling.demand import demand_of, expected_work
+from gecko_core.planner.scheduling.work import weight
 from gecko_core.planner.snapshot import Pod
 from gecko_core.vision.geometry import Floats
 
@@ -70,6 +71,8 @@ class Fleet:
             cache(self._demand),
             cache(self._speed),
         )
+        self._work = cache(partial(expected_work, builder))
+        self._weights = cache(self._weight)
 
         for model, node in builder.memory.avoid_until_s:
             if node in self.index:
@@ -183,10 +186,13 @@ class Fleet:
 
     def _cost(self, stream: PlannedStream, nodes: slice = slice(None)) -> Floats:
         measured = self._builder.memory.costs.get(stream.key)
-        if measured and measured.device_class in self._builder.snapshot.device_classes:
-            share = measured.share / self._speeds(measured.device_class)[nodes]
+        classes = self._builder.snapshot.device_classes
+        if measured and (device := classes.get(measured.device_class)):
+            usual = measured.share / weight(measured.work, device)
+            share = usual / self._speeds(measured.device_class)[nodes]
         else:
             share = self._model_demand(stream.desired.base)[1][nodes]
+        share = share * self._weights(self._work(stream))[nodes]
         cost = np.empty((len(LIMITS), len(share)))
         cost[_LOAD], cost[_STREAMS], cost[_MEMORY] = share, 1, STREAM_MIB
         cost[_DECODING] = measured.mpx_per_second if measured else UNMEASURED_MPX_PER_SECOND
@@ -202,6 +208,10 @@ class Fleet:
             model.spec.memory_mib,
         )
         return pod, np.array([each.per_stream for each in demands])[self._class_of]
+
+    def _weight(self, work: float) -> Floats:
+        weights: Floats = np.array([weight(work, device) for _, device in self._classes])
+        return weights[self._class_of]
 
     def _speed(self, beside: str) -> Floats:
         reference = self._builder.snapshot.device_classes[beside]

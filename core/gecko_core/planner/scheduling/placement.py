@@ -13,6 +13,7 @@ from gecko_core.messages import Fault
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.scheduling.fleet import LIMITS, Fleet, Nodes
+from gecko_core.planner.scheduling.spreading import spread
 
 COMFORTABLE_LOAD = 0.85
 RETIRE_DEADLINE_S = 60.0
@@ -66,6 +67,8 @@ def place_waiting(builder: PlanBuilder, fleet: Fleet) -> None:
             _notify_fork(builder, fleet, stream, fleet.most_idle(full), node)
         stream.give_to(fleet.pod_for(model, node))
         fleet.add(stream, node)
+    for model in sorted({stream.desired.base for stream in waiting if stream.owner}):
+        spread(builder, fleet, model)
 
 
 def retire_pods(builder: PlanBuilder) -> Iterator[str]:
