@@ -16,7 +16,7 @@ from gecko_core.vision.detectors import Image
 from tests.harness import data, media
 
 LAP_S = 30
-"""A run is scored over one lap. With two clips, the scene changes half-way."""
+"""A run is scored lap by lap. With two clips, the scene changes half-way."""
 _TAIL_S = 4
 
 
@@ -68,8 +68,8 @@ class Footage:
             media.write(partial, self._images(), self.fps, gop=int(2 * self.fps)).replace(path)
         return path
 
-    def write_run(self, path: Path, lead_frames: int) -> Path:
-        """The lap, after a lead-in that repeats its first scene. Its own first frame is numbered 0."""
+    def write_run(self, path: Path, lead_frames: int, laps: int = 1) -> Path:
+        """The laps, after a lead-in that repeats the first scene. A lap's first frame is numbered 0."""
         with av.open(self.path) as lap, av.open(path, "w") as out:
             video = lap.streams.video[0]
             stream, packets = (
@@ -78,7 +78,9 @@ class Footage:
             )
             first_scene = packets[: len(packets) // len(self.scenes)]
             played = chain(
-                islice(cycle(first_scene), lead_frames), packets, packets[: int(_TAIL_S * self.fps)]
+                islice(cycle(first_scene), lead_frames),
+                packets * laps,
+                packets[: int(_TAIL_S * self.fps)],
             )
             for index, packet in enumerate(played):
                 marked = journal.numbered((index - lead_frames) % len(packets), packet)

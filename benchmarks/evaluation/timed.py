@@ -1,4 +1,4 @@
-"""One timed run: cameras play over RTSP, a system warms up, and one lap is measured."""
+"""One timed run: cameras play over RTSP, a system warms up, and the workload's laps are measured."""
 
 import shutil
 import time
@@ -18,22 +18,39 @@ from tests.harness.servers.cameras import CameraServer, Feed
 _LEAD_S, _LAST_ANSWERS_S = 1.5, 1.5
 
 
+class Sample(BaseModel):
+    """Gecko's state, about once a second. Moves and CPU time count from the start."""
+
+    time_s: float
+    pods: int
+    analysed_fps: float
+    dropped_fps: float
+    forked: int
+    joined: int
+    used_s: float
+
+
 class Run(BaseModel):
     """What is known of a run beside its journals. Times are Unix times."""
 
     asked_s: float
     from_s: float
-    """When every camera sent the lap's first frame."""
+    """When every camera sent the first lap's first frame."""
+    laps: int = 1
     cores: dict[str, float] = {}
     processes: int = 0
     uplink_bytes: int = 0
     cloud_s: float = 0
     counts: dict[str, float] = {}
     """Gecko's own: its moves, and CPU seconds by component."""
+    samples: list[Sample] = []
 
     @property
     def until_s(self) -> float:
-        return self.from_s + LAP_S
+        return self.from_s + self.laps * LAP_S
+
+    def lap(self, index: int) -> "Run":
+        return self.model_copy(update={"from_s": self.from_s + index * LAP_S, "laps": 1})
 
     def covers(self, time_s: float) -> bool:
         return self.from_s <= time_s < self.until_s
@@ -66,7 +83,7 @@ def timed(prepare: Callable[[], System], workload: Workload, folder: Path) -> No
         before_s = {name: node.used_s for name, node in stage.nodes.items()}
         _sleep_until(stage.run.until_s)
         for name, node in stage.nodes.items():
-            stage.run.cores[name] = (node.used_s - before_s[name]) / LAP_S
+            stage.run.cores[name] = (node.used_s - before_s[name]) / LAP_S / stage.run.laps
         time.sleep(_LAST_ANSWERS_S)
     (folder / "run.json").write_text(stage.run.model_dump_json())
 
@@ -74,13 +91,15 @@ def timed(prepare: Callable[[], System], workload: Workload, folder: Path) -> No
 @contextmanager
 def _staged(workload: Workload, folder: Path, warm_up_s: float) -> Iterator[Stage]:
     leads = {each: round((_LEAD_S + warm_up_s) * each.fps) for each in workload.cameras}
+    laps = len(workload.laps)
     with CameraServer(folder) as server, ExitStack() as stack:
         played = Path(stack.enter_context(TemporaryDirectory()))
         paths = {
-            each: each.write_run(played / each.path.name, lead) for each, lead in leads.items()
+            each: each.write_run(played / each.path.name, lead, laps)
+            for each, lead in leads.items()
         }
         asked_s = time.time() + _LEAD_S
-        stage = Stage(workload, folder, Run(asked_s=asked_s, from_s=asked_s + warm_up_s))
+        stage = Stage(workload, folder, Run(asked_s=asked_s, from_s=asked_s + warm_up_s, laps=laps))
         for camera, path in paths.items():
             url = stage.urls[camera.name] = server.url()
             stack.callback(Feed(path, url, stage.run.from_s - leads[camera] / camera.fps).stop)

@@ -21,7 +21,9 @@ _LONGEST_STALE_S = 2.0
 
 class Result(Run):
     f1: dict[str, float]
-    """By camera."""
+    """By camera, in the first lap."""
+    f1_by_lap: list[float] = []
+    """The mean of the cameras that are there."""
     segments: dict[str, float]
     """F1 by camera and half of the lap."""
     response_s: float
@@ -67,6 +69,14 @@ def score(workload: Workload, folder: Path) -> Result:
                 if 2 * n // (LAP_S * camera.fps) == half
             }
             segments[f"{name}/{half}"] = Golden(labels.find, own).f1(reported)
+    by_lap = [
+        mean(
+            camera.golden.f1(_reported(run.lap(index), camera, entries[name]))
+            for name, camera in cameras.items()
+            if name not in phase.gone
+        )
+        for index, phase in enumerate(workload.laps)
+    ]
     analyses = {name: [each for each in entries[name] if each.entry.analysed] for name in cameras}
     measured = [each for own in analyses.values() for each in own if run.covers(each.time_s)]
     run.uplink_bytes += sum(each.entry.uplink_bytes for each in measured)
@@ -77,6 +87,7 @@ def score(workload: Workload, folder: Path) -> Result:
     result = Result(
         **dict(run),
         f1=f1,
+        f1_by_lap=by_lap,
         segments=segments,
         response_s=mean(firsts_s) - run.asked_s,
         latencies_s=[each.entry.at_s - each.time_s for each in measured],

@@ -9,6 +9,8 @@ from benchmarks.evaluation.footage import LAP_S
 from benchmarks.evaluation.nodes import CORES
 from benchmarks.evaluation.reporting.results import Result, Results
 from benchmarks.evaluation.systems.pod import COMPONENTS
+from benchmarks.evaluation.timed import Sample
+from benchmarks.evaluation.workloads import WORKLOADS
 from benchmarks.report import table
 
 _PAPERS = {
@@ -106,6 +108,46 @@ def ablations(results: Results, names: Sequence[str]) -> str:
     return table(header, rows)
 
 
+def balancing(results: Results, names: Sequence[str]) -> str:
+    rows = []
+    for name in names:
+        for index, phase in enumerate(WORKLOADS[4].laps):
+            runs = results[4, name]
+            laps = [_samples(each, index) for each in runs]
+            rows.append(
+                [
+                    name,
+                    f"{index * LAP_S}-{(index + 1) * LAP_S}",
+                    phase.name,
+                    _spread((100 * each.f1_by_lap[index] for each in runs), 1),
+                    _spread((100 * _dropped_share(each) for each in laps), 0),
+                    _spread((_gain(each, "used_s") / _gain(each, "time_s") for each in laps), 2),
+                    " to ".join(_spread((each[at].pods for each in laps), 0) for at in (0, -1)),
+                    *(_spread((_gain(each, move) for each in laps), 0) for move in _MOVES),
+                ]
+            )
+    header = ["Seconds", "Load", "F1, %", "Due frames dropped, %", "Cores", "Pods"]
+    return table(["Workload 4", *header, *(f"Streams {move}" for move in _MOVES)], rows)
+
+
+def summary(results: Results) -> str:
+    """Any runs, with nothing that needs another to compare with."""
+    rows = [
+        [
+            workload,
+            name,
+            _f1(runs),
+            *_cores(runs),
+            _fps(runs),
+            _of(runs, lambda each: each.processes, 0),
+            ", ".join(_count(runs, kind) for kind in ("Fork", "Join", "Transfer")),
+        ]
+        for (workload, name), runs in results.items()
+    ]
+    moves = "Streams forked, joined, transferred"
+    return table(["Workload", "System", "F1, %", *_CORES, _FPS, "Processes", moves], rows)
+
+
 def components(results: Results) -> str:
     rows = [
         [
@@ -122,6 +164,7 @@ def components(results: Results) -> str:
 
 REST = "Reading cameras, reports, loading models"
 _CORES = "Cores", f"On the nodes of {', '.join(map(str, CORES.values()))}"
+_MOVES = "forked", "joined"
 _FPS = "Frames analysed a second"
 _LATENCIES = "Median latency, ms", "p95 latency, ms"
 
@@ -130,6 +173,22 @@ def share(result: Result, component: str) -> float:
     if component == REST:
         return 100 - sum(share(result, each) for each in COMPONENTS)
     return 100 * result.counts.get(component, 0) / LAP_S / result.all_cores
+
+
+def _samples(result: Result, lap: int) -> list[Sample]:
+    """With the last one before the lap, so that nothing falls between two laps."""
+    span = result.lap(lap)
+    before = [each for each in result.samples if each.time_s < span.from_s]
+    return before[-1:] + [each for each in result.samples if span.covers(each.time_s)]
+
+
+def _gain(samples: Sequence[Sample], counter: str) -> float:
+    return getattr(samples[-1], counter) - getattr(samples[0], counter)
+
+
+def _dropped_share(samples: Sequence[Sample]) -> float:
+    due = sum(each.dropped_fps + each.analysed_fps for each in samples)
+    return sum(each.dropped_fps for each in samples) / due if due else 0.0
 
 
 def _f1(runs: Sequence[Result]) -> str:
@@ -142,7 +201,7 @@ def _cores(runs: Sequence[Result]) -> list[str]:
 
 
 def _fps(runs: Sequence[Result]) -> str:
-    return _of(runs, lambda each: len(each.latencies_s) / LAP_S / len(each.f1), 1)
+    return _of(runs, lambda each: len(each.latencies_s) / LAP_S / each.laps / len(each.f1), 1)
 
 
 def _latencies(runs: Sequence[Result]) -> list[str]:

@@ -25,8 +25,10 @@ from aiohttp import web
 
 from benchmarks import learning
 from benchmarks.evaluation import capacity, training
+from benchmarks.evaluation.footage import LAP_S
 from benchmarks.evaluation.nodes import CORES
-from benchmarks.evaluation.timed import Stage, System
+from benchmarks.evaluation.timed import Sample, Stage, System
+from benchmarks.evaluation.workloads import Phase
 from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
 from gecko_cli.local.zoo import LocalZoo
 from gecko_core.api.binding import Owner
@@ -59,16 +61,19 @@ class Variant:
     learning: Mapping[str, object] = field(default_factory=lambda: _LEARNING)
     one_model: bool = False
     balances: bool = True
+    has_zoo: bool = True
+    warm_up_s: float = WARM_UP_S
 
     def __call__(self) -> System:
-        training.zoo()
+        if self.has_zoo:
+            training.zoo()
         capacity.streams()
-        return System(partial(_running, self), WARM_UP_S)
+        return System(partial(_running, self), self.warm_up_s)
 
 
 @contextmanager
 def _running(variant: Variant, stage: Stage) -> Iterator[None]:
-    driver = _Driver(stage, _manifests(variant, stage))
+    driver = _Driver(stage, variant)
     with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
         for step in () if variant.balances else ("fork", "join"):
             stack.enter_context(mock.patch.object(balance, step))
@@ -81,33 +86,41 @@ def _running(variant: Variant, stage: Stage) -> Iterator[None]:
     driver.collect()
 
 
-def _manifests(variant: Variant, stage: Stage) -> Manifests:
+def _manifests(variant: Variant, stage: Stage, phase: Phase) -> Manifests:
     models, bodies = {GENERIC_MODEL.name: data.model()}, []
     for name, cameras in stage.workload.queries.items():
         own, find = {"query": name}, cameras[0].golden.find
-        spec: dict[str, Any] = {"rate": variant.rate, "learning": variant.learning}
+        spec: dict[str, Any] = {
+            "rate": {**variant.rate, **phase.rate},
+            "learning": variant.learning,
+        }
         if variant.one_model:
             path = training.for_class(find)
             models[path.stem], spec["model"] = path, path.stem
-        bodies += [builders.camera(each.name, stage.urls[each.name], own) for each in cameras]
+        bodies += [
+            builders.camera(each.name, stage.urls[each.name], own)
+            for each in cameras
+            if each.name not in phase.gone
+        ]
         bodies.append(builders.query(name, find, own, clips=False, **spec))
     bodies += [builders.model(name, str(path), sha256_of(path)) for name, path in models.items()]
     return load_manifests([builders.write_manifests(stage.folder / "site.yaml", *bodies)])
 
 
 class _Driver:
-    def __init__(self, stage: Stage, manifests: Manifests) -> None:
+    def __init__(self, stage: Stage, variant: Variant) -> None:
         self.stopping = False
         self._stage, self._port = stage, free_port()
-        # Mined examples go to a copy, so that each run starts from the same zoo.
-        shutil.copytree(learning.HOME / "zoo", stage.folder / "zoo", copy_function=os.link)
+        self._variant, self._phase = variant, stage.workload.warm_up
+        if variant.has_zoo:  # mined examples go to a copy, so that each run starts from the same
+            shutil.copytree(learning.HOME / "zoo", stage.folder / "zoo", copy_function=os.link)
         self._zoo = LocalZoo(stage.folder, ModelChoice(data.model()))
         classes = {
             name: DeviceClass(max_streams=int(streams), cpu_limit=CORES[name])
             for name, streams in capacity.streams().items()
         }
         nodes = {name: Node(name, {DEVICE_CLASS_LABEL: name}) for name in CORES}
-        self._state = LocalState(manifests, nodes, classes)
+        self._state = LocalState(_manifests(variant, stage, self._phase), nodes, classes)
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._counts: Counter[str] = Counter()
         self._handovers: set[str] = set()
@@ -125,9 +138,11 @@ class _Driver:
         self._state.heartbeats = server.heartbeats
         while not self.stopping:
             changed.clear()
-            self._state.learning = caller.state()
+            self._follow_workload()
+            self._state.learning = caller.state() if self._variant.has_zoo else None
             plan = self._state.reconcile(time.time())
             self._note(plan)
+            self._sample()
             self._tend_pods(plan)
             server.publish(plan.assignments, self._state.pods)
             caller.start(each for each in plan.calls if each.function == "select")
@@ -150,7 +165,35 @@ class _Driver:
         uploads = (each.stat() for each in (folder / "zoo/cameras").rglob("*.json"))
         run.uplink_bytes += sum(each.st_size for each in uploads if run.covers(each.st_mtime))
         run.counts, run.processes = dict(self._counts), len(self._state.pods)
-        shutil.rmtree(folder / "zoo")
+        shutil.rmtree(folder / "zoo", ignore_errors=not self._variant.has_zoo)
+
+    def _follow_workload(self) -> None:
+        laps, lap = self._stage.workload.laps, int((time.time() - self._stage.run.from_s) // LAP_S)
+        if 0 <= lap < len(laps) and laps[lap] != self._phase:
+            self._phase = laps[lap]
+            manifests = _manifests(self._variant, self._stage, self._phase)
+            for key in self._state.cameras.keys() - manifests.cameras.keys():
+                del self._state.cameras[key]
+            for resource in *manifests.cameras.values(), *manifests.queries.values():
+                self._state.put(resource)
+
+    def _sample(self) -> None:
+        samples, state = self._stage.run.samples, self._state
+        if samples and time.time() < samples[-1].time_s + 1:
+            return
+        reports = [beat.report for name, beat in state.heartbeats.items() if name in state.pods]
+        streams = [each for report in reports for each in report.streams.values() if each.epoch]
+        samples.append(
+            Sample(
+                time_s=time.time(),
+                pods=len(state.pods),
+                analysed_fps=sum(each.analysed_fps for each in streams),
+                dropped_fps=sum(each.dropped_fps for each in streams),
+                forked=self._counts["Fork"],
+                joined=self._counts["Join"],
+                used_s=sum(node.used_s for node in self._stage.nodes.values()),
+            )
+        )
 
     def _answer(self, request: Request) -> Message:
         run, began_s = self._stage.run, time.monotonic()
