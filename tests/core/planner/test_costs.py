@@ -78,3 +78,28 @@ def test_a_pods_load_is_put_down_to_each_streams_model_and_teaches_the_demand_of
     assert costs[key("cheap-0")].share == pytest.approx(0.8 / 12 * 0.32)
     (learned,) = world.state.models["generic"].status.learned_demand
     assert learned.per_stream == pytest.approx(0.8 / 12, abs=1e-4)
+
+
+def test_a_node_whose_streams_have_just_become_cheaper_is_not_forked_for_its_past():
+    world = SelectingWorld(a="orin", b="orin")
+    world.watch(*"wxyz")
+    world.run(10)
+    world.demand_factors = {key(name): 4.5 for name in "wxyz"}
+    world.run(7)
+    world.offer("small", 0.2)
+    world.run(30)
+    assert (world.spread(), world.told("Fork")) == ({"a": 4}, [])
+
+
+def test_a_rate_that_rises_forks_and_one_that_falls_as_cameras_go_joins_within_a_minute():
+    world = unequal()
+    watch(world, 8, rate={"maxFps": 1})
+    world.run(20)
+    assert world.spread() == {"large": 8}
+    watch(world, 8, rate={"minFps": 7.5, "maxFps": 7.5})
+    world.run(30)
+    assert len(world.pods) > 1
+    del world.state.cameras[key("c6")], world.state.cameras[key("c7")]
+    watch(world, 6, rate={"maxFps": 1})
+    world.run(55)
+    assert (world.spread(), bool(world.told("Join"))) == ({"large": 6}, True)

@@ -68,10 +68,12 @@ def fork(builder: PlanBuilder, fleet: Fleet) -> None:
                 f"{name} is past its limit of {limit} ({len(fleet.residents[node])} "
                 f"of {fleet.max_streams(node)} streams)"
             )
-        elif (
-            not (cause := _strain(name, serving[name]))
-            or builder.memory.held_s(("strain", name), builder.now_s) < FORK_AFTER_S
-        ):
+        elif cause := _strain(name, serving[name]):
+            # Strain from before a change of model or rate says nothing of what follows it.
+            strain = "strain", name, fleet.work(node)
+            if builder.memory.held_s(strain, builder.now_s) < FORK_AFTER_S:
+                continue
+        else:
             continue
         moved = _relieve(builder, fleet, node)
         for model in sorted({stream.desired.base for stream in moved}):

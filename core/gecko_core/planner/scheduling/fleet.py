@@ -136,6 +136,10 @@ class Fleet:
     def share(self, stream: PlannedStream, node: int) -> float:
         return float(self._cost(stream)[_LOAD, node])
 
+    def work(self, node: int) -> float:
+        """What the models of its streams are expected to do. It changes with a model or a rate."""
+        return round(sum(map(self._work, self.residents[node])), 6)
+
     def model_demand(self, model: str, streams: int) -> float:
         pod, per_stream = self._model_demand(model)
         return float((pod[_LOAD] + streams * per_stream).mean()) if self.names else 0.0
