@@ -1,111 +1,148 @@
-"""What learning gains: each clip's first half is learned from, and its second is scored.
+"""What learning gains: the clips' first halves are learned from, and their second halves are scored.
 
-The zoo takes about an hour to build on two cores. It stays in build/learning, where an interrupted
-benchmark finds it again, and where `selection` and `drift` use it. Delete that folder to start afresh.
+The zoo takes over an hour to build on two cores. It stays in build/learning, where an interrupted
+benchmark finds it again, and where `make evaluate` uses it. Delete that folder to start afresh.
 """
 
+import os
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 from benchmarks import scoring
 from benchmarks.accuracy import gecko_run
-from benchmarks.halves import Halves, write_frames
+from benchmarks.halves import Halves, frames_at, write_frames
 from benchmarks.report import table
 from gecko_core.storage.zoo import Zoo
 from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.sizes import scaled
-from tests.harness import data, media
+from tests.harness import data
 
 HOME = data.ROOT / "build/learning"
+_MINUTES = {"pets09-campus": 600, "pets01-carpark": 1500, "mall": 120}
+"""How many frames of each clip make a minute."""
+_TIMINGS = 40
+
+
+class _Run(NamedTuple):
+    boxes: dict[int, list]
+    models: list[str]
+    cpu_s: float
+
+
+def clips() -> dict[str, Halves]:
+    paths = sorted((data.DATA / "footage").glob("*.mp4"))
+    return {path.stem: Halves.of(path, HOME) for path in paths}
 
 
 def learned() -> dict[str, Halves]:
-    result = {}
-    for clip in sorted((data.DATA / "footage").glob("*.mp4")):
-        halves, note = Halves.of(clip, HOME), HOME / f"{clip.stem}.learned"
-        if not note.exists():
-            find = ",".join(halves.golden.find)
-            options = "--find", find, "--data-dir", HOME, "--model", data.model()
-            subprocess.run(
-                [sys.executable, "-m", "gecko_cli", "learn", halves.first, *options], check=True
-            )
-            note.touch()
-        result[clip.stem] = halves
-    return result
+    """One `gecko learn` takes all the clips of people, and one all the roads."""
+    every = clips()
+    for find in sorted({tuple(each.golden.find) for each in every.values()}):
+        _learn(
+            [each.first for each in every.values() if each.golden.find == list(find)], find, HOME
+        )
+    return every
 
 
 def measure(folder: Path) -> str:
     rows, truths = [], []
     for name, halves in learned().items():
-        (before, _), (after, model) = (
-            _run(halves, folder, *each) for each in ((), ("--data-dir", HOME))
-        )
-        scores = [halves.golden.f1(each) for each in (before, after)]
-        rows.append([name, *scores, f"{100 * (scores[1] - scores[0]):+.1f}", model])
+        before, after = _run(halves, folder), _run(halves, folder, "--data-dir", HOME)
+        scores = [halves.golden.f1(each.boxes) for each in (before, after)]
+        frame_cost = mean(_frame_cost(halves, model) for model in after.models or ["stock"])
+        rows.append([name, *scores, _names(after), frame_cost, after.cpu_s / before.cpu_s])
         if halves.clip.with_suffix(".gt.csv").exists():
-            truths.append([name, *(_truth(halves).f1(each) for each in (before, after))])
-    before_f1, after_f1 = (mean(row[column] for row in rows) for column in (1, 2))
-    rows.append(["**mean**", before_f1, after_f1, f"{100 * (after_f1 - before_f1):+.1f}", ""])
+            truths.append([name, *(_truth(halves).f1(each.boxes) for each in (before, after))])
     header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected"]
+    costs = ["Model's CPU ÷ stock", "Whole run's CPU ÷ stock"]
     public = table(["Against public ground truth", "Stock F1", "Learned F1"], truths)
-    return f"{table(header, rows)}\n\n{public}"
+    return f"{table(header + costs, _with_gains(rows))}\n\n{public}"
 
 
-def _run(halves: Halves, folder: Path, *options: object) -> tuple[dict[int, list], str]:
-    find, tracks = ",".join(halves.golden.find), folder / "tracks.csv"
+def left_out(folder: Path) -> str:
+    """Each road in turn is a new camera, in a zoo of the other roads."""
+    roads, rows = {name: each for name, each in clips().items() if "car" in each.golden.find}, []
+    for name, halves in roads.items():
+        home = HOME / f"without-{name}"
+        _learn([each.first for each in roads.values() if each != halves], halves.golden.find, home)
+        before, after = _run(halves, folder), _run(halves, folder, "--data-dir", home)
+        rows.append(
+            [name, *(halves.golden.f1(each.boxes) for each in (before, after)), _names(after)]
+        )
+    header = ["Road left out", "Stock F1", "Learned F1", "Points", "Model selected"]
+    return table(header, _with_gains(rows))
+
+
+def cost(folder: Path) -> str:
+    """`gecko learn` on three clips of one minute."""
+    for name, frames in _MINUTES.items():
+        write_frames(data.clip(name), folder / f"{name}.mp4", range(frames))
+    began_s = time.monotonic()
+    peak_mb = _learn([folder / f"{name}.mp4" for name in _MINUTES], ["person"], folder)
+    minutes = (time.monotonic() - began_s) / 60
+    return f"`gecko learn` took {minutes:.1f} minutes, and at most {peak_mb} MB of memory."
+
+
+def _learn(sources: Sequence[Path], find: Sequence[str], home: Path) -> int:
+    """Does nothing if that was done. Gives the most memory that it held, in MB."""
+    if (note := home / f"{find[0]}.learned").exists():
+        return 0
+    options = "--find", ",".join(find), "--data-dir", home, "--model", data.model()
+    child = subprocess.Popen([sys.executable, "-m", "gecko_cli", "learn", *sources, *options])
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    assert not child.returncode, "`gecko learn` failed"
+    note.touch()
+    return usage.ru_maxrss // 1000
+
+
+def _run(halves: Halves, folder: Path, *options: object) -> _Run:
+    find, tracks, before_s = ",".join(halves.golden.find), folder / "tracks.csv", _children_cpu_s()
     events = gecko_run(halves.second, "--find", find, "--tracks", tracks, *options)
-    # A learned model's name ends in the id of its retraining.
-    models = dict.fromkeys(each["data"]["model"].rsplit("-", 1)[0] for each in events)
-    return scoring.by_frame(scoring.read_tracks(tracks)), ", ".join(models).replace(
-        "yolox_nano", "stock"
-    )
+    cpu_s, models = _children_cpu_s() - before_s, [each["data"]["model"] for each in events]
+    return _Run(scoring.by_frame(scoring.read_tracks(tracks)), list(dict.fromkeys(models)), cpu_s)
+
+
+def _names(run: _Run) -> str:
+    """A learned model's name ends in the id of its retraining."""
+    names = (name.rsplit("-", 1)[0] for name in run.models)
+    return ", ".join(names).replace(data.model().stem, "stock")
+
+
+def _frame_cost(halves: Halves, model: str) -> float:
+    """Its CPU time on one of the clip's frames, beside the stock model's. They take turns."""
+    zoo, image = Zoo.under(HOME), frames_at(halves.second, [0])[0]
+    if not (record := zoo.model(model)):
+        return 1.0
+    spent_s = {
+        YoloxDetector(Path(zoo.weights(record.sha256).uri), record.classes, "cpu"): 0.0,
+        YoloxDetector(data.model(), COCO_CLASSES, "cpu"): 0.0,
+    }
+    for detector in [*spent_s] * _TIMINGS:
+        images, began_s = [scaled(image, detector.input_px)], time.process_time()
+        detector.detect(images, halves.golden.find)
+        spent_s[detector] += time.process_time() - began_s
+    ours_s, stock_s = spent_s.values()
+    return ours_s / stock_s
+
+
+def _with_gains(rows: list[list]) -> list[list]:
+    """Each row starts with a name and two F1s. Adds a row of means, and each row's gain."""
+    columns = list(zip(*rows, strict=True))[1:]
+    means = ["**mean**", *("" if isinstance(each[0], str) else mean(each) for each in columns)]
+    return [[*row[:3], f"{100 * (row[2] - row[1]):+.1f}", *row[3:]] for row in (*rows, means)]
 
 
 def _truth(halves: Halves) -> scoring.Golden:
     frames = scoring.by_frame(scoring.ground_truth(halves.clip))
     labelled = {n - halves.middle: boxes for n, boxes in frames.items() if n >= halves.middle}
     return scoring.Golden(halves.golden.find, labelled)
-
-
-def cost(folder: Path) -> str:
-    """`gecko learn` on one minute of footage, and then the CPU of each model on what follows it."""
-
-    minute, options = folder / "minute.mp4", ("--find", "person", "--model", data.model())
-    write_frames(data.clip("pets09-campus"), minute, range(600))
-    began_s = time.monotonic()
-    subprocess.run(
-        [sys.executable, "-m", "gecko_cli", "learn", minute, *options, "--data-dir", folder],
-        check=True,
-    )
-    learning_s, zoo = time.monotonic() - began_s, Zoo.under(folder)
-    (record,) = zoo.models()
-    frames, rows = media.read("pets09-campus", 100, start=600), []
-    for name, path, extra in (
-        ("Stock", data.model(), ()),
-        ("Learned", zoo.weights(record.sha256).uri, ("--data-dir", folder)),
-    ):
-        detector = YoloxDetector(Path(path), COCO_CLASSES, "cpu")
-        images, began_s = [scaled(each, detector.input_px) for each in frames], time.process_time()
-        detector.detect(images * 3, ["person"])
-        frame_ms, before_s = (time.process_time() - began_s) / 0.3, _children_cpu_s()
-        gecko_run(data.clip("pets09-campus"), "--find", "person", *extra)
-        rows.append([name, detector.input_px, frame_ms, _children_cpu_s() - before_s])
-    cells = [
-        [name, px, f"{ms:.1f} ({ms / rows[0][2]:.2f})", f"{s:.1f} ({s / rows[0][3]:.2f})"]
-        for name, px, ms, s in rows
-    ]
-    header = [
-        "Model",
-        "Input, px",
-        "CPU ms a frame (ratio)",
-        "CPU s of `gecko run` on the whole clip (ratio)",
-    ]
-    return f"`gecko learn` took {learning_s:.0f} s.\n\n{table(header, cells)}"
 
 
 def _children_cpu_s() -> float:

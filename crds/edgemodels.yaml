@@ -17,6 +17,7 @@ spec:
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
     - {jsonPath: .status.stage, name: Stage, type: string}
     - {jsonPath: .spec.learned.f1, name: F1, type: number}
+    - {jsonPath: .spec.learned.cost, name: Cost, type: number}
     - {jsonPath: .status.pods, name: Pods, type: integer}
     - {jsonPath: .status.streams, name: Streams, type: integer}
     - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
@@ -71,8 +72,23 @@ spec:
               learned:
                 description: Set on a model that Gecko retrained.
                 properties:
-                  camera: {description: The Camera whose footage made it., maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+                  camera: {description: 'The Camera whose footage made it, or the first of them.',
+                      maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
                     type: string}
+                  cameras:
+                    default: []
+                    description: The cameras that it was trained on, each with its accuracy there.
+                      Older models list none.
+                    items:
+                      description: How a retrained model did on one camera's held-out frames.
+                      properties:
+                        camera: {description: As NAMESPACE/NAME., maxLength: 320, type: string}
+                        f1: {description: Against the golden model., type: number}
+                        parentF1: {description: "The parent's, on the same frames.", type: number}
+                      required: [camera, f1, parentF1]
+                      type: object
+                    maxItems: 256
+                    type: array
                   checked:
                     description: Groups of classes, each scored as one on held-out frames and found
                       no worse than the parent.
@@ -84,8 +100,8 @@ spec:
                     type: array
                   cost: {description: "Its CPU time for a frame, as a share of the generic model's. Older
                       models have none.", type: number}
-                  f1: {description: 'Against the golden model, on the held-out frames.', type:
-                      number}
+                  f1: {description: 'Against the golden model, on the held-out frames of the scenes that
+                      it may serve.', type: number}
                   heldOutFrames: {description: How many frames that is., type: integer}
                   namespace: {description: The namespace whose footage made it., maxLength: 63,
                       pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
@@ -133,6 +149,7 @@ spec:
               pods: 0
               replicas: []
               streams: 0
+              withdrawnFrom: []
             description: Where the model runs.
             properties:
               conditions:
@@ -198,6 +215,12 @@ spec:
                 enum: [Candidate, Promoted, RolledBack]
                 type: string
               streams: {default: 0, description: How many streams they serve., type: integer}
+              withdrawnFrom:
+                default: []
+                description: Cameras, as NAMESPACE/NAME, on which audits found it worse than its
+                  parent. It serves only others.
+                items: {type: string}
+                type: array
             type: object
         required: [spec]
         type: object

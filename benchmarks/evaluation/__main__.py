@@ -18,6 +18,7 @@ from benchmarks.report import publish
 BASELINES = {
     "One-to-one": baselines.one_to_one,
     "RECL": baselines.recl,
+    "RECL on Gecko's zoo": baselines.recl_on_geckos_zoo,
     "SurveilEdge": baselines.surveiledge,
     "Scalable SurveilEdge": baselines.scalable_surveiledge,
 }

@@ -51,7 +51,7 @@ def _model(halves: Halves, *, adaptive: bool) -> Path:
             for number in _picks(video, adaptive=adaptive)
         ),
         find,
-        Recipe(),
+        training.SCENE_RECIPE,
     )
 
 

@@ -10,7 +10,7 @@ from benchmarks.evaluation.footage import Footage
 from benchmarks.evaluation.systems import gate
 from benchmarks.evaluation.systems.worker import Orders
 from benchmarks.evaluation.timed import Stage, System
-from benchmarks.evaluation.workloads import RECHECK_S
+from benchmarks.evaluation.workloads import RECHECK_S, WORKLOADS
 from tests.harness import data
 
 _WARM_UP_S = 28.0
@@ -20,18 +20,23 @@ def one_to_one() -> System:
     return System(partial(_workers, model=lambda _: data.model()), _WARM_UP_S)
 
 
-def recl() -> System:
-    gate.fitted()
+def recl(offered: training.Models = training.scene_models) -> System:
+    for find in {tuple(each.golden.find) for own in WORKLOADS.values() for each in own.cameras}:
+        gate.fitted(offered, *find)
 
     @contextmanager
     def start(stage: Stage) -> Iterator[None]:
         with (
-            gate.served(stage.run) as url,
+            gate.served(stage.run, offered) as url,
             _workers(stage, lambda _: data.model(), gate_url=url, gate_period_s=RECHECK_S),
         ):
             yield
 
     return System(start, _WARM_UP_S)
+
+
+def recl_on_geckos_zoo() -> System:
+    return recl(training.shared_models)
 
 
 def surveiledge() -> System:

@@ -44,14 +44,14 @@ class Orders(BaseModel):
 
 class Worker:
     def __init__(self, orders: Orders) -> None:
-        self._orders, self._model = orders, orders.model
+        self._orders, self._model = orders, (orders.model, COCO_CLASSES)
         self._waiting: dict[str, tuple[int, Frame]] = {}
         self._arrival = threading.Condition()
         self._scalers: defaultdict[object, Scaler] = defaultdict(Scaler)
         self._gate_due_s = 0.0
 
     def run(self) -> None:
-        load = cache(lambda path: YoloxDetector(path, COCO_CLASSES, "cpu"))
+        load = cache(lambda model: YoloxDetector(*model, "cpu"))
         for each in self._orders.cameras.items():
             threading.Thread(target=self._read, args=each, daemon=True).start()
         while True:
@@ -92,7 +92,8 @@ class Worker:
         response = _client().post(
             self._orders.gate_url, params={"find": self._orders.find}, content=jpeg
         )
-        self._model = Path(response.raise_for_status().text)
+        path, classes = response.raise_for_status().json()
+        self._model = Path(path), tuple(classes)
 
     def _sends_to_golden(self, entry: Entry, frame: Frame) -> bool:
         """Not while it is busy: SurveilEdge too narrows its uncertain band as the cloud's queue grows."""

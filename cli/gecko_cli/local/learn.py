@@ -53,7 +53,7 @@ def learn_from_recordings(
 
     def retrain() -> None:
         outcome = _retrain(zoo, _request(data_set, list(left)), display)
-        done = {each.camera: each for each in outcome.cameras} or {
+        done: dict[Key, CameraOutcome | str] = {each.camera: each for each in outcome.cameras} or {
             next(iter(left)): outcome.message
         }
         for key in done.keys() & left.keys():

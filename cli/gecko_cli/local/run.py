@@ -31,7 +31,16 @@ from gecko_core.protocol.sync import Checkpoint, StreamReport
 if TYPE_CHECKING:
     from gecko_cli.local.shipper import LocalShipper
 
-_WORTH_TELLING = ("Selected", "Drift", "TransferPostponed", "Retrained", "NoGain", "RolledBack")
+_WORTH_TELLING = (
+    "Selected",
+    "Drift",
+    "TransferPostponed",
+    "Retrained",
+    "NoGain",
+    "RolledBack",
+    "BelowTarget",
+    "AccuracyUnknown",
+)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ def problems(site: SiteAnswer) -> list[str]:
     found = [] if site.fresh else ["the operator is away, so this is the last that was known"]
     for query in site.queries:
         name = f"query {query.namespace}/{query.name}"
-        if query.health.reason not in ("Streaming", "Suspended"):
+        if query.health.reason not in ("Streaming", "Suspended", "AccuracyUnknown"):
             found.append(f"{name}: {query.health.message}")
         found += [
             f"{name}: sink {each.name}: {each.message}"

@@ -28,12 +28,14 @@ export async function zoo(page) {
 function model({ name, stage, learned, health }, streams) {
   const serving = streams.filter((each) => each.model === name).length;
   const classes = learned && [...new Set(learned.checked.flat())].join(", ");
+  const cost = learned?.cost ? ` · ${Math.round(100 * learned.cost)}% of the generic model's CPU` : "";
+  const source = learned?.cameras?.length > 1 ? plural(learned.cameras.length, "camera") : learned?.camera;
   const state = !health.ready ? health.reason : serving ? plural(serving, "stream") : (stage ?? "Unused");
   return h(
     "article",
     { class: "card model" },
     h("div", { class: "heading" }, h("strong", {}, name), h("span", { class: `badge ${!health.ready || stage === "RolledBack" ? "bad" : serving ? "good" : ""}`, title: health.message }, state)),
-    h("span", {}, learned ? `F1 ${learned.parentF1.toFixed(2)} → ${learned.f1.toFixed(2)} on ${learned.heldOutFrames} held-out frames · ${classes} · from ${learned.camera}` : "Not retrained here"),
+    h("span", {}, learned ? `F1 ${learned.parentF1.toFixed(2)} → ${learned.f1.toFixed(2)} on ${learned.heldOutFrames} held-out frames${cost} · ${classes} · from ${source}` : "Not retrained here"),
     stage && stage !== "Promoted" && h("span", {}, health.message),
   );
 }

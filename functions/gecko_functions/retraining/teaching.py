@@ -81,7 +81,7 @@ class Teaching:
             return before
         random = np.random.default_rng(0)
         samples = [draw(random) for _ in range(recipe.pruning_batches * recipe.batch)]
-        return prune(before, pictures_of(samples), recipe.kept_channels)
+        return prune(before, pictures_of(samples), recipe.student_channels)
 
     def _children(self, role: Role, network: Network) -> list[Child]:
         run, zoo = self._run, self._models.zoo

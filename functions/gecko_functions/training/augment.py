@@ -46,7 +46,7 @@ def draw(
     sample = frames[int(random.integers(len(frames)))]()
     others = (frames[index]() for index in random.integers(len(frames), size=_DONOR_TRIES).tolist())
     donors = (each for each in others if len(each.boxes) and each.image.shape == sample.image.shape)
-    for donor in islice(donors, random.integers(recipe.pastes + 1)):
+    for donor in islice(donors, int(random.integers(recipe.pastes + 1))):
         sample = _paste(sample, donor, recipe, random)
     return _relight(_crop(sample, recipe, random), recipe, random)
 

@@ -164,7 +164,8 @@ class Network:
 
     def to_onnx(self, input_px: int) -> bytes:
         columns = 5 + self.class_count
-        nodes, constants = [], []
+        nodes: list[onnx.NodeProto] = []
+        constants: list[onnx.TensorProto] = []
         for layer in self.layers:
             own = [
                 numpy_helper.from_array(array, f"{layer.name}.{index}")
@@ -175,8 +176,8 @@ class Network:
         inputs, outputs = (
             [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
             for name, shape in (
-                (INPUT, ["batch", 3, input_px, input_px]),
-                (self.layers[-1].name, ["batch", "cells", columns]),
+                (INPUT, ("batch", 3, input_px, input_px)),
+                (self.layers[-1].name, ("batch", "cells", columns)),
             )
         )
         model = helper.make_model(

@@ -1,6 +1,7 @@
 """Cuts a small student out of a trained network.
 
-The student has fewer channels, one tower in each head where its teacher has two, and ReLU for SiLU.
+The student has narrow layers, a smaller first kernel, one tower in each head where its teacher has
+two, and ReLU for SiLU. Only wide layers lose channels: the early, narrow ones have none to spare.
 Cutting alone would leave it blind. So each convolution in turn is then fitted by least squares, to
 give what the teacher's gives from the inputs that it now gets (He et al., 2017).
 """
@@ -15,8 +16,6 @@ from torch.nn import functional
 
 from gecko_functions.training.network import INPUT, Layer, Network
 
-_BLOCK = 16
-"""ONNX Runtime works on 8 or 16 channels at a time, so a part of a block costs as much as a whole one."""
 _MAX_ROWS = 20_000
 _RIDGE = 1e-3
 
@@ -24,12 +23,11 @@ _Bundles = dict[str, list[str]]
 """For each layer, the convolutions whose channels make up its output, in order."""
 
 
-@torch.no_grad()
-def prune(teacher: Network, images: Tensor, kept_share: float) -> Network:
+def prune(teacher: Network, images: Tensor, max_channels: int) -> Network:
     """`images` are pictures like those that the student will see."""
     theirs = teacher.outputs(images)
     plain = _with_one_tower(teacher)
-    kept = _kept_channels(plain, theirs, kept_share)
+    kept = _kept_channels(plain, theirs, max_channels)
     ours, layers = {INPUT: theirs[INPUT]}, []
     for layer in plain.layers:
         inputs = [ours[name] for name in layer.inputs]
@@ -67,7 +65,7 @@ def _bundles(network: Network) -> _Bundles:
     return bundles
 
 
-def _kept_channels(network: Network, values: dict[str, Tensor], share: float) -> dict[str, Tensor]:
+def _kept_channels(network: Network, values: dict[str, Tensor], most: int) -> dict[str, Tensor]:
     """For each layer, the channels of its output that stay."""
     bundles = _bundles(network)
     widths = {name: values[name].shape[1] for name in bundles}
@@ -81,7 +79,7 @@ def _kept_channels(network: Network, values: dict[str, Tensor], share: float) ->
             parts = (rows / rows.norm()).split([widths[name] for name in names], 1)
             for name, part in zip(names, parts, strict=True):
                 seen[name].append(part.T @ part)
-    chosen = {name: _most_telling(torch.stack(each).sum(0), share) for name, each in seen.items()}
+    chosen = {name: _most_telling(torch.stack(each).sum(0), most) for name, each in seen.items()}
     kept = {}
     for name, parts in bundles.items():
         masks = [chosen.get(part, torch.ones(widths[part], dtype=torch.bool)) for part in parts]
@@ -89,9 +87,8 @@ def _kept_channels(network: Network, values: dict[str, Tensor], share: float) ->
     return kept
 
 
-def _most_telling(covariance: Tensor, share: float) -> Tensor:
+def _most_telling(covariance: Tensor, count: int) -> Tensor:
     """Picks again and again the channel that those picked so far explain least."""
-    count = max(1, round(len(covariance) * share / _BLOCK)) * _BLOCK
     order = scipy.linalg.lapack.dpstrf(covariance.double().cpu().numpy(), tol=0)[1] - 1
     return torch.isin(torch.arange(len(covariance)), torch.tensor(order[:count]))
 
@@ -103,6 +100,8 @@ def _cut(layer: Layer, kept: dict[str, Tensor]) -> Layer:
         settings = settings | {"group": len(kernel)}
     else:
         kernel = kernel[:, kept[layer.inputs[0]]]
+    if layer.inputs == (INPUT,) and kernel.shape[2:] == (6, 6):  # a fifth of a student's time
+        kernel, settings = kernel[..., 1:-1, 1:-1], settings | {"pads": [1] * 4}
     activation = "Relu" if layer.activation == "SiLU" else layer.activation
     return replace(layer, settings=settings, weights=(kernel, bias), activation=activation)
 

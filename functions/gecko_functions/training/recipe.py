@@ -35,8 +35,8 @@ class Recipe(Message):
     light: float = 0.2
     objectness_shift: float = -0.5
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
-    kept_channels: float = Field(default=0.5, gt=0, le=1)
-    """The share of the teacher's channels that the student has."""
+    student_channels: int = Field(default=48, ge=8)
+    """The most in any of its layers. ONNX Runtime works on 16 at a time."""
     pruning_batches: int = 6
     student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
     """The pixels of each input that a student is offered at, beside the generic model's. Empty for no student."""

@@ -15,3 +15,9 @@ def test_manifests_state_their_own_target():
     arguments = ["-f", "site.yaml", "--target-accuracy", "0"]
     with pytest.raises(InvalidInputError, match="set the query's targetAccuracy"):
         command.commands["run"].main(arguments, standalone_mode=False)
+
+
+def test_a_run_says_that_its_target_cannot_be_checked_and_goes_on(gecko, walk):
+    result = gecko("run", walk, "--find", "person", "--target-accuracy", "0.8")
+    assert result.stderr.count("not measured here yet, so the target of 0.8") == 1
+    assert "appeared" in result.stdout

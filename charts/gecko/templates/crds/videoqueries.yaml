@@ -127,8 +127,9 @@ spec:
                     default: {afterExamples: 48, requireApproval: false}
                     description: When they are learned from.
                     properties:
-                      afterExamples: {default: 48, description: How many examples of a camera start
-                          a retraining of its model., maximum: 400, minimum: 8, type: integer}
+                      afterExamples: {default: 48, description: 'How many examples of one camera start
+                          a retraining, for all the cameras that it learns with.', maximum: 400,
+                          minimum: 8, type: integer}
                       requireApproval: {default: false, description: Hold a better model as a
                           Candidate until its EdgeModel's spec.decision is Approve., type: boolean}
                       schedule:
