@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -20,6 +21,7 @@ from gecko_core.vision.detectors import Image
 from gecko_core.vision.detectors.graph import STRIDES, read_graph
 from gecko_core.vision.detectors.session import session_options
 from gecko_core.vision.geometry import Floats
+from gecko_core.vision.labels import family
 
 MIN_SCORE = 0.1
 NMS_IOU = 0.45
@@ -38,6 +40,7 @@ class YoloxDetector:
     ) -> None:
         self.classes = tuple(classes)
         self._names = np.array(self.classes)
+        self._families = np.unique([family(name) for name in self.classes], return_inverse=True)[1]
         graph = read_graph(path, len(classes))
         self.input_px = graph.input_px
         self.workers = min(threads, os.cpu_count() or 1)
@@ -83,9 +86,14 @@ class YoloxDetector:
         return height, width
 
     def _run(self, images: Sequence[Image], shape: tuple[int, int]) -> Floats:
-        blob = np.full((len(images), 3, *shape), PAD, np.float32)
+        blob = np.empty((len(images), 3, *shape), np.float32)
         for planes, image in zip(blob, images, strict=True):
-            planes[:, : image.shape[0], : image.shape[1]] = image.transpose(2, 0, 1)
+            below, beside = shape[0] - image.shape[0], shape[1] - image.shape[1]
+            padded = cv2.copyMakeBorder(
+                image, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=(PAD,) * 3
+            )
+            # NumPy converts whole planes several times faster than interleaved colours.
+            planes[0], planes[1], planes[2] = cv2.split(padded)
         outputs: Floats = self._session.run(None, {self._input: blob})[0]
         return outputs
 
@@ -107,10 +115,21 @@ class YoloxDetector:
         boxes = (np.hstack([centre - half, centre + half]) / (width, height, width, height)).clip(
             0, 1
         )
-        found = Detections(
-            boxes, scores[best], self._names[columns[class_scores[best].argmax(axis=1)]]
-        )
-        return found[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)].without_overlaps(NMS_IOU)
+        scores, classes = scores[best], columns[class_scores[best].argmax(axis=1)]
+        kept = _unsuppressed(boxes, scores, self._families[classes])
+        return Detections(boxes[kept], scores[kept], self._names[classes[kept]])
+
+
+def _unsuppressed(boxes: Floats, scores: Floats, families: Any) -> Any:
+    """The indices that greedy non-maximum suppression keeps within each family, best first.
+
+    Hundreds of cells see the same few objects, so comparing every pair would be mostly waste.
+    """
+    sides = boxes[:, 2:] - boxes[:, :2]
+    scores = scores * (sides > 0).all(axis=1)
+    rectangles: Any = np.hstack([boxes[:, :2], sides])
+    kept = cv2.dnn.NMSBoxesBatched(rectangles, scores.tolist(), families.tolist(), 0, NMS_IOU)
+    return np.asarray(kept, np.intp)
 
 
 def choose_providers(choice: str, available: Collection[str], cache: Path) -> list[Any]:
