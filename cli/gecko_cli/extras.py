@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from gecko_core.errors import GeckoError
 
 MODULES = {
-    "edge": ("onnxruntime", "av", "cv2", "google", "onnx", "scipy", "skimage"),
+    "edge": ("onnxruntime", "av", "cv2", "google", "onnx", "scipy"),
     "console": (
         "sqlalchemy", "alembic", "boto3", "botocore", "cryptography", "fastapi", "itsdangerous",
         "kubernetes", "paho", "psycopg", "starlette", "urllib3", "uvicorn",

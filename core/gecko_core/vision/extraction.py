@@ -15,7 +15,7 @@ _HOG_SIZE = 128, 88  # 15 by 10 blocks of 36 values
 _COUNTED_SCORE = 0.3
 _GRID = 64
 _USUAL_LEVEL, _MAX_GAIN, _SMOOTHED_LEVELS = 120, 2, 33
-_HOG_EPSILON, _NOISE_LEVELS = 1e-5, 2  # the first is scikit-image's, and cannot be set
+_CELL_PX, _ORIENTATIONS, _NOISE_LEVELS = 8, 9, 2
 
 
 class Extractor:
@@ -73,12 +73,22 @@ def _colour_histograms(image: Image) -> Floats:
 
 
 def _gradient_histograms(image: Image) -> Floats:
-    """HOG scales each block to length 1, which would make as much of a bare wall's noise as of an edge."""
-    from skimage.feature import hog  # a pod with one model to choose from never needs it
+    """HOG (Dalal and Triggs, 2005), with scikit-image's values, as zoos hold those.
 
+    It scales each block to length 1, which would make as much of a bare wall's noise as of an edge.
+    So the noise's level is added to each block's length.
+    """
     grey = cv2.resize(
         cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), _HOG_SIZE, interpolation=cv2.INTER_AREA
     )
-    faint = cv2.GaussianBlur(grey.astype(float), (0, 0), 1.2) * (_HOG_EPSILON / _NOISE_LEVELS)
-    blocks: Floats = hog(faint, cells_per_block=(2, 2), block_norm="L2")
-    return blocks
+    smooth = cv2.GaussianBlur(grey.astype(float), (0, 0), 1.2)
+    down, across = np.zeros((2, *smooth.shape))
+    down[1:-1], across[:, 1:-1] = smooth[2:] - smooth[:-2], smooth[:, 2:] - smooth[:, :-2]
+    bins = (np.rad2deg(np.arctan2(down, across)) % 180 // (180 / _ORIENTATIONS)).astype(int)
+    rows, columns = np.indices(smooth.shape) // _CELL_PX
+    cells = np.zeros((rows.max() + 1, columns.max() + 1, _ORIENTATIONS + 1))
+    np.add.at(cells, (rows, columns, bins), np.hypot(down, across) / _CELL_PX**2)
+    cells = cells[..., :_ORIENTATIONS]  # rounding can give an angle of 180, which has no bin
+    blocks = np.dstack([cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]])
+    scaled: Floats = blocks / np.sqrt(np.square(blocks).sum(-1, keepdims=True) + _NOISE_LEVELS**2)
+    return scaled

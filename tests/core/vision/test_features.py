@@ -1,11 +1,13 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
+from skimage.feature import hog
 
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.features import LENGTHS, Features
-from tests.harness import zoos
+from tests.harness import media, zoos
 from tests.harness.builders import detections
 
 
@@ -14,6 +16,14 @@ def test_features_have_the_papers_lengths_and_a_finite_distance_for_any_frame():
     (mall,) = zoos.features("mall", 1)
     assert {name: len(black[name]) for name in black.roots} == LENGTHS
     assert mall.distance(mall) == 0 < mall.distance(black) == black.distance(mall) <= math.sqrt(2)
+
+
+def test_gradients_have_the_values_that_older_zoos_took_from_scikit_image():
+    (image,) = media.read("mall", 1, (128, 88))
+    grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(float), (0, 0), 1.2)
+    stored = Features.of({"hog": hog(grey * 1e-5 / 2, cells_per_block=(2, 2), block_norm="L2")})
+    ours = Extractor().extract(image, (128, 88), detections())
+    assert np.linalg.norm(ours["hog"] - stored["hog"]) < 1e-3
 
 
 def test_the_distance_is_equation_1():
