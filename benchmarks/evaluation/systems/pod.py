@@ -33,7 +33,7 @@ from gecko_edge.sampling import sampler
 
 COMPONENTS = {
     "Model": [(YoloxDetector, "detect"), (Stream, "images")],
-    "Decoding": [(LazyDecoder, "feed")],
+    "Decoding": [(LazyDecoder, "_decode")],
     "Skipping": [(sampler, "thumbnail"), (sampler.Sampler, "_judge"), (sampler.Sampler, "learn")],
     "Tracks, rules and events": [(Ownership, "observe")],
     "Drift checks": [(Learner, "watch")],

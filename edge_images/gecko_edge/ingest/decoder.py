@@ -15,6 +15,10 @@ _MAX_IN_FLIGHT = 64
 # Vendors put data of their own beside the picture, and FFmpeg complains when it is malformed.
 _BESIDE_THE_PICTURE = re.compile(r"\b(SEI|VUI|RPU)\b|APP fields|EXIF|^no frame!", re.IGNORECASE)
 
+_Complaints = list[tuple[int, str, str]]
+_Decoded = tuple[av.VideoFrame, Packet, bool]
+"""A picture, its packet, and whether it is damaged."""
+
 
 class LazyDecoder:
     def __init__(self, source: Source, counters: Counters) -> None:
@@ -30,6 +34,11 @@ class LazyDecoder:
         self._latest: Frame | None = None
         self._damaged = self._has_decoded = False
         self._counters = counters
+
+    @property
+    def reorders(self) -> bool:
+        """Whether a frame may come out only some packets after its own."""
+        return self._codec.reorder_depth > 0
 
     def add(self, packet: Packet, wanted_after_s: float) -> None:
         """Keeps `packet`, and forgets what no frame later than `wanted_after_s` depends on."""
@@ -70,6 +79,12 @@ class LazyDecoder:
 
     def feed(self, packet: Packet | None) -> list[Frame]:
         """Decodes one packet, or drains the codec."""
+        with av.logging.Capture() as complaints:
+            frames = [self._frame(*each) for each in self._decode(packet, complaints)]
+        self._latest = frames[-1] if frames else self._latest
+        return frames
+
+    def _decode(self, packet: Packet | None, complaints: _Complaints) -> list[_Decoded]:
         if packet:
             self._damaged &= not packet.is_key
             self._serial += 1
@@ -77,42 +92,49 @@ class LazyDecoder:
             if not packet.raw.is_discard:
                 self._in_flight[self._serial] = packet
             self._in_flight.pop(self._serial - _MAX_IN_FLIGHT, None)
-        with av.logging.Capture() as complaints:
-            try:
-                pictures, failed = self._codec.decode(packet.raw if packet else None), False
-            except av.FFmpegError:
-                pictures, failed = [], True
-        messages = [message for _, _, message in complaints]
+        try:
+            pictures, failed = self._codec.decode(packet.raw if packet else None), False
+        except av.FFmpegError:
+            pictures, failed = [], True
+        self._has_decoded |= bool(pictures)
+        if failed or complaints:
+            self._note_damage(failed, [message for _, _, message in complaints])
+            complaints.clear()
+        decoded = []
+        for picture in pictures:
+            # Without display times, the n-th frame out takes the time of the n-th packet in.
+            serial = picture.pts if self._timed else next(iter(self._in_flight), None)
+            if serial is not None and (own := self._in_flight.pop(serial, None)):
+                decoded.append((picture, own, self._damaged))
+        self._counters.decoded += len(decoded)
+        return decoded
+
+    def _note_damage(self, failed: bool, messages: list[str]) -> None:
         if any("exceeds specified max pixel count" in message for message in messages):
             raise too_large()
-        self._has_decoded |= bool(pictures)
         # Most damage is concealed, and shows only in the log. A packet of vendor data alone fails.
         if any(not _BESIDE_THE_PICTURE.search(message) for message in messages) or (
             failed and not (messages and self._has_decoded)
         ):
             self._counters.damaged += 1
             self._damaged = True
-        frames = [frame for picture in pictures if (frame := self._frame(picture))]
-        self._counters.decoded += len(frames)
-        self._latest = frames[-1] if frames else self._latest
-        return frames
 
-    def _frame(self, picture: av.VideoFrame) -> Frame | None:
-        # Without display times, the n-th frame out takes the time of the n-th packet in.
-        serial = picture.pts if self._timed else next(iter(self._in_flight), None)
-        if serial is None or not (packet := self._in_flight.pop(serial, None)):
-            return None
+    def _frame(self, picture: av.VideoFrame, packet: Packet, damaged: bool) -> Frame:
         turns, aspect = round(picture.rotation / 90) % 4, self._source.pixel_aspect
-        return Frame(picture, packet.time_s, packet.arrived_s, turns, self._damaged, aspect)
+        return Frame(picture, packet.time_s, packet.arrived_s, turns, damaged, aspect)
 
     def _decode_through(self, end: int) -> None:
+        """Only the last picture is made a frame, as the others are mere steps on the way to it."""
         if (key := self._key_up_to(end)) > self._sent:
             self._restart_at(key)
-        for index in range(self._sent, end + 1):
-            # Nothing depends on a non-reference frame, so only one near the end is worth its cost.
-            passed_over = self._timed and index < end - self._codec.reorder_depth
-            self._codec.skip_frame = "NONREF" if passed_over else "DEFAULT"
-            self.feed(self._kept[index])
+        last: list[_Decoded] = []
+        with av.logging.Capture() as complaints:
+            for index in range(self._sent, end + 1):
+                # Nothing depends on a non-reference frame, so only one near the end is worth its cost.
+                passed_over = self._timed and index < end - self._codec.reorder_depth
+                self._codec.skip_frame = "NONREF" if passed_over else "DEFAULT"
+                last = self._decode(self._kept[index], complaints) or last
+        self._latest = self._frame(*last[-1]) if last else self._latest
         self._sent = end + 1
 
     def _restart_at(self, key: int) -> None:
