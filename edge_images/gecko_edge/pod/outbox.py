@@ -70,6 +70,10 @@ class Outbox:
             return self._disk.events + self._memory.events
 
     @property
+    def is_empty(self) -> bool:
+        return not (self._disk.bytes or self._memory.bytes)
+
+    @property
     def lost_events(self) -> int:
         return self._disk.lost_events + self._memory.lost_events
 

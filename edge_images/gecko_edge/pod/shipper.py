@@ -12,6 +12,8 @@ from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.pod.outbox import MAX_SHIPMENT_BYTES, Outbox
 
 _RETRY_S = 1.0
+_GATHER_S = 0.2
+"""A shipment costs much the same whatever it holds, so what closely follows one travels together."""
 _CLAIM_TIMEOUT_S = 1.0
 _NEVER_ACCEPTED = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.UNPROCESSABLE_ENTITY)
 _ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
@@ -49,7 +51,10 @@ class BaseShipper(ABC):
             if self._stopping.is_set():
                 return
             try:
-                if not self.ship_once():
+                if self.ship_once():
+                    if self._outbox.is_empty:
+                        self._stopping.wait(_GATHER_S)
+                else:
                     self._news.wait()
                 failing = False
             except self.away as error:
