@@ -1,6 +1,7 @@
 """One `gecko run` from start to summary: where its results go, and when it is over."""
 
 import errno
+import gc
 import signal
 import threading
 import time
@@ -90,6 +91,8 @@ def run_queries(
     display = Display(outputs.as_json)
     recorder = Recorder(keep_tracks=bool(outputs.tracks or outputs.video))
     with ExitStack() as stack:
+        stack.callback(gc.enable)
+        gc.disable()
         shipper = _open_store(stack, manifests, outputs)
         console = shipper.console if shipper else None
         printer = _Printer(display, shipper)
@@ -104,6 +107,9 @@ def run_queries(
         )
         stack.enter_context(closing(runner))
         runner.step()  # loads the models, which Ctrl-C should cut short
+        # What start-up made lasts to the end. Searching it for garbage, also at exit, takes 0.5 s.
+        gc.freeze()
+        gc.enable()
         if console and console.options.url:
             display.warn(f"the console is at {console.options.url}")
         with display, _stop_requests() as stop:
