@@ -78,7 +78,8 @@ class Clips(ApiModel):
         repr=False,
         json_schema_extra={"x-kubernetes-validations": [_NETWORK_ONLY]},
     )
-    """A second, sharper stream of a live camera to cut clips from. It is never decoded."""
+    """A second, sharper stream of a live camera to cut clips from, such as its main stream when
+    url is its sub-stream. It is never decoded. While it fails, clips come from url."""
     before_seconds: float = Field(default=3, ge=0, le=10)
     """A clip starts at the last keyframe that is this long before its event."""
     after_seconds: float = Field(default=3, ge=0, le=10)

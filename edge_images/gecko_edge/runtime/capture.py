@@ -23,6 +23,7 @@ from gecko_edge.ingest.logins import LoginGuard
 from gecko_edge.ingest.source import Packet, Source, open_source
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.runtime.inference import InferenceClient, InferenceScheduler
+from gecko_edge.runtime.pacing import LONGEST_REST_S, rest_until_s
 from gecko_edge.sampling.sampler import Pick, Sampler
 
 RECONNECT = Backoff(first_s=0.5, longest_s=30, jitter=0.25)
@@ -67,6 +68,9 @@ class Capture:
         self._stream, self._listener, self._clock = stream, listener, clock
         self._egress_proxy, self._cutter = egress_proxy, cutter
         self._stopping = threading.Event()
+        self._cutting = threading.Lock()
+        self._cuts_analysed = not self._has_clip_stream
+        """While the stream at `clips.url` fails, a small clip is better than none."""
         self.thread = threading.Thread(
             target=self._run, name=f"capture {stream.camera}", daemon=True
         )
@@ -124,7 +128,7 @@ class Capture:
                 return
             with attempt:
                 try:
-                    with self._tapped(spec, self._cutter) as source:
+                    with self._tapped(spec, self._cut_from_sharper) as source:
                         for _ in source.packets():
                             start_over(attempt)
                             if self._stopping.is_set():
@@ -132,22 +136,37 @@ class Capture:
                 except SourceError as error:
                     if is_first(attempt):
                         log.warning("camera %s: clips.url: %s", self._stream.camera, error)
+                self._cuts_analysed = True
                 raise TryAgain
 
+    def _cut_from_sharper(self, source: Source, packet: Packet) -> None:
+        assert self._cutter
+        with self._cutting:
+            if self._cuts_analysed:
+                self._cuts_analysed = False
+                self._cutter.flush()
+            self._cutter.add(source, packet)
+
+    def _cut_from_analysed(self, source: Source, packet: Packet) -> None:
+        assert self._cutter
+        with self._cutting:
+            if self._cuts_analysed:
+                self._cutter.add(source, packet)
+
     @contextmanager
-    def _tapped(self, spec: CameraSpec, cutter: ClipCutter | None) -> Iterator[Source]:
+    def _tapped(self, spec: CameraSpec, tap: Callable[[Source, Packet], None]) -> Iterator[Source]:
         credentials = self._stream.credentials
         with ExitStack() as stack:
             with _LOGINS.attempt(spec.url, credentials):
                 source = stack.enter_context(
                     open_source(spec, credentials, self._clock, self._egress_proxy, self._max_fps)
                 )
-            source.tap = cutter.add if cutter else None
+            source.tap = tap if self._cutter else None
             try:
                 yield source
             finally:
-                if cutter:
-                    cutter.flush(source)
+                if self._cutter:
+                    self._cutter.flush(source)
 
     def _max_fps(self) -> float:
         return self._listener.sampler.rate.max_fps
@@ -155,7 +174,7 @@ class Capture:
     @contextmanager
     def _open(self) -> Iterator[Source]:
         spec = self._stream.spec
-        with self._tapped(spec, None if self._has_clip_stream else self._cutter) as source:
+        with self._tapped(spec, self._cut_from_analysed) as source:
             if spec.gstreamer_decoder:
                 with decoded_by_gstreamer(source, spec.gstreamer_decoder, self._clock) as decoded:
                     yield decoded
@@ -167,15 +186,24 @@ class Capture:
         listener.on_open(source)
         counters = listener.counters
         decoded, damaged = counters.decoded, counters.damaged
+        # Only TCP holds packets back without loss, and only RTSP's stamps say when they were sent.
+        may_rest = source.container.format.name == "rtsp" and self._stream.spec.transport == "TCP"
+        looked_s = None
         for packet in source.packets():
             if self._stopping.is_set():
                 return
             listener.on_packet(packet)
+            before = counters.decoded
             for pick in listener.sampler.picks(packet, decoder):
                 self._offer(pick, source)
                 self.state, self.fault, self.failed_s = "Streaming", None, None
-            if self._listener.inference.is_waiting(listener) and (frame := decoder.newest()):
-                self._listener.inference.refresh(listener, frame)
+            if counters.decoded > before:
+                looked_s = packet.time_s
+            if listener.inference.is_waiting(listener):
+                if frame := decoder.newest():
+                    listener.inference.refresh(listener, frame)
+            elif may_rest and looked_s is not None and not decoder.reorders:
+                self._rest(rest_until_s(packet.time_s, looked_s, listener.sampler.rate))
             if counters.decoded == decoded and counters.damaged > damaged + _UNDECODABLE_AFTER:
                 break
         for pick in listener.sampler.last_picks(decoder):
@@ -183,6 +211,10 @@ class Capture:
         if counters.decoded == decoded:
             raise SourceError("NotVideo", "none of its frames can be decoded")
         listener.on_end()
+
+    def _rest(self, until_s: float) -> None:
+        if (rest_s := until_s - self._clock()) > 0:
+            time.sleep(min(rest_s, LONGEST_REST_S))
 
     def _offer(self, pick: Pick, source: Source) -> None:
         self._listener.counters.dropped += self._listener.inference.offer(

@@ -72,6 +72,15 @@ def test_clips_of_a_live_camera_come_from_its_sharper_stream(detector, cameras, 
     assert len(numbers) >= 8 and set(np.diff(numbers)) == {1}
 
 
+def test_clips_come_from_the_analysed_stream_while_the_sharper_one_fails(detector, cameras, walk):
+    with watch(
+        detector, cameras.play(walk), clips={"url": cameras.url(), "afterSeconds": 0}
+    ) as rig:
+        (_, image), *_ = decoded(next(iter(eventually(lambda: clips(rig)).values())))
+        assert image.shape[1::-1] == (rig.report().width, rig.report().height)
+    cameras.stop_all()
+
+
 @pytest.mark.parametrize(
     ("camera", "query", "has_clips"),
     [
