@@ -11,7 +11,8 @@ class Drift(ApiModel):
     """How often the picture is compared with the one that the model was selected for. A sudden
     change of most of the picture is compared at once."""
     distance: float = Field(default=0.5, gt=0, le=1.5)
-    """The Hellinger distance that counts as large. Until there is an embedding model, 0.78 of it does."""
+    """The Hellinger distance that counts as large. It is multiplied by 0.85 to 1.4, by how much of
+    the picture has changed and usually does, and by 0.78 until there is an embedding model."""
     checks_in_a_row: int = Field(default=3, ge=1, le=100)
     """How many large distances in a row make a new selection."""
 

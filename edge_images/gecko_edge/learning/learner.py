@@ -11,8 +11,10 @@ from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example
 from gecko_core.vision.detectors import Image
 from gecko_edge.analysis.analyser import Observation
+from gecko_edge.analysis.tracking import START_SCORE
 from gecko_edge.learning.client import LearningClient
 from gecko_edge.learning.drift import DriftMonitor
+from gecko_edge.learning.look import Look
 from gecko_edge.learning.mining import Kind, Miner
 from gecko_edge.media.snapshots import encode_jpeg
 
@@ -53,7 +55,8 @@ class Learner:
             self._drift.skip(seen.time_s, self.assigned.settings.drift)
             return False
         features = extractor.extract(picture(), seen.size, seen.found)
-        return self._drift.check(seen.time_s, features, self.assigned.settings.drift, choices)
+        look = Look.of(features, seen.image, seen.found.boxes[seen.found.scores >= START_SCORE])
+        return self._drift.check(seen.time_s, look, self.assigned.settings.drift, choices)
 
     def mine(
         self,
