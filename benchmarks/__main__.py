@@ -3,13 +3,14 @@
 import shutil
 import sys
 
-from benchmarks import accuracy, console, fleet, idle, learning, response, scale, selection
+from benchmarks import accuracy, console, drift, fleet, idle, learning, response, scale, selection
 from benchmarks.report import publish
 from tests.harness.data import ROOT
 
 BENCHMARKS = {
     "accuracy": accuracy.measure,
     "fleet": fleet.compare,
+    "fleet-1080p": fleet.compare_full_hd,
     "idle": idle.measure,
     "growth": fleet.growth,
     "response": response.measure,
@@ -20,7 +21,7 @@ BENCHMARKS = {
     "learning-cost": learning.cost,
     "learning": learning.measure,
     "selection": selection.selection,
-    "drift": selection.drift,
+    "drift": drift.measure,
 }
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""Gecko beside its peers on eight RTSP cameras, and its growth from 4 streams to 24."""
+"""Gecko beside its peers on eight RTSP cameras and on three at 1080p, and its growth from 4 streams to 24."""
 
 import json
 import math
+import shutil
 from pathlib import Path
 from statistics import mean, median
 
 import av
 import numpy as np
 
-from benchmarks import scoring
+from benchmarks import learning, scoring
 from benchmarks.accuracy import gecko_run
 from benchmarks.report import table
 from benchmarks.trial import Clip, Outcome, install_roboflow, run_trial
@@ -24,9 +25,12 @@ FLEET = (
     "night-yard",
     "towncentre",
 )
+FULL_HD = "towncentre", "concourse", "night-yard"
+"""The clips of 16:9 at 25-30 fps. Two cores could not decode many more."""
 SYSTEMS = {
     "roboflow": "Roboflow's pipeline",
     "gecko": "Gecko",
+    "learned": "Gecko, with learned models",
     "one_to_one": "One-to-one",
     "frigate_style": "Frigate-style",
     "floor": "Decode floor",
@@ -44,16 +48,67 @@ def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
 
 
 def compare(folder: Path) -> str:
-    install_roboflow()
     fleet = clips()
-    outcomes = {system: run_trial(system, fleet, WINDOW_S, folder) for system in SYSTEMS}
+    outcomes, markdown = _compared(fleet, folder)
+    busy = [
+        e
+        for name in ("pets09-campus-0", "towncentre-0", "cdnet-highway-0")
+        for e in _within(outcomes["gecko"], name, fleet[name])
+        if e["events"]
+    ]
+    latency_ms = 1000 * np.percentile([e["done_s"] - e["arrived_s"] for e in busy], 95)
+    return (
+        f"{markdown} On the three busiest cameras, with the stock model, p95 from a "
+        f"frame's arrival to its events: {latency_ms:.0f} ms ({len(busy)} frames)."
+    )
+
+
+def compare_full_hd(folder: Path) -> str:
+    fleet = {
+        name: Clip(_enlarged(clip.path, folder / f"{name}-1080p.mp4"), clip.find, clip.path)
+        for name, clip in clips(FULL_HD).items()
+    }
+    return _compared(fleet, folder)[1]
+
+
+def _enlarged(clip: Path, path: Path) -> Path:
+    """At 4 Mbit/s, with a keyframe every 2 s and no B-frames, as a camera would send it."""
+    with av.open(clip) as source, av.open(path, "w") as out:
+        rate = source.streams.video[0].average_rate
+        options = {"b": "4M", "preset": "veryfast", "g": str(round(2 * rate)), "bf": "0"}
+        stream = out.add_stream("h264", rate, options, width=1920, height=1080)
+        for number, small in enumerate(source.decode(video=0)):
+            frame = small.reformat(1920, 1080, interpolation="BICUBIC")
+            frame.pts, frame.time_base = number, 1 / rate
+            frame.pict_type = av.video.frame.PictureType.NONE
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    return path
+
+
+def _trial(system: str, fleet: dict[str, Clip], folder: Path) -> Outcome:
+    if system != "learned":
+        return run_trial(system, fleet, WINDOW_S, folder)
+    # Without the examples that wait there, which might start a retraining.
+    waiting = shutil.ignore_patterns("cameras")
+    shutil.copytree(learning.HOME / "zoo", folder / "data/zoo", ignore=waiting)
+    return run_trial("gecko", fleet, WINDOW_S, folder, data_dir=folder / "data")
+
+
+def _compared(fleet: dict[str, Clip], folder: Path) -> tuple[dict[str, Outcome], str]:
+    install_roboflow()
+    learning.learned()
+    outcomes = {system: _trial(system, fleet, folder) for system in SYSTEMS}
     visits = _visits_on_every_frame(fleet, folder)
-    ours, rows = outcomes["gecko"], []
+    rows = []
     for system, outcome in outcomes.items():
         cost = [
             SYSTEMS[system],
             round(outcome.cpu_ms_per_camera_s),
-            f"{ours.cpu_ms_per_camera_s / outcome.cpu_ms_per_camera_s:.2f}",
+            *(
+                f"{outcomes[ours].cpu_ms_per_camera_s / outcome.cpu_ms_per_camera_s:.2f}"
+                for ours in ("gecko", "learned")
+            ),
             round(outcome.memory_mb),
         ]
         rows.append(cost + (_quality(outcome, fleet, visits) if outcome.entries else [""] * 4))
@@ -61,23 +116,18 @@ def compare(folder: Path) -> str:
         "System",
         "CPU ms per camera-second",
         "Gecko ÷ this",
+        "With learned models ÷ this",
         "Memory, MB",
         "Frames analysed a second",
         "F1",
         "Visits raised",
         "Median delay, s",
     ]
-    busy = [
-        e
-        for name in ("pets09-campus-0", "towncentre-0", "cdnet-highway-0")
-        for e in _within(ours, name, fleet[name])
-        if e["events"]
-    ]
-    latency_ms = 1000 * np.percentile([e["done_s"] - e["arrived_s"] for e in busy], 95)
-    return (
-        f"{table(header, rows)}\n\nOn the three busiest cameras, p95 from a "
-        f"frame's arrival to its events: {latency_ms:.0f} ms ({len(busy)} frames)."
+    served = sum(
+        own[-1]["model"] != data.model().stem for own in outcomes["learned"].entries.values()
     )
+    note = f"A learned model was selected for {served} of {len(fleet)} cameras."
+    return outcomes, f"{table(header, rows)}\n\n{note}"
 
 
 def growth(folder: Path) -> str:
@@ -125,11 +175,7 @@ def _quality(
 ) -> list[object]:
     scores, delays_s, analysed = [], [], 0
     for name, clip in fleet.items():
-        entries, golden, length = (
-            outcome.entries[name],
-            scoring.Golden.of(clip.path),
-            len(clip.keyframes),
-        )
+        entries, golden, length = outcome.entries[name], clip.golden, len(clip.keyframes)
         labelled = {
             n: golden.frames[n % length] for n in _frames(clip) if n % length in golden.frames
         }

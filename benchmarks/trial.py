@@ -16,6 +16,7 @@ import av
 import numpy as np
 import psutil
 
+from benchmarks.scoring import Golden
 from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data
 from tests.harness.servers.cameras import CameraServer, Feed
@@ -28,6 +29,15 @@ PROCESS_FOR_EACH_CAMERA = ("one_to_one", "frigate_style")
 class Clip:
     path: Path
     find: Sequence[str]
+    original: Path | None = None
+    """The labelled clip that this one was scaled from."""
+
+    @cached_property
+    def golden(self) -> Golden:
+        labels = Golden.of(self.original or self.path)
+        scale = np.tile(np.divide(_size(self.path), _size(self.original or self.path)), 2)
+        frames = {n: [tuple(box * scale) for box in own] for n, own in labels.frames.items()}
+        return Golden(labels.find, frames)
 
     @cached_property
     def fps(self) -> float:
@@ -59,7 +69,9 @@ def run_trial(
     *,
     until_s: float = 0,
     rate: Mapping[str, float] | None = None,
+    data_dir: Path | None = None,
 ) -> Outcome:
+    """Gecko selects its models from the zoo in `data_dir`, if there is one."""
     with CameraServer(folder) as server, ExitStack() as stack:
         began_s, urls = time.time() + 0.5, {}
         for path in {clip.path for clip in clips.values()}:
@@ -79,7 +91,7 @@ def run_trial(
         groups = [[each] for each in cameras] if system in PROCESS_FOR_EACH_CAMERA else [cameras]
         journals = [folder / f"{index}.jsonl" for index in range(len(groups))]
         processes = [
-            _start(system, group, journal, stack)
+            _start(system, {"cameras": group, "data_dir": data_dir}, journal, stack)
             for group, journal in zip(groups, journals, strict=True)
         ]
         _sleep_until(began_s + window_s[0])
@@ -110,11 +122,14 @@ def install_roboflow() -> None:
         (ROBOFLOW / "installed").touch()
 
 
-def _start(
-    system: str, cameras: list[dict[str, Any]], journal: Path, stack: ExitStack
-) -> psutil.Popen:
+def _size(path: Path) -> tuple[int, int]:
+    with av.open(path) as container:
+        return container.streams.video[0].width, container.streams.video[0].height
+
+
+def _start(system: str, work: dict[str, Any], journal: Path, stack: ExitStack) -> psutil.Popen:
     plan = journal.with_suffix(".plan")
-    plan.write_text(json.dumps({"model": str(data.model()), "cameras": cameras}), encoding="utf-8")
+    plan.write_text(json.dumps(work | {"model": data.model()}, default=str), encoding="utf-8")
     python = ROBOFLOW / "bin/python" if system == "roboflow" else sys.executable
     with journal.open("w") as out, journal.with_suffix(".log").open("w") as log:
         process = psutil.Popen(

@@ -1,4 +1,7 @@
-"""Gecko as `gecko run` runs it, with default settings. On SIGTERM it writes its filled-in tracks."""
+"""Gecko as `gecko run` runs it, with default settings. On SIGTERM it writes its filled-in tracks.
+
+With a zoo it selects models, but uploads no frames, so nothing is retrained.
+"""
 
 import json
 import signal
@@ -11,6 +14,7 @@ from pathlib import Path
 from benchmarks.systems.common import journal, read_plan
 from gecko_cli.local.models import ModelChoice
 from gecko_cli.local.runner import NullPublisher, Runner
+from gecko_cli.local.zoo import LocalZoo
 from gecko_cli.output.recorder import Recorder
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.manifests import Manifests
@@ -19,6 +23,8 @@ from gecko_core.protocol.sync import AssignedStream
 from gecko_edge.analysis.analyser import Analyser
 from gecko_edge.ingest.frames import Frame
 from tests.harness import builders
+
+_NO_UPLOADS = {"mining": {"examplesPerHour": 0, "auditsPerHour": 0}}
 
 
 class Journalist(Recorder, NullPublisher):
@@ -46,6 +52,7 @@ class Journalist(Recorder, NullPublisher):
             time.time() - (time.monotonic() - frame.arrived_s),
             boxes,
             events=self._events.pop(name, 0),
+            model=analyser.model,
         )
 
 
@@ -55,16 +62,13 @@ def main() -> None:
         own = {"id": each["name"]}
         camera = Camera.model_validate(builders.camera(each["name"], each["url"], own))
         query = VideoQuery.model_validate(
-            builders.query(each["name"], each["find"], own, rate=each["rate"])
+            builders.query(each["name"], each["find"], own, rate=each["rate"], learning=_NO_UPLOADS)
         )
         manifests.cameras[camera.key], manifests.queries[query.key] = camera, query
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    runner = Runner(
-        manifests,
-        partial(ModelChoice(Path(plan["model"]), threads=4).load, warn=print),
-        journalist,
-        journalist,
-    )
+    choice = ModelChoice(Path(plan["model"]), threads=4)
+    zoo = LocalZoo(Path(plan["data_dir"]), choice) if plan["data_dir"] else None
+    runner = Runner(manifests, partial(choice.load, warn=print), journalist, journalist, zoo)
     while not stop.is_set():
         runner.step()
         runner.wait()

@@ -34,6 +34,11 @@ def clip(name):
     return _existing(DATA / f"footage/{name}.mp4")
 
 
+def more_footage(name):
+    """A clip with no labels."""
+    return _existing(DATA / f"more-footage/{name}.mp4")
+
+
 def fault(name):
     """A clip that once gave a wrong answer."""
     return _existing(DATA / f"faults/{name}.mp4")
