@@ -188,7 +188,7 @@ class Capture:
         decoded, damaged = counters.decoded, counters.damaged
         # Only TCP holds packets back without loss, and only RTSP's stamps say when they were sent.
         may_rest = source.container.format.name == "rtsp" and self._stream.spec.transport == "TCP"
-        looked_s = None
+        looked_s, ready_s = None, time.monotonic()
         for packet in source.packets():
             if self._stopping.is_set():
                 return
@@ -203,7 +203,9 @@ class Capture:
                 if frame := decoder.newest():
                     listener.inference.refresh(listener, frame)
             elif may_rest and looked_s is not None and not decoder.reorders:
-                self._rest(rest_until_s(packet.time_s, looked_s, listener.sampler.rate))
+                waited_s = packet.arrived_s - ready_s
+                self._rest(rest_until_s(packet.time_s, waited_s, looked_s, listener.sampler.rate))
+            ready_s = time.monotonic()
             if counters.decoded == decoded and counters.damaged > damaged + _UNDECODABLE_AFTER:
                 break
         for pick in listener.sampler.last_picks(decoder):

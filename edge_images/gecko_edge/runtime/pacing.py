@@ -10,12 +10,18 @@ import math
 from gecko_core.api.query import Rate
 
 LONGEST_REST_S = 0.2
+_WAIT_S = 0.005
 _AHEAD_S = 0.02
 """The timeline corrects itself only by packets that are read as they arrive."""
 
 
-def rest_until_s(packet_s: float, looked_s: float, rate: Rate) -> float:
-    """When to read on after the packet at `packet_s`, if the sampler last looked at `looked_s`."""
+def rest_until_s(packet_s: float, waited_s: float, looked_s: float, rate: Rate) -> float:
+    """When to read on after the packet at `packet_s`, if the sampler last looked at `looked_s`.
+
+    A packet that was not waited for may have a backlog behind it, so there is no rest after it.
+    """
+    if waited_s < _WAIT_S:
+        return -math.inf
     step_s = 1 / rate.max_fps
     step_s /= math.ceil(step_s / LONGEST_REST_S)
     steps = math.floor((packet_s + _AHEAD_S / 4 - looked_s) / step_s) + 1
