@@ -44,7 +44,9 @@ class Foreground:
         self._time_s = -math.inf
 
     def left_objects(self, time_s: float, image: Image, people: Floats, sway: Point) -> Detections:
-        size = _WIDTH_PX, max(2, round(_WIDTH_PX * image.shape[0] / image.shape[1]))
+        height, known = _WIDTH_PX * image.shape[0] / image.shape[1], len(self._background)
+        # Another model's picture is rounded to a slightly different shape, but shows the same ground.
+        size = _WIDTH_PX, known if known and abs(height - known) < 2 else max(2, round(height))
         now = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
         if now.shape != self._background.shape:
             self._background, self._visitor, self._previous = (

@@ -1,6 +1,7 @@
 from itertools import islice
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -59,3 +60,14 @@ def test_what_remains_where_a_person_was_lost_is_an_object_only_if_it_is_shorter
         people = [thing(0.5, 0.84, width=0.08, height=0.33)] if 1 <= time_s < 2 else []
         events += analyser.observe(Observation(time_s, detections(*people), image, (192, 108)))
     assert len(events) == alerts
+
+
+def test_a_left_object_outlasts_a_switch_to_a_model_with_a_smaller_picture():
+    analyser, events = analyser_for(objects=["bag"], rule={"type": "Unattended", "seconds": 6}), []
+    for time_s in np.arange(0, 14, 0.5).tolist():
+        image = np.full((288, 352, 3), 128, np.uint8)
+        image[215:240, 168:184] = 20 if time_s >= 1 else 128
+        image = cv2.resize(image, (416, 340) if time_s < 4 else (256, 210))
+        people = [thing(0.5, 0.84, width=0.08, height=0.33)] if 1 <= time_s < 2 else []
+        events += analyser.observe(Observation(time_s, detections(*people), image, (352, 288)))
+    assert len(events) == 1
