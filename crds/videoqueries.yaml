@@ -86,8 +86,9 @@ spec:
                       checksInARow: {default: 3, description: How many large distances in a row make
                           a new selection., maximum: 100, minimum: 1, type: integer}
                       distance: {default: 0.5, description: 'The Hellinger distance that counts as large.
-                          Until there is an embedding model, 0.78 of it does.', exclusiveMinimum:
-                          true, maximum: 1.5, minimum: 0, type: number}
+                          It is multiplied by 0.85 to 1.4, by how much of the picture has changed and
+                          usually does, and by 0.78 until there is an embedding model.',
+                          exclusiveMinimum: true, maximum: 1.5, minimum: 0, type: number}
                       periodSeconds: {default: 30, description: How often the picture is compared
                           with the one that the model was selected for. A sudden change of most of
                           the picture is compared at once., maximum: 86400, minimum: 0.5, type:

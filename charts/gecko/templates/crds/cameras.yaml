@@ -44,8 +44,9 @@ spec:
                   despiteMasks: {default: false, description: 'Clips are not re-encoded, and show masked
                       areas. So a camera with masks has none without this.', type: boolean}
                   url:
-                    description: A second, sharper stream of a live camera to cut clips from. It is
-                      never decoded.
+                    description: A second, sharper stream of a live camera to cut clips from, such
+                      as its main stream when url is its sub-stream. It is never decoded. While it
+                      fails, clips come from url.
                     maxLength: 4096
                     minLength: 1
                     type: string
