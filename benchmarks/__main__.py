@@ -20,6 +20,7 @@ BENCHMARKS = {
     "store-postgresql": console.postgresql,
     "learning-cost": learning.cost,
     "learning": learning.measure,
+    "left-out": learning.left_out,
     "selection": selection.selection,
     "drift": drift.measure,
 }

@@ -64,7 +64,7 @@ def measure(runs: Sequence[tuple[int, str]], passes: int) -> Results:
 
 
 def _slug(name: str) -> str:
-    return name.lower().replace(" ", "-")
+    return name.lower().replace(" ", "-").replace("'", "")
 
 
 @click.command()

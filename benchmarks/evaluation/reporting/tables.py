@@ -30,7 +30,7 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
         for name in *baselines, "Gecko":
             if not (runs := results.get((workload, name))):
                 continue
-            paper_f1, paper_s = _PAPERS[name][workload - 1]
+            paper_f1, paper_s = _PAPERS[name][workload - 1] if name in _PAPERS else ("", "")
             ratios = (
                 ours.all_cores / theirs.all_cores
                 for ours, theirs in zip(results[workload, "Gecko"], runs, strict=True)

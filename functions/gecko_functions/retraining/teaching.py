@@ -81,7 +81,8 @@ class Teaching:
             return before
         random = np.random.default_rng(0)
         samples = [draw(random) for _ in range(recipe.pruning_batches * recipe.batch)]
-        return prune(before, pictures_of(samples), recipe.student_channels)
+        student: Network = prune(before, pictures_of(samples), recipe.student_channels)
+        return student
 
     def _children(self, role: Role, network: Network) -> list[Child]:
         run, zoo = self._run, self._models.zoo

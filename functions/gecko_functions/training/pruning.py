@@ -23,6 +23,7 @@ _Bundles = dict[str, list[str]]
 """For each layer, the convolutions whose channels make up its output, in order."""
 
 
+@torch.no_grad()
 def prune(teacher: Network, images: Tensor, max_channels: int) -> Network:
     """`images` are pictures like those that the student will see."""
     theirs = teacher.outputs(images)
