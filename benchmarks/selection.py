@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.evaluation import training
 from benchmarks.evaluation.systems import gate
+from benchmarks.evaluation.systems.predictor import Predictor
 from benchmarks.halves import frames_at
 from benchmarks.learning import HOME, learned
 from benchmarks.report import table
@@ -16,41 +17,38 @@ from gecko_core.api.base import Key
 from gecko_core.protocol.calls import SelectRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Scores
-from gecko_core.vision.detectors.yolox import YoloxDetector
 from gecko_core.vision.extraction import Extractor
-from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
+from gecko_functions.scenes import KnownScenes, nearest
 from gecko_functions.selection.selector import Selector
 from gecko_functions.training.sizes import scaled
-from tests.harness import data
 
 GENERIC = GENERIC_MODEL.name
 SEGMENTS = 3
 
 
 @cache
-def _detector(name: str) -> YoloxDetector:
-    zoo = Zoo.under(HOME)
-    path = data.model() if name == GENERIC else Path(zoo.weights(zoo.model(name).sha256).uri)
-    return YoloxDetector(path, COCO_CLASSES, "cpu")
-
-
-def _detect(name: str, image: np.ndarray, find: list[str]):
-    return _detector(name).detect([scaled(image, _detector(name).input_px)], find)[0]
+def _predictor(*find: str) -> Predictor:
+    known = [(scene, frame) for scene in training.scenes(*find) for frame in scene.features]
+    f1 = Zoo.under(HOME).read(layout.scores("default"), Scores).f1
+    return Predictor(
+        [frame for _, frame in known],
+        {
+            name: [f1[scene.id][name] for scene, _ in known]
+            for name in training.shared_models(*find)
+        },
+    )
 
 
 def selection(_: Path) -> str:
     clips, zoo = learned(), Zoo.under(HOME)
-    selector, scores, embedding = (
-        Selector(zoo),
-        zoo.read(layout.scores("default"), Scores),
-        zoo.header().embedding,
-    )
+    scenes, embedding = KnownScenes(zoo), zoo.header().embedding
+    selector, scores = Selector(zoo, scenes), zoo.read(layout.scores("default"), Scores)
     extractor = Extractor(Path(zoo.weights(embedding.sha256).uri), embedding.sha256)
     regrets: dict[str, list[float]] = {}
     uploads: list[tuple[int, int]] = []
     for halves in clips.values():
-        golden, candidates = halves.golden, tuple(training.offered(*halves.golden.find))
+        golden, candidates = halves.golden, training.shared_models(*halves.golden.find)
         frames = frames_at(halves.second, golden.frames)
         for numbers in np.array_split(sorted(frames), SEGMENTS):
             segment, first = (
@@ -61,31 +59,31 @@ def selection(_: Path) -> str:
             f1 = {
                 name: segment.f1(
                     {
-                        n: reported_boxes(_detect(name, frames[n], golden.find), size)
+                        n: reported_boxes(training.detect(model, frames[n], golden.find), size)
                         for n in numbers
                     }
                 )
-                for name in candidates
+                for name, model in candidates.items()
             }
-            features = extractor.extract(first, size, _detect(GENERIC, first, golden.find))
+            features = extractor.extract(
+                first, size, training.detect(candidates[GENERIC], first, golden.find)
+            )
             request = SelectRequest(
                 id="",
                 binding=Key("default", ""),
                 scope="default",
                 features=features,
-                candidates=candidates,
+                candidates=tuple(candidates),
                 generic=GENERIC,
             )
+            own = (each for each in scenes.of("default") if set(each.classes) == set(golden.find))
+            measured = scores.f1[nearest(own, features)[0].id]
             picks = {
-                "The predictor alone": max(
-                    candidates, key=selector.predictor("default", scores).predict(features).get
-                ),
-                "The nearest scene alone": max(
-                    candidates, key=scores.f1[selector.nearest("default", features)[0]].get
-                ),
+                "The paper's predictor": _predictor(*golden.find).pick(features),
+                "The best on the nearest scene": max(candidates, key=measured.get),
                 "The generic model": GENERIC,
                 "`select`": selector.select(request).model,
-                "RECL's gate": gate.fitted().pick(first, candidates),
+                "RECL's gate": gate.fitted(training.shared_models, *golden.find).pick(first),
             }
             jpeg = encode_jpeg(scaled(first, min(SNAPSHOT_PX, max(size))))
             uploads.append((len(request.model_dump_json()), len(jpeg)))
