@@ -18,6 +18,8 @@ from gecko_functions.training.network import INPUT, Layer, Network
 
 _MAX_ROWS = 20_000
 _RIDGE = 1e-3
+_SHIFTS = -0.25, 0, 0.15, 0.3, 0.5, 0.75, 1, 1.5
+_ROWS_TO_BEND, _MIN_SCALE = 4000, 0.05
 
 _Bundles = dict[str, list[str]]
 """For each layer, the convolutions whose channels make up its output, in order."""
@@ -35,6 +37,8 @@ def prune(teacher: Network, images: Tensor, max_channels: int) -> Network:
         if layer.kind == "Conv":
             original = teacher.by_name[layer.name]
             wanted = original.before_activation(theirs[original.inputs[0]])[:, kept[layer.name]]
+            if layer.activation == "SiLU":
+                wanted = _for_relu(wanted)
             layer = _fitted(_cut(layer, kept), inputs[0], wanted)
         ours[layer.name] = layer(*inputs)
         layers.append(layer)
@@ -107,6 +111,18 @@ def _cut(layer: Layer, kept: dict[str, Tensor]) -> Layer:
     return replace(layer, settings=settings, weights=(kernel, bias), activation=activation)
 
 
+def _for_relu(values: Tensor) -> Tensor:
+    """Scales and shifts each channel, so that its ReLU varies most like the SiLU of what it was."""
+    rows = _rows(values, _ROWS_TO_BEND)
+    wanted, shifts = functional.silu(rows), torch.tensor(_SHIFTS)
+    tried = (rows + shifts[:, None, None]).relu()
+    tried = tried - tried.mean(1, keepdim=True)
+    agreements = (tried * wanted).sum(1)
+    scales = (agreements / (tried.square().sum(1) + 1e-6)).clamp(min=_MIN_SCALE)
+    best = (scales * agreements).argmax(0)
+    return (values + shifts[best][:, None, None]) * scales.gather(0, best[None])[0, :, None, None]
+
+
 def _fitted(layer: Layer, inputs: Tensor, wanted: Tensor) -> Layer:
     """Ridge regression, which leaves the weights as they are where the pictures say nothing."""
     kernel, groups = layer.weights[0], layer.settings.get("group", 1)
@@ -127,7 +143,7 @@ def _fitted(layer: Layer, inputs: Tensor, wanted: Tensor) -> Layer:
     return replace(layer, weights=(new.reshape(kernel.shape).float(), bias.flatten().float()))
 
 
-def _rows(values: Tensor) -> Tensor:
+def _rows(values: Tensor, most: int = _MAX_ROWS) -> Tensor:
     """A row for each of some of the places in these feature maps."""
     rows = values.permute(0, 2, 3, 1).flatten(0, 2)
-    return rows[:: len(rows) // _MAX_ROWS + 1]
+    return rows[:: len(rows) // most + 1 | 1]  # an odd step falls on every column

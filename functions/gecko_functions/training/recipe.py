@@ -21,8 +21,8 @@ class Recipe(Message):
     crop_px: int = 256
     learning_rate: float = 2e-3
     """As a share of each tensor's own size, since the graph's norms are folded into its weights."""
-    orthogonal: bool = False
-    """Whether kernels move as in Muon, which a student's always do."""
+    orthogonal: bool = True
+    """Whether kernels move as in Muon, and not as in Adam."""
     averaged_share: float = 0.25
     """The result is a running mean of the weights, which reaches back about this share of the steps."""
     pastes: int = 4
@@ -35,16 +35,16 @@ class Recipe(Message):
     light: float = 0.2
     objectness_shift: float = -0.5
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
-    student_channels: int = Field(default=48, ge=8)
+    student_channels: int = Field(default=96, ge=8)
     """The most in any of its layers. ONNX Runtime works on 16 at a time."""
-    pruning_batches: int = 6
+    pruning_batches: int = 12
     student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
     """The pixels of each input that a student is offered at, beside the generic model's. Empty for no student."""
-    student_steps: float = 4
-    group_steps: float = 1.5
+    student_steps: float = 2.5
+    group_steps: float = 1
     """Both as multiples of the teacher's steps."""
-    student_rate: float = 3
-    """As a multiple of the teacher's learning rate."""
+    student_rate: float = 0.7
+    """As a multiple of the teacher's learning rate. At higher rates it forgets what its parent knew."""
 
     def for_scenes(self, count: int) -> "Recipe":
         """Scenes have much in common, so the steps grow only with the root of their number."""
@@ -56,7 +56,6 @@ class Recipe(Message):
             update={
                 "steps": round(self.steps * steps_factor),
                 "learning_rate": self.learning_rate * self.student_rate,
-                "orthogonal": True,
-                "shrink": 1 - (min(self.student_inputs) / max(self.student_inputs)) ** 0.5,
+                "shrink": 1 - min(1, min(self.student_inputs, default=1) / self.max_cost) ** 0.5,
             }
         )
