@@ -110,6 +110,7 @@ class Cluster(Kubectl):
             data.clip("pets09-campus"),
             data.clip("towncentre"),
             data.clip("tfl-blackfriars-am"),
+            data.clip("tfl-blackfriars-pm"),
             parade.write(self.folder / "parade.mp4"),
         )
         command = [

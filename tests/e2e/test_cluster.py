@@ -247,8 +247,17 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     lab.lab("start", node)
 
 
-def test_a_query_learns_its_scene_unattended(lab):
-    """The clip loops, so the gain is on frames like those that were learned from."""
+def mean_load(lab, readings=6):
+    """Of all nodes together, as their pods measure it."""
+    sites = [json.loads(lab.gecko("status", "--json")) for _ in range(readings)]
+    return sum(node["load"] or 0 for site in sites for node in site["nodes"]) / readings
+
+
+def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
+    """The clips loop, so the gain is on frames like those that were learned from."""
+
+    def models():
+        return [lab.get("sb", f"{name}-0")["status"]["owner"]["model"] for name in roads]
 
     def accuracy():
         return lab.get("vq", "traffic")["status"].get("accuracy")
@@ -276,29 +285,33 @@ def test_a_query_learns_its_scene_unattended(lab):
 
     settings = {
         "mining": {"examplesPerHour": 2000, "auditsPerHour": 400},
-        "retraining": {"afterExamples": 16},
+        "retraining": {"afterExamples": 24},
     }
-    began_s = time.monotonic()
+    no_mining = {
+        "mining": {"examplesPerHour": 0, "auditsPerHour": 400},
+        "retraining": {"afterExamples": 400},
+    }
+    roads, began_s = ("am", "pm"), time.monotonic()
     lab.apply(
-        camera("road", lab.url("tfl-blackfriars-am")),
-        query("traffic", ["car", "truck", "bus"], learning=settings),
+        *(camera(name, lab.url(f"tfl-blackfriars-{name}")) for name in roads),
+        query("traffic", ["car", "truck", "bus"], learning=settings, rate={"minFps": 5}),
     )
     wait_until_ready(lab)
-    before = eventually(accuracy, 300, 2)
-    owner = eventually(
-        lambda: (
-            (owner := lab.get("sb", "road-0")["status"]["owner"])["model"] != "yolox-nano" and owner
-        ),
-        900,
-        2,
-    )
-    took_s, learned = time.monotonic() - began_s, lab.get("em", owner["model"])["spec"]["learned"]
+    load_before, before = mean_load(lab), eventually(accuracy, 300, 2)
+    eventually(lambda: "yolox-nano" not in models(), 1200, 2)
+    took_s, served = time.monotonic() - began_s, models()
+    lab.apply(query("traffic", ["car", "truck", "bus"], learning=no_mining, rate={"minFps": 5}))
     after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
-    print(
-        f"\non its own model after {took_s:.0f} s: {learned}; in status, from {before} to {after}"
-    )
-    assert learned["f1"] > learned["parentF1"] and not lab.notices("OwnerLost")
-    assert owner["model"] in {each.data.model for each in lab.events("--camera=road")}
+    load_after = mean_load(lab)
+    print(f"\non {served} after {took_s:.0f} s; F1 in status from {before} to {after}")
+    print(f"load from {load_before:.2f} to {load_after:.2f}")
+    assert len({name.rsplit("-", 1)[1] for name in served}) == 1  # the id of their retraining
+    for road, name in zip(roads, served, strict=True):
+        learned = lab.get("em", name)["spec"]["learned"]
+        assert {each["camera"].split("/")[1] for each in learned["cameras"]} == set(roads)
+        assert learned["f1"] > learned["parentF1"]
+        assert name in {each.data.model for each in lab.events(f"--camera={road}")}
+    assert load_after < load_before and not lab.notices("OwnerLost")
 
 
 def test_uninstalling_under_a_running_query_leaves_no_pod(gecko):
