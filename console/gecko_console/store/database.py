@@ -1,4 +1,4 @@
-"""The connection, its transactions and its migrations. Drivers' errors are translated here."""
+"""The connection and its transactions. Drivers' errors are translated here."""
 
 import secrets
 import shutil
@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 
+from gecko_console.store.schema import UnknownRevisionError, bring_up_to_date
 from gecko_console.store.tables import state
 from gecko_core.errors import GeckoError, InvalidInputError, StoreError
 
@@ -30,13 +28,10 @@ class Database:
         self._writing = threading.Lock()
         self._name = str(place) if isinstance(place, Path) else "PostgreSQL"
         self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
-        config = Config()
-        config.set_main_option("script_location", "gecko_console.store:migrations")
         try:
             with self.write() as db:
-                config.attributes["connection"] = db
-                command.upgrade(config, "head")
-        except CommandError:
+                bring_up_to_date(db)
+        except UnknownRevisionError:
             raise GeckoError(f"{self._name} was written by a newer Gecko") from None
 
     def close(self) -> None:

@@ -19,18 +19,6 @@ events = sa.Table(
     sa.Column("body", sa.Text, nullable=False),
     sa.Column("zone", sa.String),
     sa.Column("type", sa.String),
-    # Each index holds every filter, so that whichever one a search uses, it reads only the rows that match.
-    sa.Index("events_by_time", "time_s", "seq", *_FILTERS),
-    *(
-        sa.Index(
-            f"events_by_{first}",
-            first,
-            "time_s",
-            "seq",
-            *(each for each in _FILTERS if each != first),
-        )
-        for first in _FILTERS
-    ),
 )
 
 media = sa.Table(
@@ -40,7 +28,6 @@ media = sa.Table(
     sa.Column("namespace", sa.String, primary_key=True),
     sa.Column("time_s", sa.Double, nullable=False),
     sa.Column("bytes", sa.Integer, nullable=False),
-    sa.Index("media_by_time", "time_s"),
 )
 
 cursors = sa.Table(
@@ -57,7 +44,6 @@ happenings = sa.Table(
     sa.Column("time_s", sa.Double, nullable=False),
     sa.Column("namespace", sa.String),
     sa.Column("body", sa.Text, nullable=False),
-    sa.Index("happenings_by_time", "time_s"),
 )
 
 accuracy = sa.Table(
@@ -68,7 +54,6 @@ accuracy = sa.Table(
     sa.Column("query", sa.String, nullable=False),
     sa.Column("f1", sa.Double, nullable=False),
     sa.Column("frames", sa.Integer, nullable=False),
-    sa.Index("accuracy_by_time", "time_s"),
 )
 
 state = sa.Table(
@@ -92,4 +77,19 @@ claims = sa.Table(
     sa.Column("epoch", sa.Integer, primary_key=True),
     sa.Column("time_s", sa.Double, nullable=False),
     sa.Column("inherited_tracks", sa.JSON, nullable=False),
+)
+
+# Each index of events holds every filter, so that whichever one a search uses, it reads only the
+# rows that match.
+indexes = (
+    sa.Index("events_by_time", *(events.c[name] for name in ("time_s", "seq", *_FILTERS))),
+    *(
+        sa.Index(
+            f"events_by_{first}",
+            *(events.c[name] for name in (first, "time_s", "seq")),
+            *(events.c[name] for name in _FILTERS if name != first),
+        )
+        for first in _FILTERS
+    ),
+    *(sa.Index(f"{each.name}_by_time", each.c.time_s) for each in (media, happenings, accuracy)),
 )

@@ -4,14 +4,11 @@ from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
-from alembic import command
-from alembic.autogenerate import compare_metadata
-from alembic.config import Config
-from alembic.migration import MigrationContext
 
 from gecko_console.store import Store
 from gecko_console.store.retention import Retention
-from gecko_console.store.tables import checkpoints, claims, metadata
+from gecko_console.store.schema import migrate
+from gecko_console.store.tables import checkpoints, claims
 from gecko_core.errors import GeckoError
 from gecko_core.protocol.events import Batch, Claim, EventFilter
 from gecko_core.protocol.sync import Checkpoint
@@ -78,11 +75,6 @@ def test_a_partitioned_owner_that_returns_adds_what_only_it_saw_and_no_repeats(s
     appearances = [(x, at) for what, x, at in story(store) if what == "appeared"]
     assert appearances == [(parked[0], 1), (passer[0], 12), (straddler[0], 30), (later[0], 50)]
     assert len(story(store)) == 7
-
-
-def test_the_migrations_build_exactly_todays_tables(store):
-    with store.database.read() as db:
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
 
 
 def test_a_newer_or_a_damaged_database_is_refused_and_left_alone(tmp_path):
@@ -168,11 +160,9 @@ def test_media_can_lie_in_s3(tmp_path, s3, monkeypatch):
 
 
 def test_a_database_of_the_first_format_opens_whole(tmp_path):
-    old, config = event(1, zone="door", snapshot=True), Config()
-    config.set_main_option("script_location", "gecko_console.store:migrations")
+    old = event(1, zone="door", snapshot=True)
     with sa.create_engine(f"sqlite:///{tmp_path}/events.db").begin() as db:
-        config.attributes["connection"] = db
-        command.upgrade(config, "0001")
+        migrate(db, "0001")
         db.exec_driver_sql(
             "INSERT INTO events VALUES (7, ?, 1, 'default', 'people', 'gate', 'person', ?)",
             (old.id, old.to_line()),

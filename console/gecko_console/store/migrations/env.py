@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Database` hands it an open connection."""
+"""Alembic's entry point. `schema.migrate` hands it an open connection."""
 
 from alembic import context
 
