@@ -13,7 +13,7 @@ from gecko_core.errors import StoreError
 from gecko_core.protocol.events import Batch, Takeover
 from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.pod.outbox import Outbox
-from gecko_edge.pod.shipper import BaseShipper
+from gecko_edge.pod.shipper import GATHER_S, BaseShipper
 from gecko_edge.runtime.ownership import LONGEST_RECORDING_S
 
 _OUTBOX_BYTES = 256 * 2**20
@@ -21,20 +21,25 @@ _MEMORY_BYTES = 64 * 2**20
 _KEEP_FREE_BYTES = 32 * 2**20
 _RESERVE_BYTES = 2**20
 _LAST_SHIPMENTS_S = 5.0
+_GATHER_RECORDED_S = 1.0
+"""A recording's events come many times faster than a camera's, and none of them is urgent."""
 _BATCHES = TypeAdapter(list[Batch])
 
 
 class LocalShipper(BaseShipper):
     away = StoreError
 
-    def __init__(self, console: Console, *, lasting: bool) -> None:
-        """`lasting` tells whether the store's folder outlasts the run."""
+    def __init__(self, console: Console, *, lasting: bool, live: bool = True) -> None:
+        """`lasting` tells whether the store's folder outlasts the run, and `live` whether any source is."""
         self.console, self._lasting = console, lasting
         # Its room is for the events that are in memory if the run ends on a full disk.
         self._reserve = console.store.folder / "outbox.reserve"
         self._reserve.unlink(missing_ok=True)
         path = console.store.folder / "outbox.db"
-        super().__init__(Outbox(path, _OUTBOX_BYTES, _MEMORY_BYTES, _KEEP_FREE_BYTES))
+        super().__init__(
+            Outbox(path, _OUTBOX_BYTES, _MEMORY_BYTES, _KEEP_FREE_BYTES),
+            GATHER_S if live else _GATHER_RECORDED_S,
+        )
         self._lost_before = self._outbox.lost_events
         self.failure: Exception | None = None
         """What has ended the shipping."""

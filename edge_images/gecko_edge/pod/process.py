@@ -21,8 +21,8 @@ from gecko_core.storage.weights import fetch_weights
 from gecko_core.vision.detectors import Detector
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.learning.client import LearningClient
+from gecko_edge.pod.http_shipper import HttpShipper
 from gecko_edge.pod.outbox import Outbox
-from gecko_edge.pod.shipper import Shipper
 from gecko_edge.pod.telemetry import DeviceMonitor
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.engine import Engine
@@ -50,7 +50,9 @@ class ModelPod:
         self._boot_id = uuid.uuid4().hex
         self._operator = client_for(settings.operator_url, settings.token_file)
         self.outbox = Outbox(settings.data_dir / "outbox.db", settings.outbox_mib * 2**20)
-        self._shipper = Shipper(self.outbox, client_for(settings.console_url, settings.token_file))
+        self._shipper = HttpShipper(
+            self.outbox, client_for(settings.console_url, settings.token_file)
+        )
         self._clock = SteadyClock()
         self._changed, self._heard = threading.Event(), threading.Event()
         self._engine: Engine | None = None

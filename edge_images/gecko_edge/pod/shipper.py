@@ -4,19 +4,13 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 
-import httpx
-from pydantic import TypeAdapter
-
-from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Batch, Claim, Takeover
+from gecko_core.protocol.events import Batch, Claim, Takeover
 from gecko_core.protocol.sync import Checkpoint
 from gecko_edge.pod.outbox import MAX_SHIPMENT_BYTES, Outbox
 
 _RETRY_S = 1.0
-_GATHER_S = 0.2
+GATHER_S = 0.2
 """A shipment costs much the same whatever it holds, so what closely follows one travels together."""
-_CLAIM_TIMEOUT_S = 1.0
-_NEVER_ACCEPTED = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.UNPROCESSABLE_ENTITY)
-_ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +21,8 @@ class BaseShipper(ABC):
     away: type[Exception]
     """What is raised while the console takes nothing."""
 
-    def __init__(self, outbox: Outbox) -> None:
-        self._outbox = outbox
+    def __init__(self, outbox: Outbox, gather_s: float = GATHER_S) -> None:
+        self._outbox, self._gather_s = outbox, gather_s
         self._news, self._stopping = threading.Event(), threading.Event()
         self._suspect_id = 0
         """A shipment up to here was refused, so its batches go singly, and only the bad one is lost."""
@@ -53,7 +47,7 @@ class BaseShipper(ABC):
             try:
                 if self.ship_once():
                     if self._outbox.is_empty:
-                        self._stopping.wait(_GATHER_S)
+                        self._stopping.wait(self._gather_s)
                 else:
                     self._news.wait()
                 failing = False
@@ -90,23 +84,3 @@ class BaseShipper(ABC):
 
     @abstractmethod
     def _take_over(self, takeover: Takeover) -> Checkpoint | None: ...
-
-
-class Shipper(BaseShipper):
-    away = httpx.HTTPError
-
-    def __init__(self, outbox: Outbox, console: httpx.Client) -> None:
-        super().__init__(outbox)
-        self._console = console
-
-    def _send(self, body: str) -> str | None:
-        response = self._console.post(BATCH_PATH, content=body, timeout=15)
-        if response.status_code in _NEVER_ACCEPTED:
-            return f"HTTP {response.status_code}"
-        response.raise_for_status()
-        return None
-
-    def _take_over(self, takeover: Takeover) -> Checkpoint | None:
-        body = takeover.model_dump_json()
-        response = self._console.post(CLAIM_PATH, content=body, timeout=_CLAIM_TIMEOUT_S)
-        return _ANSWER.validate_json(response.raise_for_status().content)

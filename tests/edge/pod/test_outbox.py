@@ -6,8 +6,8 @@ import pytest
 
 from gecko_core.protocol.events import Batch, Claim
 from gecko_core.security.token_client import client_for
+from gecko_edge.pod.http_shipper import HttpShipper
 from gecko_edge.pod.outbox import Outbox
-from gecko_edge.pod.shipper import Shipper
 from tests.harness import events
 from tests.harness.builders import thing
 from tests.harness.processes import http_server
@@ -69,7 +69,7 @@ def test_a_refused_batch_takes_no_other_with_it(tmp_path):
         return httpx.Response(204)
 
     client = httpx.Client(base_url="http://console", transport=httpx.MockTransport(console))
-    shipper = Shipper(outbox, client)
+    shipper = HttpShipper(outbox, client)
     for numbers in (1, 2, 3), (4, 5):
         for number in numbers:
             shipper.publish(batch(number))
@@ -101,7 +101,7 @@ def test_events_stay_until_acknowledged_and_carry_the_current_token(tmp_path):
 
     token, outbox = tmp_path / "token", Outbox(tmp_path / "o.db", 10**6)
     with http_server(Console) as url:
-        shipper = Shipper(outbox, client_for(url, token))
+        shipper = HttpShipper(outbox, client_for(url, token))
         token.write_text("old")
         shipper.publish(batch(1))
         with pytest.raises(httpx.HTTPError):

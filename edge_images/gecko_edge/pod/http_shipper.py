@@ -1,0 +1,33 @@
+"""A model pod's way to the console."""
+
+import httpx
+from pydantic import TypeAdapter
+
+from gecko_core.protocol.events import BATCH_PATH, CLAIM_PATH, Takeover
+from gecko_core.protocol.sync import Checkpoint
+from gecko_edge.pod.outbox import Outbox
+from gecko_edge.pod.shipper import BaseShipper
+
+_CLAIM_TIMEOUT_S = 1.0
+_NEVER_ACCEPTED = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.UNPROCESSABLE_ENTITY)
+_ANSWER: TypeAdapter[Checkpoint | None] = TypeAdapter(Checkpoint | None)
+
+
+class HttpShipper(BaseShipper):
+    away = httpx.HTTPError
+
+    def __init__(self, outbox: Outbox, console: httpx.Client) -> None:
+        super().__init__(outbox)
+        self._console = console
+
+    def _send(self, body: str) -> str | None:
+        response = self._console.post(BATCH_PATH, content=body, timeout=15)
+        if response.status_code in _NEVER_ACCEPTED:
+            return f"HTTP {response.status_code}"
+        response.raise_for_status()
+        return None
+
+    def _take_over(self, takeover: Takeover) -> Checkpoint | None:
+        body = takeover.model_dump_json()
+        response = self._console.post(CLAIM_PATH, content=body, timeout=_CLAIM_TIMEOUT_S)
+        return _ANSWER.validate_json(response.raise_for_status().content)
