@@ -1,5 +1,7 @@
 """`gecko run`: a query on this machine, through the operator's planner and the pods' engine."""
 
+import gc
+import os
 from pathlib import Path
 
 import click
@@ -89,6 +91,11 @@ def run(
             "--target-accuracy is for SOURCE; in a manifest, set the query's targetAccuracy"
         )
     extras.require("edge", *(["console"] if data_dir or console or media_url else []))
+    # Start-up leaves little garbage, so `run_queries` turns the collector on once that is over.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
+    # As in the model pod's image. Each copy of OpenBLAS would start a busy thread for every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from gecko_cli.local.media_address import media_address
     from gecko_cli.local.models import ModelChoice

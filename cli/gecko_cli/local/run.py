@@ -91,8 +91,6 @@ def run_queries(
     display = Display(outputs.as_json)
     recorder = Recorder(keep_tracks=bool(outputs.tracks or outputs.video))
     with ExitStack() as stack:
-        stack.callback(gc.enable)
-        gc.disable()
         shipper = _open_store(stack, manifests, outputs)
         console = shipper.console if shipper else None
         printer = _Printer(display, shipper)
@@ -141,7 +139,9 @@ def _open_store(stack: ExitStack, manifests: Manifests, outputs: Outputs) -> "Lo
     console = stack.enter_context(
         local_console(outputs.data_dir, outputs.port, outputs.keep_days, outputs.media)
     )
-    return stack.enter_context(closing(LocalShipper(console, lasting=bool(outputs.data_dir))))
+    live = any(urls.scheme(camera.spec.url) for camera in manifests.cameras.values())
+    shipper = LocalShipper(console, lasting=bool(outputs.data_dir), live=live)
+    return stack.enter_context(closing(shipper))
 
 
 def _has_sinks(manifests: Manifests) -> bool:

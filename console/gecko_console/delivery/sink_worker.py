@@ -7,9 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from gecko_console.delivery.mqtt import MqttTransport
 from gecko_console.delivery.transport import Transport
-from gecko_console.delivery.webhook import WebhookTransport
 from gecko_console.store import Store
 from gecko_console.store.cursors import Cursor, update_cursor
 from gecko_core.backoff import Backoff
@@ -158,6 +156,10 @@ class SinkWorker:
             self._save()
 
     def _connected(self, assignment: SinkAssignment) -> Transport:
+        # Their libraries are slow to import, and many runs have no sink.
+        from gecko_console.delivery.mqtt import MqttTransport
+        from gecko_console.delivery.webhook import WebhookTransport
+
         if assignment.fault:
             raise FaultError(assignment.fault.reason, assignment.fault.message)
         if not self._transport or self._transport[0] != assignment:

@@ -7,8 +7,6 @@ import io
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from gecko_core.api import KINDS, AnyResource
 from gecko_core.api.base import Column
 from gecko_core.api.flaws import cel_rules
@@ -117,6 +115,8 @@ def _structural(node: Schema, definitions: Schema) -> Schema:
 
 
 def _to_yaml(document: Schema) -> str:
+    from ruamel.yaml import YAML  # reading manifests needs only the schemas
+
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = None
     yaml.width = 100

@@ -9,7 +9,7 @@ import socket
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
-from pydantic import field_validator
+from pydantic import ConfigDict, field_validator
 
 from gecko_core.api.base import ApiModel
 from gecko_core.errors import FaultError
@@ -30,6 +30,9 @@ def system_resolver(host: str) -> list[str]:
 
 
 class Egress(ApiModel):
+    # No CRD describes it, and to find its docstrings pydantic would search every loaded module.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     allowed_hosts: tuple[str, ...] = ()
     """Names, patterns such as *.example.com, and networks such as 10.0.0.0/8. Without any, all."""
     allow_link_local: bool = False

@@ -5,8 +5,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import httpx
-
 from gecko_core import urls
 from gecko_core.api.model import Weights
 from gecko_core.errors import ModelError, StoreError, WeightsUnavailableError
@@ -56,6 +54,8 @@ def _require_hash(what: str, found: str, wanted: str) -> None:
 
 
 def _from_http(uri: str) -> Iterator[bytes]:
+    import httpx  # slow to import, and most runs find their weights on the disk
+
     try:
         with httpx.stream("GET", uri, follow_redirects=True, timeout=_TIMEOUT_S) as response:
             yield from response.raise_for_status().iter_bytes()

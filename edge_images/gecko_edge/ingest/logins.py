@@ -16,8 +16,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-import httpx
-
 from gecko_core import urls
 from gecko_core.api.credentials import Credentials
 from gecko_core.errors import redact
@@ -99,7 +97,7 @@ def unanswerable_challenge(url: str, options: Mapping[str, str]) -> SourceError 
     try:
         ask = _rtsp_challenges if urls.scheme(url).startswith("rtsp") else _http_challenges
         challenges = [each.strip() for each in ask(url, options)]
-    except (OSError, ValueError, http.client.HTTPException, httpx.HTTPError, httpx.InvalidURL):
+    except (OSError, ValueError, http.client.HTTPException):
         return None
     kinds = [each.partition(" ")[0].lower() for each in challenges]
     if "digest" in kinds:  # FFmpeg heeds only the last of these, and prefers it to Basic
@@ -135,15 +133,20 @@ def _rtsp_challenges(url: str, options: Mapping[str, str]) -> list[str]:
 
 
 def _http_challenges(url: str, options: Mapping[str, str]) -> list[str]:
-    with httpx.stream(
-        "GET",
-        url,
-        proxy=options.get("http_proxy"),
-        verify=_tls(options),
-        timeout=_ANSWER_S,
-        trust_env=False,
-    ) as answer:
-        return answer.headers.get_list("WWW-Authenticate")
+    import httpx  # slow to import, and needed only once a camera has refused a login
+
+    try:
+        with httpx.stream(
+            "GET",
+            url,
+            proxy=options.get("http_proxy"),
+            verify=_tls(options),
+            timeout=_ANSWER_S,
+            trust_env=False,
+        ) as answer:
+            return answer.headers.get_list("WWW-Authenticate")
+    except (httpx.HTTPError, httpx.InvalidURL):
+        return []
 
 
 def _tls(options: Mapping[str, str]) -> ssl.SSLContext:

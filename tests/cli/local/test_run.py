@@ -21,6 +21,13 @@ from tests.harness.builders import camera, query
 from tests.harness.processes import folder_server, free_port
 
 
+def test_a_stored_run_imports_nothing_for_migrations_sinks_or_the_page(gecko, walk):
+    result = gecko("run", walk, "--find=person", "--data-dir=d", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "sqlalchemy" in imported
+    assert not imported & {"alembic", "boto3", "fastapi", "httpx", "paho", "ruamel.yaml", "torch"}
+
+
 def test_a_run_prints_stores_lists_and_draws_the_same_people(gecko, walk, tmp_path):
     result = gecko(
         "run",
