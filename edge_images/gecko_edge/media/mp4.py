@@ -15,6 +15,7 @@ from gecko_edge.ingest.source import Packet, Source
 MAX_CLIP_BYTES = 8 * 2**20
 _ENCODED_PX = 1280
 _TICK = Fraction(1, 90000)
+_TICK_S = float(_TICK)
 # At most 2 Mbit/s, so that the longest clip stays within the limit.
 _ENCODER_OPTIONS = {
     "preset": "ultrafast",
@@ -46,12 +47,12 @@ def copied(source: Source, packets: Sequence[Packet]) -> bytes:
                 break
             copy = av.Packet(bytes(packet.raw))
             dts = (
-                round((decoded_s - delay_s) / _TICK)
+                round((decoded_s - delay_s) / _TICK_S)
                 if dts is None
-                else max(dts + 1, round((decoded_s - delay_s) / _TICK))
+                else max(dts + 1, round((decoded_s - delay_s) / _TICK_S))
             )
-            copy.pts, copy.dts, copy.time_base = max(dts, round(shown_s / _TICK)), dts, _TICK
-            copy.duration = round(frame_s / _TICK)  # or the last frame may be cut off
+            copy.pts, copy.dts, copy.time_base = max(dts, round(shown_s / _TICK_S)), dts, _TICK
+            copy.duration = round(frame_s / _TICK_S)  # or the last frame may be cut off
             copy.is_keyframe, copy.stream = packet.is_key, stream
             out.mux(copy)
     return file.getvalue()
@@ -74,7 +75,7 @@ def encoded(
         for frame in chain([first], frames):
             image = np.ascontiguousarray(scaler.image(frame, longer_px))
             picture = av.VideoFrame.from_ndarray(image, "bgr24")
-            pts = 0 if frame is first else max(pts + 1, round((frame.time_s - start_s) / _TICK))
+            pts = 0 if frame is first else max(pts + 1, round((frame.time_s - start_s) / _TICK_S))
             picture.pts, picture.time_base = pts, _TICK
             out.mux(stream.encode(picture))
         out.mux(stream.encode(None))

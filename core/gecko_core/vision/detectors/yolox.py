@@ -26,6 +26,7 @@ from gecko_core.vision.labels import family
 MIN_SCORE = 0.1
 NMS_IOU = 0.45
 _MAX_CANDIDATES = 600
+_TRIAL_PX = 64
 PAD = 114
 _PROVIDERS = {
     "tensorrt": "TensorrtExecutionProvider",
@@ -57,7 +58,9 @@ class YoloxDetector:
             self._fits_input = graph.resizable and self.provider != "Tensorrt"
             # On a CPU a batch costs as much for each picture, and only delays the first.
             self.max_batch = 8 if self._fits_input and self.provider == "CUDA" else 1
-            self.detect([np.zeros((self.input_px, self.input_px, 3), np.uint8)], self.classes)
+            # A GPU needs warming up. On a CPU, a small picture shows as well that the model runs.
+            side = _TRIAL_PX if self.provider == "CPU" else self.input_px
+            self.detect([np.zeros((side, side, 3), np.uint8)], self.classes)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"model {path} does not run: {str(error).splitlines()[0]}") from None
         if provider not in ("auto", self.provider.lower()):
