@@ -34,7 +34,7 @@ def _predictor(*find: str) -> Predictor:
     return Predictor(
         [frame for _, frame in known],
         {
-            name: [f1[scene.id][name] for scene, _ in known]
+            name: [f1[scene.id].get(name, 0) for scene, _ in known]
             for name in training.shared_models(*find)
         },
     )
@@ -80,7 +80,7 @@ def selection(_: Path) -> str:
             measured = scores.f1[nearest(own, features)[0].id]
             picks = {
                 "The paper's predictor": _predictor(*golden.find).pick(features),
-                "The best on the nearest scene": max(candidates, key=measured.get),
+                "The best on the nearest scene": max(measured, key=measured.get),
                 "The generic model": GENERIC,
                 "`select`": selector.select(request).model,
                 "RECL's gate": gate.fitted(training.shared_models, *golden.find).pick(first),

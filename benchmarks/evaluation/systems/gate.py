@@ -47,7 +47,7 @@ fitted = cache(Gate)
 
 
 def served(run: Run, offered: training.Models) -> AbstractContextManager[str]:
-    """Takes a JPEG and gives a model's path and classes. What it receives and spends is charged to the run."""
+    """From a JPEG to a model's path and classes. What it receives and spends is charged to the run."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self) -> None:

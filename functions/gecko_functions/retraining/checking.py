@@ -8,7 +8,7 @@ from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import MIN_CONFIDENCE, Measure, is_clear_gain
 from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
-from gecko_functions.selection.choice import Offer, choose, cost_of
+from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
 
 CLEARLY_CHEAPER = 0.75
 _CONFIDENCE_TO_REPLACE = 0.95
@@ -20,7 +20,7 @@ def check(
 ) -> SceneCheck:
     """Measures the models that the run has not yet measured on this scene."""
     known = run.checks.get(scene.id)
-    wanted = [request.generic, *(each.model for each in run.children)]
+    wanted = [request.generic, *(each.model for each in run.children_for(scene.id))]
     if not known:
         incumbent, cost = _incumbent(models, request, scene)
         known = SceneCheck(
@@ -35,6 +35,13 @@ def check(
     return known.model_copy(update={"measures": known.measures | measures})
 
 
+def is_checked(run: RetrainingRun, scene_id: str) -> bool:
+    scene = run.checks.get(scene_id)
+    return bool(
+        scene and all(each.model.name in scene.measures for each in run.children_for(scene_id))
+    )
+
+
 def incumbent_of(scene: SceneCheck) -> Service:
     tally = scene.measures[scene.incumbent].tally
     return Service(model=scene.incumbent, tally=tally, cost=scene.incumbent_cost)
@@ -43,7 +50,7 @@ def incumbent_of(scene: SceneCheck) -> Service:
 def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Service:
     """What `select` would give the scene, with no target, if these children were kept."""
     costs = {generic: 1.0, scene.incumbent: scene.incumbent_cost}
-    costs |= {each.model.name: each.cost for each in children}
+    costs |= {each.model.name: each.cost for each in children if each.model.name in scene.measures}
     tallies = {name: scene.measures[name].tally for name in costs}
     offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()}
     name = choose(offers, generic, tallies[generic].reference)
@@ -67,6 +74,7 @@ def group_to_split(run: RetrainingRun, generic: str) -> tuple[str, ...]:
         scene_id
         for scene_id in shared
         if (scene := run.checks.get(scene_id))
+        and scene.measures[generic].tally.reference >= FEW_OBJECTS
         and _beats_student(scene, run, selected(scene, run.children, generic).model)
     )
     return group if len(group) < len(shared) else ()

@@ -39,8 +39,9 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
 def publish(zoo: Zoo, scope: str, run: RetrainingRun) -> None:
     """Scores come first, so that no model is offered before it can be chosen."""
     records = [each for each in (run.record, *run.students) if each]
+    names = {each.name for each in records}
     measured = {
-        scene_id: {each.name: scene.measures[each.name].tally.f1 for each in records}
+        scene_id: {name: each.tally.f1 for name, each in scene.measures.items() if name in names}
         for scene_id, scene in run.checks.items()
     }
     scoring.note(zoo, scope, measured)
@@ -54,7 +55,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
     served = [
         each
         for each in run.checks.values()
-        if each.measures[name].tally.f1 >= each.measures[generic].tally.f1
+        if name in each.measures and each.measures[name].tally.f1 >= each.measures[generic].tally.f1
     ]
     before, after = ([each.measures[model] for each in served] for model in (generic, name))
     checked, unseen = promotion.checked_classes(before, after, run.classes)
@@ -62,7 +63,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
         return None
     by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)
     for scene_id in run.scenes[child.role]:
-        if (scene := run.checks.get(scene_id)) and scene.camera:
+        if (scene := run.checks.get(scene_id)) and scene.camera and name in scene.measures:
             by_camera[scene.camera].append(scene)
     first = next(iter(by_camera), request.camera)
     learned = Learned(
@@ -75,6 +76,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
         parent_f1=_f1(served, generic),
         held_out_frames=sum(len(each.frames) for each in after),
         cost=child.cost,
+        group=child.role == "group",
         cameras=tuple(
             CameraAccuracy(camera=str(camera), f1=_f1(own, name), parent_f1=_f1(own, generic))
             for camera, own in by_camera.items()

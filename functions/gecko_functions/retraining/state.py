@@ -75,6 +75,11 @@ class RetrainingRun(Message):
         outcome = self.outcome and self.outcome.model_copy(update={"classes": self.classes})
         return Progress(step=self.step, done=done, total=total, outcome=outcome)
 
+    def children_for(self, scene_id: str) -> list[Child]:
+        """A group's models are not offered to other scenes, which they have partly forgotten."""
+        in_group = scene_id in self.scenes.get("group", ())
+        return [each for each in self.children if each.role != "group" or in_group]
+
     def scene_of(self, camera: Key) -> str:
         return digest(self.id, camera, length=8)
 

@@ -73,14 +73,12 @@ class Steps:
     def _check(self) -> dict[str, object]:
         run, request, checks = self._run, self._request, dict(self._run.checks)
         for known in self._known_scenes():
-            if known.id in checks and run.children[-1].model.name in checks[known.id].measures:
+            if checking.is_checked(run, known.id):
                 continue
             if scene := self._zoo.read(layout.scene(request.scope, known.id), Scene):
                 checks[known.id] = checking.check(self._models, request, run, scene)
                 if time.monotonic() > self._deadline_s:
                     return {"checks": checks}
-        last = run.children[-1].model.name  # a scene may have been dropped since it was checked
-        checks = {scene_id: each for scene_id, each in checks.items() if last in each.measures}
         run = run.model_copy(update={"checks": checks})
         if "group" not in run.scenes and (
             group := checking.group_to_split(run, request.generic.name)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from gecko_core.storage.zoo.records import ModelRecord
 
 NEAR_TIE = 0.01
-_ONE_BOX = 0.75
-"""One more wrong box among n objects costs about 0.5/n of F1, and two cost 1/n."""
+FEW_OBJECTS = 10
+"""Held-out frames with fewer say too little to rank models by."""
+_ONE_BOX = 0.5
+"""One more wrong box among n objects costs about this much of F1, divided by n."""
 _UNMEASURED_COST = 1.35
 """Older models are the generic one at a larger input."""
 
@@ -36,7 +38,7 @@ def choose(
     """
     best = max(each.f1 for each in offers.values())
     if target is None or target > best:
-        margin = max(NEAR_TIE, _ONE_BOX / objects if objects else 0)
+        margin = NEAR_TIE + (_ONE_BOX / objects if objects else 0)
         target = max(best - margin, offers[generic].f1 if generic in offers else 0)
     places = {name: place for place, name in reversed(list(enumerate(running)))}
     return min(

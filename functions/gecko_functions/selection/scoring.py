@@ -29,15 +29,13 @@ def catch_up(models: ModelCache, scope: str, generic: ModelRef, deadline_s: floa
     """Does some of what is missing, and tells whether that was all."""
     zoo = models.zoo
     scenes, scores = models.scenes.of(scope), zoo.read(layout.scores(scope), Scores) or Scores()
-    candidates = [generic] + [
-        models.reference(each)
-        for each in zoo.models()
-        if each.serves(scope) and each.name != generic.name
-    ]
-    for model in candidates:
+    records = [each for each in zoo.models() if each.serves(scope) and each.name != generic.name]
+    for record in (None, *records):
+        model = models.reference(record) if record else generic
         for known in scenes:
             if (
                 model.name not in scores.f1.get(known.id, {})
+                and (not record or record.is_meant_for(known.camera))
                 and set(known.classes) <= set(model.classes)
                 and (scene := zoo.read(layout.scene(scope, known.id), Scene))
             ):

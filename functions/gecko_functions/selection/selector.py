@@ -11,12 +11,10 @@ from gecko_core.protocol.calls import Selection, SelectRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import ModelRecord, Scores
 from gecko_functions.scenes import KnownScenes, nearest
-from gecko_functions.selection.choice import Offer, choose, cost_of
+from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
 
 KNOWN_SCENE_DISTANCE = 0.45
 """The measurements of a scene say little about a picture that is further from it."""
-FEW_OBJECTS = 10
-"""Held-out frames with fewer cannot tell models apart."""
 MIN_SHARING_CAMERAS = 2
 
 
@@ -60,11 +58,7 @@ def _best_shared(
     gains = {generic: 0.0}
     for name, record in learned.items():
         rows = [row for row in table.values() if name in row and generic in row]
-        if (
-            rows
-            and record
-            and record.learned
-            and len(record.learned.cameras) >= MIN_SHARING_CAMERAS
-        ):
+        about = record.learned if record else None
+        if rows and about and not about.group and len(about.cameras) >= MIN_SHARING_CAMERAS:
             gains[name] = mean(row[name] - row[generic] for row in rows)
     return max(gains, key=gains.__getitem__)

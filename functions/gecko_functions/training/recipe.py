@@ -39,7 +39,7 @@ class Recipe(Message):
     """The most in any of its layers. ONNX Runtime works on 16 at a time."""
     pruning_batches: int = 12
     student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
-    """The pixels of each input that a student is offered at, beside the generic model's. Empty for no student."""
+    """The pixels of each of a student's inputs, beside the generic model's. Empty for no student."""
     student_steps: float = 2.5
     group_steps: float = 1
     """Both as multiples of the teacher's steps."""

@@ -82,7 +82,7 @@ def test_a_retraining_takes_its_steps_in_order(zoo, functions_for, people, timid
 def test_it_is_the_training_that_earns_a_promotion(
     zoo, functions_for, people, tmp_path, learning_rate, promoted
 ):
-    """The quick recipe of the other tests mends the parent by shifting its scores. This one does not."""
+    """The quick recipe mends the parent by shifting its scores. This one does not."""
     recipe = {"objectness_shift": 0, "steps": 20, "crop_px": 192, "learning_rate": learning_rate}
     blind = zoos.reference("generic", zoos.timid_model(tmp_path / "blind.onnx", timidity=4))
     finish(functions_for(zoo, **recipe), zoos.mined(zoo, people, blind))
@@ -184,7 +184,7 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
     assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
     assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)
     assert [each.after.model for each in outcome.cameras] == [record.name] * 2
-    assert record.classes == ("person",) and 0 < record.learned.cost
+    assert record.classes == ("person",) and record.learned.cost > 0
     assert len(zoo.store.keys(layout.CAMERAS)) == 7
 
     scene = zoo.read_all(layout.scenes("default"), Scene)

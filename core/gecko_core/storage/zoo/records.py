@@ -80,6 +80,11 @@ class ModelRecord(Message):
     withdrawn_from: tuple[str, ...] = ()
     """The cameras on which audits found it worse than its parent."""
 
+    def is_meant_for(self, camera: Key | None) -> bool:
+        if not (self.learned and self.learned.group):
+            return True
+        return str(camera) in {each.camera for each in self.learned.cameras}
+
     def serves(self, scope: str) -> bool:
         return not self.learned or scope == (
             SHARED if self.learned.shared else self.learned.namespace
