@@ -24,6 +24,7 @@ QUICK_RECIPE = {
     "max_cost": 1,
     "labelled_frames": 12,
     "objectness_shift": TIMIDITY,
+    "sharpness": 1,
     "student_inputs": (),
 }
 """It undoes `timid_model`'s fault, so that a retraining gains at once."""

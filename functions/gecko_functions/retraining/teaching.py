@@ -76,7 +76,7 @@ class Teaching:
         if role == "teacher":
             return self.parent()
         before = self._network(self._child("teacher" if role == "student" else "student"))
-        before = before.shifted(-recipe.objectness_shift)
+        before = before.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
         if role == "group":
             return before
         random = np.random.default_rng(0)
@@ -87,7 +87,7 @@ class Teaching:
     def _children(self, role: Role, network: Network) -> list[Child]:
         run, zoo = self._run, self._models.zoo
         costs = [run.recipe.max_cost] if role == "teacher" else run.recipe.student_inputs
-        network, children = network.shifted(run.recipe.objectness_shift), []
+        network, children = network.shifted(run.recipe.objectness_shift, run.recipe.sharpness), []
         for input_px in sorted({input_px_for(self._generic_px, each) for each in costs}):
             model = ModelRef(
                 name=shorten(slug(family(run.classes[0])), f"-{_NAMES[role]}-{input_px}-{run.id}"),

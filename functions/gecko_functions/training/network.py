@@ -153,11 +153,13 @@ class Network:
             ]
         )
 
-    def shifted(self, logits: float) -> "Network":
-        """Adds to the objectness, which moves scores against fixed thresholds."""
+    def shifted(self, logits: float, factor: float = 1) -> "Network":
+        """Adds to the objectness and then multiplies it, which moves scores against fixed thresholds."""
         return self.replacing(
             [
-                replace(each, weights=(each.weights[0], each.weights[1] + logits))
+                replace(
+                    each, weights=(each.weights[0] * factor, (each.weights[1] + logits) * factor)
+                )
                 for _, each, _ in self.heads
             ]
         )

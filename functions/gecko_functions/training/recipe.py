@@ -35,6 +35,8 @@ class Recipe(Message):
     light: float = 0.2
     objectness_shift: float = -0.5
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
+    sharpness: float = Field(default=2, gt=0)
+    """Pushes scores apart. Weak ones keep false tracks alive, and middling ones confirm tracks late."""
     student_channels: int = Field(default=96, ge=8)
     """The most in any of its layers. ONNX Runtime works on 16 at a time."""
     pruning_batches: int = 12
