@@ -73,7 +73,7 @@ class Learned(ApiModel):
     """How many frames that is."""
     cost: float | None = None
     """Its CPU time for a frame, as a share of the generic model's. Older models have none."""
-    cameras: tuple[CameraAccuracy, ...] = Field(default=(), max_length=256)
+    cameras: tuple[CameraAccuracy, ...] = Field(default=(), max_length=512)
     """The cameras that it was trained on, each with its accuracy there. Older models list none."""
     group: bool = False
     """Whether it was trained further for those cameras alone. It then serves no others."""

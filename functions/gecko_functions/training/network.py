@@ -3,6 +3,7 @@
 It needs no exporter, and the result runs wherever its parent did, at the same opset.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -118,13 +119,10 @@ class Network:
 
     def __call__(self, images: Tensor) -> Tensor:
         """`(n, 3, height, width)` to `(n, cells, 5 + classes)`."""
-        return self.outputs(images)[self.layers[-1].name]
-
-    def outputs(self, images: Tensor) -> dict[str, Tensor]:
-        values = {INPUT: images.contiguous(memory_format=torch.channels_last)}
+        values = Values(self, images)
         for layer in self.layers:
-            values[layer.name] = layer(*(values[name] for name in layer.inputs))
-        return values
+            values.put(layer, output := layer(*values.take(layer)))
+        return output
 
     def replacing(self, changed: Sequence[Layer]) -> "Network":
         return Network(list((self.by_name | {each.name: each for each in changed}).values()))
@@ -189,6 +187,24 @@ class Network:
         )
         content: bytes = model.SerializeToString()
         return content
+
+
+class Values:
+    """The outputs of a network's layers in one pass. Each is let go once its last reader has it."""
+
+    def __init__(self, network: Network, images: Tensor) -> None:
+        self._readers = Counter(name for layer in network.layers for name in layer.inputs)
+        self._held = {INPUT: images.contiguous(memory_format=torch.channels_last)}
+
+    def take(self, layer: Layer) -> list[Tensor]:
+        """The layer's inputs."""
+        inputs = [self._held[name] for name in layer.inputs]
+        self._readers.subtract(layer.inputs)
+        self._held = {name: each for name, each in self._held.items() if self._readers[name]}
+        return inputs
+
+    def put(self, layer: Layer, output: Tensor) -> None:
+        self._held[layer.name] = output
 
 
 def _read_layers(graph: onnx.GraphProto) -> list[Layer]:

@@ -14,12 +14,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gecko_functions.training.network import INPUT, Layer, Network
+from gecko_functions.training.network import INPUT, Layer, Network, Values
 
 _MAX_ROWS = 20_000
 _RIDGE = 1e-3
 _SHIFTS = -0.25, 0, 0.15, 0.3, 0.5, 0.75, 1, 1.5
-_ROWS_TO_BEND, _MIN_SCALE = 4000, 0.05
+_ROWS_TO_BEND = 4000
+_MIN_SCALE = 0.05
 
 _Bundles = dict[str, list[str]]
 """For each layer, the convolutions whose channels make up its output, in order."""
@@ -28,19 +29,20 @@ _Bundles = dict[str, list[str]]
 @torch.no_grad()
 def prune(teacher: Network, images: Tensor, max_channels: int) -> Network:
     """`images` are pictures like those that the student will see."""
-    theirs = teacher.outputs(images)
     plain = _with_one_tower(teacher)
-    kept = _kept_channels(plain, theirs, max_channels)
-    ours, layers = {INPUT: theirs[INPUT]}, []
-    for layer in plain.layers:
-        inputs = [ours[name] for name in layer.inputs]
+    kept = _kept_channels(plain, images, max_channels)
+    theirs, ours, layers = Values(teacher, images), Values(plain, images), []
+    for original in teacher.layers:
+        raw = original.before_activation(*theirs.take(original))
+        theirs.put(original, original.activate(raw))
+        if not (layer := plain.by_name.get(original.name)):
+            continue
+        inputs = ours.take(layer)
         if layer.kind == "Conv":
-            original = teacher.by_name[layer.name]
-            wanted = original.before_activation(theirs[original.inputs[0]])[:, kept[layer.name]]
-            if layer.activation == "SiLU":
-                wanted = _for_relu(wanted)
+            wanted = raw[:, kept[layer.name]]
+            wanted = _for_relu(wanted) if layer.activation == "SiLU" else wanted
             layer = _fitted(_cut(layer, kept), inputs[0], wanted)
-        ours[layer.name] = layer(*inputs)
+        ours.put(layer, layer(*inputs))
         layers.append(layer)
     return Network(layers)
 
@@ -70,18 +72,19 @@ def _bundles(network: Network) -> _Bundles:
     return bundles
 
 
-def _kept_channels(network: Network, values: dict[str, Tensor], most: int) -> dict[str, Tensor]:
+def _kept_channels(network: Network, images: Tensor, most: int) -> dict[str, Tensor]:
     """For each layer, the channels of its output that stay."""
-    bundles = _bundles(network)
-    widths = {name: values[name].shape[1] for name in bundles}
+    bundles, values, widths = _bundles(network), Values(network, images), {INPUT: images.shape[1]}
     # Each bundle as the convolutions that read it see it, with a channel as large as its weights.
     seen: defaultdict[str, list[Tensor]] = defaultdict(list)
     for layer in network.layers:
+        inputs = values.take(layer)
+        values.put(layer, output := layer(*inputs))
+        widths[layer.name] = output.shape[1]
         if layer.kind == "Conv" and not layer.is_depthwise:
-            names = bundles[layer.inputs[0]]
-            rows = _rows(values[layer.inputs[0]])
+            names, rows = bundles[layer.inputs[0]], _rows(inputs[0])
             rows = (rows - rows.mean(0)) * layer.weights[0].square().sum((0, 2, 3)).sqrt()
-            parts = (rows / rows.norm()).split([widths[name] for name in names], 1)
+            parts = (rows / (rows.norm() + 1e-9)).split([widths[name] for name in names], 1)
             for name, part in zip(names, parts, strict=True):
                 seen[name].append(part.T @ part)
     chosen = {name: _most_telling(torch.stack(each).sum(0), most) for name, each in seen.items()}

@@ -90,7 +90,7 @@ spec:
                         parentF1: {description: "The parent's, on the same frames.", type: number}
                       required: [camera, f1, parentF1]
                       type: object
-                    maxItems: 256
+                    maxItems: 512
                     type: array
                   checked:
                     description: Groups of classes, each scored as one on held-out frames and found
@@ -105,6 +105,8 @@ spec:
                       models have none.", type: number}
                   f1: {description: 'Against the golden model, on the held-out frames of the scenes that
                       it may serve.', type: number}
+                  group: {default: false, description: Whether it was trained further for those
+                      cameras alone. It then serves no others., type: boolean}
                   heldOutFrames: {description: How many frames that is., type: integer}
                   namespace: {description: The namespace whose footage made it., maxLength: 63,
                       pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
