@@ -14,6 +14,7 @@ _REMOTE_ONLY: dict[str, Any] = {
 }
 
 Stage = Literal["Candidate", "Promoted", "RolledBack"]
+Role = Literal["Large", "General", "Small", "Group"]
 Classes = Annotated[
     tuple[Annotated[str, Field(min_length=1, max_length=63)], ...], Field(max_length=256)
 ]
@@ -75,8 +76,8 @@ class Learned(ApiModel):
     """Its CPU time for a frame, as a share of the generic model's. Older models have none."""
     cameras: tuple[CameraAccuracy, ...] = Field(default=(), max_length=512)
     """The cameras that it was trained on, each with its accuracy there. Older models list none."""
-    group: bool = False
-    """Whether it was trained further for those cameras alone. It then serves no others."""
+    role: Role | None = None
+    """A Group model serves only its cameras, and a new camera gets only a General one."""
 
 
 class EdgeModelSpec(ApiModel):

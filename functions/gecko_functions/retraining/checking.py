@@ -69,7 +69,7 @@ def gains(scene: SceneCheck, children: Sequence[Child], generic: str) -> bool:
 
 def group_to_split(run: RetrainingRun, generic: str) -> tuple[str, ...]:
     """The scenes on which the shared student is clearly beaten, unless that is all of them."""
-    shared = run.scenes.get("student", ())
+    shared = run.scenes.get("Small", ())
     group = tuple(
         scene_id
         for scene_id in shared
@@ -92,7 +92,7 @@ def _beats_student(scene: SceneCheck, run: RetrainingRun, model: str) -> bool:
     return all(
         is_clear_gain(scene.measures[each.model.name].frames, scene.measures[model].frames)
         for each in run.children
-        if each.role == "student"
+        if each.role == "Small"
     )
 
 

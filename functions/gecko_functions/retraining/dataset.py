@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gecko_core.api.base import Key
+from gecko_core.api.model import Role
 from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Example, Scene
 from gecko_core.vision.geometry import Floats
 from gecko_functions.model_cache import ModelCache, picture
-from gecko_functions.retraining.state import RetrainingRun, Role
+from gecko_functions.retraining.state import RetrainingRun
 from gecko_functions.training.augment import Sample, draw
 from gecko_functions.training.trainer import Draw
 

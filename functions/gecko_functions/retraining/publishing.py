@@ -24,14 +24,14 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
     records = {
         child: record
         for child in run.children
-        if (child.role != "group" or checking.wins_as_group(run, child, generic))
+        if (child.role != "Group" or checking.wins_as_group(run, child, generic))
         and (record := _record(request, run, child))
     }
     if not any(checking.gains(each, list(records), generic) for each in run.checks.values()):
         records = {}
     return {
-        "record": next((each for child, each in records.items() if child.role == "teacher"), None),
-        "students": tuple(each for child, each in records.items() if child.role != "teacher"),
+        "record": next((each for child, each in records.items() if child.role == "Large"), None),
+        "students": tuple(each for child, each in records.items() if child.role != "Large"),
         "outcome": _outcome(run, list(records), generic),
     }
 
@@ -62,7 +62,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
     if not checked:
         return None
     by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)
-    for scene_id in run.scenes[child.role]:
+    for scene_id in run.scenes["Group" if child.role == "Group" else "Large"]:
         if (scene := run.checks.get(scene_id)) and scene.camera and name in scene.measures:
             by_camera[scene.camera].append(scene)
     first = next(iter(by_camera), request.camera)
@@ -76,7 +76,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
         parent_f1=_f1(served, generic),
         held_out_frames=sum(len(each.frames) for each in after),
         cost=child.cost,
-        group=child.role == "group",
+        role=child.role,
         cameras=tuple(
             CameraAccuracy(camera=str(camera), f1=_f1(own, name), parent_f1=_f1(own, generic))
             for camera, own in by_camera.items()

@@ -1,17 +1,13 @@
 """The stored record of one retraining, from which any process can carry it on."""
 
-from typing import Literal
-
 from gecko_core.api.base import Key
+from gecko_core.api.model import Role
 from gecko_core.messages import Message
 from gecko_core.names import digest
 from gecko_core.protocol.calls import ModelRef, Outcome, Progress, Step
 from gecko_core.storage.zoo.records import Boxes, ModelRecord
 from gecko_functions.retraining.promotion import Measure
 from gecko_functions.training.recipe import Recipe
-
-Role = Literal["teacher", "student", "group"]
-"""The large model; the small one that all scenes share; a copy of that for scenes that it serves badly."""
 
 
 class Child(Message):
@@ -77,14 +73,14 @@ class RetrainingRun(Message):
 
     def children_for(self, scene_id: str) -> list[Child]:
         """A group's models are not offered to other scenes, which they have partly forgotten."""
-        in_group = scene_id in self.scenes.get("group", ())
-        return [each for each in self.children if each.role != "group" or in_group]
+        in_group = scene_id in self.scenes.get("Group", ())
+        return [each for each in self.children if each.role != "Group" or in_group]
 
     def scene_of(self, camera: Key) -> str:
         return digest(self.id, camera, length=8)
 
     def recipe_for(self, role: Role) -> Recipe:
         recipe = self.recipe.for_scenes(len(self.scenes[role]))
-        if role == "teacher":
+        if role == "Large":
             return recipe
-        return recipe.for_student(recipe.student_steps if role == "student" else recipe.group_steps)
+        return recipe.for_student(recipe.student_steps if role == "Small" else recipe.group_steps)

@@ -61,7 +61,7 @@ class Steps:
         if not scoring.catch_up(self._models, request.scope, request.generic, self._deadline_s):
             return {}
         scenes = tuple(each.id for each in self._known_scenes() if each.camera)
-        roles = ("teacher", "student") if run.recipe.student_inputs else ("teacher",)
+        roles = ("Large", "Small") if run.recipe.student_inputs else ("Large",)
         return {"step": "Training", "scenes": dict.fromkeys(roles, scenes)}
 
     def _train(self) -> dict[str, object]:
@@ -80,10 +80,10 @@ class Steps:
                 if time.monotonic() > self._deadline_s:
                     return {"checks": checks}
         run = run.model_copy(update={"checks": checks})
-        if "group" not in run.scenes and (
+        if "Group" not in run.scenes and (
             group := checking.group_to_split(run, request.generic.name)
         ):
-            return {"step": "Training", "checks": checks, "scenes": run.scenes | {"group": group}}
+            return {"step": "Training", "checks": checks, "scenes": run.scenes | {"Group": group}}
         return {"step": "Publishing", "checks": checks} | publishing.conclude(request, run)
 
     def _publish(self) -> dict[str, object]:

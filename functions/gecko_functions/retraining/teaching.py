@@ -2,6 +2,9 @@
 
 The teacher is the parent, fine-tuned on the golden model's labels at a larger input. The student is
 pruned from it, and also learns from the frames that only the teacher labels.
+
+Both forget what their scenes never showed, and can do far worse than the parent on a new camera. So
+that gets weights half-way between the parent's and the teacher's (Wortsman et al., 2022).
 """
 
 import hashlib
@@ -9,6 +12,7 @@ import time
 
 import numpy as np
 
+from gecko_core.api.model import Role
 from gecko_core.errors import CannotLearnError
 from gecko_core.names import shorten, slug
 from gecko_core.protocol.calls import ModelRef, RetrainRequest
@@ -17,14 +21,13 @@ from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.labels import family
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining import dataset
-from gecko_functions.retraining.state import Child, RetrainingRun, Role
+from gecko_functions.retraining.state import Child, RetrainingRun
 from gecko_functions.training.network import Network
 from gecko_functions.training.pruning import prune
 from gecko_functions.training.sizes import input_px_for
 from gecko_functions.training.trainer import Draw, Trainer, pictures_of
 
 _STALE_S = 120.0  # a younger checkpoint may be that of a call which is about to store its run
-_NAMES: dict[Role, str] = {"teacher": "large", "student": "small", "group": "group"}
 
 
 class Teaching:
@@ -61,7 +64,7 @@ class Teaching:
 
     def _trainer(self, role: Role) -> Trainer:
         run, store = self._run, self._models.zoo.store
-        teacher = None if role == "teacher" else self._child("teacher")
+        teacher = None if role == "Large" else self._child("Large")
         draw = dataset.drawing(
             self._models, self._request.scope, run, role, self._input_px, teacher
         )
@@ -73,30 +76,38 @@ class Teaching:
 
     def _start(self, role: Role, draw: Draw) -> Network:
         recipe = self._run.recipe
-        if role == "teacher":
+        if role == "Large":
             return self.parent()
-        before = self._network(self._child("teacher" if role == "student" else "student"))
+        before = self._network(self._child("Large" if role == "Small" else "Small"))
         before = before.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
-        if role == "group":
+        if role == "Group":
             return before
         random = np.random.default_rng(0)
         samples = [draw(random) for _ in range(recipe.pruning_batches * recipe.batch)]
         student: Network = prune(before, pictures_of(samples), recipe.student_channels)
         return student
 
-    def _children(self, role: Role, network: Network) -> list[Child]:
-        run, zoo = self._run, self._models.zoo
-        costs = [run.recipe.max_cost] if role == "teacher" else run.recipe.student_inputs
-        network, children = network.shifted(run.recipe.objectness_shift, run.recipe.sharpness), []
-        for input_px in sorted({input_px_for(self._generic_px, each) for each in costs}):
-            model = ModelRef(
-                name=shorten(slug(family(run.classes[0])), f"-{_NAMES[role]}-{input_px}-{run.id}"),
-                weights=zoo.weights(zoo.add_weights(network.to_onnx(input_px))),
-                classes=run.classes,
-            )
-            cost = self._models.cost(model, self._request.generic)
-            children.append(Child(model=model, role=role, cost=cost))
+    def _children(self, role: Role, trained: Network) -> list[Child]:
+        recipe = self._run.recipe
+        network = trained.shifted(recipe.objectness_shift, recipe.sharpness)
+        if role != "Large":
+            sizes = {input_px_for(self._generic_px, each) for each in recipe.student_inputs}
+            return [self._stored(role, network, input_px) for input_px in sorted(sizes)]
+        children = [self._stored(role, network, self._input_px)]
+        known = self._models.scenes.of(self._request.scope)
+        if len({each.camera for each in known if each.id in self._run.scenes[role]}) > 1:
+            general = self.parent().towards(trained, recipe.general_share)
+            children.append(self._stored("General", general, self._generic_px))
         return children
+
+    def _stored(self, role: Role, network: Network, input_px: int) -> Child:
+        run, zoo = self._run, self._models.zoo
+        model = ModelRef(
+            name=shorten(slug(family(run.classes[0])), f"-{role.lower()}-{input_px}-{run.id}"),
+            weights=zoo.weights(zoo.add_weights(network.to_onnx(input_px))),
+            classes=run.classes,
+        )
+        return Child(model=model, role=role, cost=self._models.cost(model, self._request.generic))
 
     def _child(self, role: Role) -> ModelRef:
         return next(each.model for each in self._run.children if each.role == role)

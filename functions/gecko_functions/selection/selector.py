@@ -15,7 +15,6 @@ from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
 
 KNOWN_SCENE_DISTANCE = 0.45
 """The measurements of a scene say little about a picture that is further from it."""
-MIN_SHARING_CAMERAS = 2
 
 
 class Selector:
@@ -54,11 +53,11 @@ def _best_shared(
     table: Mapping[str, Mapping[str, float]],
     generic: str,
 ) -> str:
-    """Nothing is measured on a new scene, so it gets what gains most on all scenes, whatever the cost."""
+    """Nothing is measured on a new scene, so it gets the general model that gains most on all scenes."""
     gains = {generic: 0.0}
     for name, record in learned.items():
         rows = [row for row in table.values() if name in row and generic in row]
         about = record.learned if record else None
-        if rows and about and not about.group and len(about.cameras) >= MIN_SHARING_CAMERAS:
+        if rows and about and about.role == "General":
             gains[name] = mean(row[name] - row[generic] for row in rows)
     return max(gains, key=gains.__getitem__)

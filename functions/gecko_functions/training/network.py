@@ -162,6 +162,21 @@ class Network:
             ]
         )
 
+    def towards(self, other: "Network", share: float) -> "Network":
+        """Moves its weights part of the way to those of a network with the same layers."""
+        return Network(
+            [
+                replace(
+                    ours,
+                    weights=tuple(
+                        start.lerp(end, share)
+                        for start, end in zip(ours.weights, theirs.weights, strict=True)
+                    ),
+                )
+                for ours, theirs in zip(self.layers, other.layers, strict=True)
+            ]
+        )
+
     def to_onnx(self, input_px: int) -> bytes:
         columns = 5 + self.class_count
         nodes: list[onnx.NodeProto] = []

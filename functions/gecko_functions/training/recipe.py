@@ -37,6 +37,8 @@ class Recipe(Message):
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
     sharpness: float = Field(default=2, gt=0)
     """Pushes scores apart. Weak ones keep false tracks alive, and middling ones confirm tracks late."""
+    general_share: float = Field(default=0.5, ge=0, le=1)
+    """How far the model for new cameras lies from the parent's weights towards the teacher's."""
     student_channels: int = Field(default=96, ge=8)
     """The most in any of its layers. ONNX Runtime works on 16 at a time."""
     pruning_batches: int = 12

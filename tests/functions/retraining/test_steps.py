@@ -180,7 +180,9 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
         zoos.mined(zoo, *each).camera for each in ((mall, timid, "mall"), (mall[:7], timid, "few"))
     ]
     outcome = finish(functions, zoos.mined(zoo, people, timid, others=others))[-1].outcome
-    (record,) = zoo.models()
+    record, general = kept = zoo.models()
+    assert (record.learned.role, general.learned.role) == ("Large", "General")
+    assert general.learned.f1 < record.learned.f1  # it lacks the shift that mends the parent
     assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
     assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)
     assert [each.after.model for each in outcome.cameras] == [record.name] * 2
@@ -194,9 +196,9 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
 
     later = zoos.mined(zoo, [each[:, ::-1] for each in people], timid, "yard")
     outcome = finish(functions, later)[-1].outcome
-    assert len(zoo.read(layout.run(later.data_set), RetrainingRun).scenes["teacher"]) == 3
+    assert len(zoo.read(layout.run(later.data_set), RetrainingRun).scenes["Large"]) == 3
     assert [each.before.model for each in outcome.cameras] == [record.name]
-    assert zoo.models() == [record]  # the same training again is no gain
+    assert zoo.models() == kept  # the same training again is no gain
 
 
 def test_one_namespaces_examples_never_train_anothers_model(zoo, functions_for, people, timid):

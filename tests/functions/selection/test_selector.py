@@ -90,6 +90,5 @@ def test_the_cheapest_model_that_is_accurate_enough_is_selected(
 def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
     zoo, functions_for, f1, expected
 ):
-    cameras = [{"camera": f"default/{name}", "f1": f1, "parentF1": 0.7} for name in "ab"]
-    zoos.add_expert(zoo, "mall", {"generic": 0.7, "mall": f1}, cameras=cameras)
+    zoos.add_expert(zoo, "mall", {"generic": 0.7, "mall": f1}, role="General")
     assert ask(functions_for(zoo), "night-yard") == expected

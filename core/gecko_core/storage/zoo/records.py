@@ -81,7 +81,7 @@ class ModelRecord(Message):
     """The cameras on which audits found it worse than its parent."""
 
     def is_meant_for(self, camera: Key | None) -> bool:
-        if not (self.learned and self.learned.group):
+        if not (self.learned and self.learned.role == "Group"):
             return True
         return str(camera) in {each.camera for each in self.learned.cameras}
 
