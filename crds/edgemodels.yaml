@@ -102,12 +102,15 @@ spec:
                       models have none.", type: number}
                   f1: {description: 'Against the golden model, on the held-out frames of the scenes that
                       it may serve.', type: number}
-                  group: {default: false, description: Whether it was trained further for those
-                      cameras alone. It then serves no others., type: boolean}
                   heldOutFrames: {description: How many frames that is., type: integer}
                   namespace: {description: The namespace whose footage made it., maxLength: 63,
                       pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
                   parentF1: {description: "The parent's, on the same frames.", type: number}
+                  role:
+                    description: A Group model serves only its cameras, and a new camera gets only a
+                      General one.
+                    enum: [Large, General, Small, Group]
+                    type: string
                   shared: {default: false, description: Whether it serves other namespaces too.,
                       type: boolean}
                   unseen:
