@@ -27,7 +27,7 @@ from tests.harness import data
 HOME = data.ROOT / "build/learning"
 _MINUTES = {"pets09-campus": 600, "pets01-carpark": 1500, "mall": 120}
 """How many frames of each clip make a minute."""
-_TIMINGS = 40
+_TIMINGS = 15
 
 
 class _Run(NamedTuple):
@@ -57,11 +57,13 @@ def measure(folder: Path) -> str:
         before, after = _run(halves, folder), _run(halves, folder, "--data-dir", HOME)
         scores = [halves.golden.f1(each.boxes) for each in (before, after)]
         frame_cost = mean(_frame_cost(halves, model) for model in after.models or ["stock"])
-        rows.append([name, *scores, _names(after), frame_cost, after.cpu_s / before.cpu_s])
+        storing = _run(halves, folder, "--data-dir", folder / name)
+        run_costs = (after.cpu_s / each.cpu_s for each in (before, storing))
+        rows.append([name, *scores, _names(after), frame_cost, *run_costs])
         if halves.clip.with_suffix(".gt.csv").exists():
             truths.append([name, *(_truth(halves).f1(each.boxes) for each in (before, after))])
     header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected"]
-    costs = ["Model's CPU ÷ stock", "Whole run's CPU ÷ stock"]
+    costs = ["Model's CPU ÷ stock", "Run's CPU ÷ stock", "÷ stock that stores events"]
     public = table(["Against public ground truth", "Stock F1", "Learned F1"], truths)
     return f"{table(header + costs, _with_gains(rows))}\n\n{public}"
 

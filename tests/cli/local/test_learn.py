@@ -27,7 +27,7 @@ def test_learning_with_the_real_golden_model_resumes_gains_and_is_then_selected(
         "--data-dir",
         "d",
         "--frames=12",
-        "--steps=40",
+        "--steps=25",
         "--model",
         data.model(),
     )

@@ -11,7 +11,7 @@ from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
 from gecko_functions.training.recipe import Recipe
 from tests.harness import data, zoos
 
-COSTS = {"Large": 1.2, "Small": 0.4, "Group": 0.4}
+COSTS = {"large": 1.2, "small": 0.4, "group": 0.4}
 
 
 def run_with(**matches):
@@ -39,10 +39,10 @@ def run_with(**matches):
     }
     roles = list(next(iter(checks.values())).measures)[1:]
     children = [
-        Child(model=model.model_copy(update={"name": each}), role=each, cost=COSTS[each])
+        Child(model=model.model_copy(update={"name": each}), role=each.title(), cost=COSTS[each])
         for each in roles
     ]
-    fields = {"checks": checks, "children": children, "scenes": dict.fromkeys(roles, tuple(checks))}
+    fields = {"checks": checks, "children": children, "scenes": dict.fromkeys(map(str.title, roles), tuple(checks))}
     request = RetrainRequest(
         camera=cameras[0],
         scope="default",
@@ -62,8 +62,8 @@ def concluded(**matches):
 
 def test_each_camera_gets_what_serves_it_best_and_none_what_harms_it():
     assert concluded(a=(7, 9, 9), b=(7, 9, 8), c=(9, 8, 8), d=(7, 7, 7)) == (
-        ["Large", "Small"],
-        ["Small", "Large", "generic", "Small"],
+        ["large", "small"],
+        ["small", "large", "generic", "small"],
     )
 
 
@@ -78,7 +78,7 @@ def test_a_group_is_trained_for_the_scenes_on_which_the_student_is_beaten():
         assert checking.group_to_split(run_with(**matches)[1], "generic") == ()
 
 
-@pytest.mark.parametrize(("group", "chosen"), [(9, "Group"), (8, "Large")])
+@pytest.mark.parametrize(("group", "chosen"), [(9, "group"), (8, "large")])
 def test_a_groups_model_is_kept_only_where_it_wins(group, chosen):
     kept, selected = concluded(a=(7, 9, 9, 8), b=(7, 9, 8, group))
-    assert ("Group" in kept, selected) == (chosen == "Group", ["Small", chosen])
+    assert ("group" in kept, selected) == (chosen == "group", ["small", chosen])

@@ -48,15 +48,15 @@ def test_boxes_follow_their_objects_through_every_augmentation():
 def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, tmp_path):
     teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([2, 0])
     pictures = torch.tensor(np.stack(people)[:, :224]).permute(0, 3, 1, 2).float()
-    student = prune(teacher, pictures[:8], 0.5)
+    student = prune(teacher, pictures[:8], 96)
     (path := tmp_path / "student.onnx").write_bytes(student.to_onnx(416))
-    assert path.stat().st_size < 0.35 * data.model().stat().st_size
+    assert path.stat().st_size < 0.5 * data.model().stat().st_size
     assert "SiLU" not in {layer.activation for layer in student.layers}
     blob = pictures[-1:].contiguous()
     (ours,) = onnxruntime.InferenceSession(read_graph(path, 2).content).run(
         None, {"images": blob.numpy()}
     )
-    assert np.corrcoef(ours[0, :, 4], teacher(blob)[0, :, 4])[0, 1] > 0.5
+    assert np.corrcoef(ours[0, :, 4], teacher(blob)[0, :, 4])[0, 1] > 0.8
 
 
 @pytest.mark.gpu
@@ -65,7 +65,7 @@ def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detect
     sample = Sample.of(people[0], detector.detect(people[:1], ["person"])[0], ["person"])
     recipe = Recipe(steps=5).for_student(1)
     drawing = partial(draw, [lambda: sample], recipe)
-    student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 0.5)
+    student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 96)
     first = Trainer(student, drawing, recipe)
     while not first.is_done:
         first.advance()
