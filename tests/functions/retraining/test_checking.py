@@ -42,7 +42,11 @@ def run_with(**matches):
         Child(model=model.model_copy(update={"name": each}), role=each.title(), cost=COSTS[each])
         for each in roles
     ]
-    fields = {"checks": checks, "children": children, "scenes": dict.fromkeys(map(str.title, roles), tuple(checks))}
+    fields = {
+        "checks": checks,
+        "children": children,
+        "scenes": dict.fromkeys(map(str.title, roles), tuple(checks)),
+    }
     request = RetrainRequest(
         camera=cameras[0],
         scope="default",
