@@ -17,6 +17,7 @@ _ENCODED_PX = 1280
 _TICK = Fraction(1, 90000)
 _TICK_S = float(_TICK)
 # At most 2 Mbit/s, so that the longest clip stays within the limit.
+_LONE_FRAME_S = 0.1
 _ENCODER_OPTIONS = {
     "preset": "ultrafast",
     "crf": "26",
@@ -31,7 +32,7 @@ def copied(source: Source, packets: Sequence[Packet]) -> bytes:
     times_s = [each.time_s - packets[0].time_s for each in packets]
     in_order_s = sorted(times_s)
     delay_s = max(early - late for early, late in zip(in_order_s, times_s, strict=True))
-    frame_s = in_order_s[-1] / max(1, len(packets) - 1)
+    frame_s = in_order_s[-1] / (len(packets) - 1) if in_order_s[-1] else _LONE_FRAME_S
     file, dts = io.BytesIO(), None
     with av.open(file, "w", "mp4") as out:
         stream = out.add_stream_from_template(source.stream)
