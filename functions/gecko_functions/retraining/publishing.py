@@ -62,7 +62,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
     if not checked:
         return None
     by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)
-    for scene_id in run.scenes["Group" if child.role == "Group" else "Large"]:
+    for scene_id in run.scenes["Large"]:
         if (scene := run.checks.get(scene_id)) and scene.camera and name in scene.measures:
             by_camera[scene.camera].append(scene)
     first = next(iter(by_camera), request.camera)
