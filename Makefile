@@ -33,7 +33,7 @@ test: install tools
 # JetPack 6 has Python 3.10, so the core and the model pod must run on it.
 test-py310: tools
 	@scripts/install-tools python3.10
-	.tools/python3.10/bin/pip install --quiet --root-user-action=ignore ".[edge]" hypothesis kubernetes psutil pytest pytest-timeout
+	.tools/python3.10/bin/pip install --quiet --root-user-action=ignore ".[edge]" hypothesis kubernetes psutil pytest pytest-timeout scikit-image
 	.tools/python3.10/bin/pytest tests/core tests/edge $(ARGS)
 
 lint: install
