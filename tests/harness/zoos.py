@@ -25,6 +25,8 @@ QUICK_RECIPE = {
     "labelled_frames": 12,
     "objectness_shift": TIMIDITY,
     "sharpness": 1,
+    "tuned_share": 1,
+    "teacher_inputs": (),
     "student_inputs": (),
 }
 """It undoes `timid_model`'s fault, so that a retraining gains at once."""

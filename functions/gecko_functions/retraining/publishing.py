@@ -29,16 +29,17 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
     }
     if not any(checking.gains(each, list(records), generic) for each in run.checks.values()):
         records = {}
+    first, *others = [*records.values()] or [None]
     return {
-        "record": next((each for child, each in records.items() if child.role == "Large"), None),
-        "students": tuple(each for child, each in records.items() if child.role != "Large"),
+        "record": first,
+        "others": tuple(others),
         "outcome": _outcome(run, list(records), generic),
     }
 
 
 def publish(zoo: Zoo, scope: str, run: RetrainingRun) -> None:
     """Scores come first, so that no model is offered before it can be chosen."""
-    records = [each for each in (run.record, *run.students) if each]
+    records = [each for each in (run.record, *run.others) if each]
     names = {each.name for each in records}
     measured = {
         scene_id: {name: each.tally.f1 for name, each in scene.measures.items() if name in names}

@@ -50,9 +50,8 @@ class RetrainingRun(Message):
     checks: dict[str, SceneCheck] = {}
     """By scene."""
     record: ModelRecord | None = None
-    """The teacher's, if it is kept."""
-    students: tuple[ModelRecord, ...] = ()
-    """The records of the other children that are kept."""
+    """The first of the children that are kept. The last release stored its only one here."""
+    others: tuple[ModelRecord, ...] = ()
     outcome: Outcome | None = None
 
     @property

@@ -1,10 +1,9 @@
 """The trainings of one run. Each starts from the one before it, and gives new models.
 
-The teacher is the parent, fine-tuned on the golden model's labels at a larger input. The student is
-pruned from it, and also learns from the frames that only the teacher labels.
-
-Both forget what their scenes never showed, and can do far worse than the parent on a new camera. So
-that gets weights half-way between the parent's and the teacher's (Wortsman et al., 2022).
+The parent is fine-tuned on the golden model's labels, which makes it forget what those few frames do
+not show. So the teacher has weights half-way back to the parent's (Wortsman et al., 2022). That is more
+accurate on the same cameras, and far more on new ones. The student is pruned from the teacher and
+distilled from it. A group's model is the student, trained further on labels alone.
 """
 
 import hashlib
@@ -64,41 +63,52 @@ class Teaching:
 
     def _trainer(self, role: Role) -> Trainer:
         run, store = self._run, self._models.zoo.store
-        teacher = None if role == "Large" else self._child("Large")
+        labeller = None if role == "Large" else self._child("Large")
         draw = dataset.drawing(
-            self._models, self._request.scope, run, role, self._input_px, teacher
+            self._models, self._request.scope, run, role, self._input_px, labeller
         )
+        teacher = self._trained("Large") if role == "Small" else None
         recipe, key = run.recipe_for(role), run.checkpoint or ""
         stored = store.get(key) if key else None
         if stored and key.endswith(hashlib.sha256(stored.content).hexdigest()):
-            return Trainer.resumed(stored.content, draw, recipe)
-        return Trainer(self._start(role, draw), draw, recipe)
+            return Trainer.resumed(stored.content, draw, recipe, teacher)
+        return Trainer(self._start(role, draw), draw, recipe, teacher=teacher)
 
     def _start(self, role: Role, draw: Draw) -> Network:
         recipe = self._run.recipe
         if role == "Large":
             return self.parent()
-        before = self._network(self._child("Large" if role == "Small" else "Small"))
-        before = before.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
         if role == "Group":
-            return before
+            return self._trained("Small")
         random = np.random.default_rng(0)
         samples = [draw(random) for _ in range(recipe.pruning_batches * recipe.batch)]
-        student: Network = prune(before, pictures_of(samples), recipe.student_channels)
+        student: Network = prune(
+            self._trained("Large"), pictures_of(samples), recipe.student_channels
+        )
         return student
 
     def _children(self, role: Role, trained: Network) -> list[Child]:
         recipe = self._run.recipe
+        if role == "Large":
+            trained = self.parent().towards(trained, recipe.tuned_share)
         network = trained.shifted(recipe.objectness_shift, recipe.sharpness)
+        return [
+            self._stored(each, network, input_px) for input_px, each in self._sizes(role).items()
+        ]
+
+    def _sizes(self, role: Role) -> dict[int, Role]:
+        """A new camera's objects may be of any size, so it gets the input that the generic model has."""
+        recipe = self._run.recipe
+        inputs = recipe.teacher_inputs if role == "Large" else recipe.student_inputs
+        sizes = {input_px_for(self._generic_px, each): role for each in inputs}
         if role != "Large":
-            sizes = {input_px_for(self._generic_px, each) for each in recipe.student_inputs}
-            return [self._stored(role, network, input_px) for input_px in sorted(sizes)]
-        children = [self._stored(role, network, self._input_px)]
+            return sizes
         known = self._models.scenes.of(self._request.scope)
         if len({each.camera for each in known if each.id in self._run.scenes[role]}) > 1:
-            general = self.parent().towards(trained, recipe.general_share)
-            children.append(self._stored("General", general, self._generic_px))
-        return children
+            sizes[self._generic_px] = "General"
+        return {self._input_px: role} | {
+            px: each for px, each in sizes.items() if px < self._input_px
+        }
 
     def _stored(self, role: Role, network: Network, input_px: int) -> Child:
         run, zoo = self._run, self._models.zoo
@@ -111,6 +121,11 @@ class Teaching:
 
     def _child(self, role: Role) -> ModelRef:
         return next(each.model for each in self._run.children if each.role == role)
+
+    def _trained(self, role: Role) -> Network:
+        """With its scores as training left them."""
+        recipe, network = self._run.recipe, self._network(self._child(role))
+        return network.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
 
     def _network(self, model: ModelRef) -> Network:
         return Network.of(read_graph(self._models.locate(model.weights), len(model.classes)))

@@ -1,4 +1,4 @@
-"""YOLOX's loss (Ge et al., 2021): each object claims the few cells that already describe it best."""
+"""How far a network's outputs are from labelled boxes, and from a teacher's outputs."""
 
 import torch
 from torch import Tensor
@@ -8,6 +8,7 @@ from torchvision.ops import box_iou, generalized_box_iou_loss
 _CENTRE_RADIUS = 1.5
 _CANDIDATES = 10
 _BOX_WEIGHT = 5.0
+_TAUGHT_BOX_WEIGHT = 2.0
 _IOU_COST = 3.0
 _BARRED = 1e5
 
@@ -15,8 +16,11 @@ _BARRED = 1e5
 def detection_loss(
     outputs: Tensor, grid: Tensor, objects: list[tuple[Tensor, Tensor]], columns: Tensor
 ) -> Tensor:
-    """`grid` holds each cell's x, y and stride. `objects` are each picture's boxes in pixels, and
-    their classes as indices into `columns`, which are the only classes that are trained."""
+    """YOLOX's (Ge et al., 2021): each object claims the few cells that already describe it best.
+
+    `grid` holds each cell's x, y and stride. `objects` are each picture's boxes in pixels, and their
+    classes as indices into `columns`, which are the only classes that are trained.
+    """
     centres = (outputs[..., :2] + grid[:, :2]) * grid[:, 2:]
     halves = outputs[..., 2:4].clamp(max=8).exp() * grid[:, 2:] / 2
     boxes = torch.cat([centres - halves, centres + halves], dim=-1)
@@ -40,6 +44,16 @@ def detection_loss(
     return (total + _cross_entropy(objectness, present).sum()) / present.sum().clamp(
         min=len(objects)
     )
+
+
+def distillation_loss(outputs: Tensor, taught: Tensor) -> Tensor:
+    """Cell by cell. Boxes and classes count only as far as the teacher sees an object there."""
+    present = taught[..., 4:5]
+    boxes = _TAUGHT_BOX_WEIGHT * (outputs[..., :4] - taught[..., :4]).abs()
+    classes = _cross_entropy(outputs[..., 5:], taught[..., 5:])
+    total = _cross_entropy(outputs[..., 4:5], present).sum()
+    total = total + (present * torch.cat([boxes, classes], dim=-1)).sum()
+    return total / present.sum().clamp(min=len(taught))
 
 
 def _assign(

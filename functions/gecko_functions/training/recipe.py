@@ -37,18 +37,24 @@ class Recipe(Message):
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
     sharpness: float = Field(default=2, gt=0)
     """Pushes scores apart. Weak ones keep false tracks alive, and middling ones confirm tracks late."""
-    general_share: float = Field(default=0.5, ge=0, le=1)
-    """How far the model for new cameras lies from the parent's weights towards the teacher's."""
+    tuned_share: float = Field(default=0.5, ge=0, le=1)
+    """How far the teacher's weights lie from the parent's towards the fine-tuned ones."""
+    teacher_inputs: tuple[float, ...] = (1, 0.75, 0.5)
+    """The pixels of the smaller inputs at which the teacher is offered too, beside the generic model's."""
     student_channels: int = Field(default=96, ge=8)
     """The most in any of its layers. ONNX Runtime works on 16 at a time."""
     pruning_batches: int = 12
     student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
-    """The pixels of each of a student's inputs, beside the generic model's. Empty for no student."""
-    student_steps: float = 2.5
+    """The same for the student. Empty for no student."""
+    student_steps: float = 2
     group_steps: float = 1
     """Both as multiples of the teacher's steps."""
-    student_rate: float = 0.7
+    student_rate: float = 0.5
     """As a multiple of the teacher's learning rate. At higher rates it forgets what its parent knew."""
+    student_variety: float = 1.6
+    """How much more its pictures vary, as the teacher can say what is in any of them."""
+    label_weight: float = 0.3
+    """What labelled boxes count for in the student's loss, beside the teacher's outputs."""
 
     def for_scenes(self, count: int) -> "Recipe":
         """Scenes have much in common, so the steps grow only with the root of their number."""
@@ -60,6 +66,9 @@ class Recipe(Message):
             update={
                 "steps": round(self.steps * steps_factor),
                 "learning_rate": self.learning_rate * self.student_rate,
+                "zoom": self.zoom * self.student_variety,
+                "light": self.light * self.student_variety,
+                "flipped_share": self.flipped_share * self.student_variety,
                 "shrink": 1 - min(1, min(self.student_inputs, default=1) / self.max_cost) ** 0.5,
             }
         )

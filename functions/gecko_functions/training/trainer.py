@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gecko_core.vision.detectors.yolox import cell_grid
 from gecko_functions.training.augment import Sample
-from gecko_functions.training.loss import detection_loss
+from gecko_functions.training.loss import detection_loss, distillation_loss
 from gecko_functions.training.network import Network
 from gecko_functions.training.optimiser import Optimiser
 from gecko_functions.training.recipe import Recipe
@@ -23,14 +23,23 @@ Draw = Callable[[np.random.Generator], Sample]
 
 class Trainer:
     def __init__(
-        self, network: Network, draw: Draw, recipe: Recipe, columns: Sequence[int] | None = None
+        self,
+        network: Network,
+        draw: Draw,
+        recipe: Recipe,
+        columns: Sequence[int] | None = None,
+        teacher: Network | None = None,
     ) -> None:
-        """`columns` are the network's classes that samples name by their place. By default, all."""
+        """`columns` are the network's classes that samples name by their place. By default, all.
+
+        With a `teacher`, the network also learns to give that one's outputs on every picture.
+        """
         self.step = 0
         self._draw, self._recipe = draw, recipe
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         # Through ONNX, so that its layers have the names that they will have after a checkpoint.
         self._network = Network.from_onnx(network.to_onnx(recipe.crop_px)).trainable(self._device)
+        self._teacher = teacher and teacher.trainable(self._device)
         self._columns = torch.tensor(columns or range(network.class_count), device=self._device)
         self._grid = torch.tensor(cell_grid(recipe.crop_px, recipe.crop_px), device=self._device)
         self._optimiser = Optimiser(self._network.weights, orthogonal=recipe.orthogonal)
@@ -51,12 +60,18 @@ class Trainer:
             )
             for each in batch
         ]
-        outputs = self._network(pictures_of(batch, self._device))
+        pictures = pictures_of(batch, self._device)
+        outputs = self._network(pictures)
+        loss = detection_loss(outputs, self._grid, objects, self._columns)
+        if self._teacher:
+            with torch.no_grad():
+                taught = self._teacher(pictures)
+            loss = recipe.label_weight * loss + distillation_loss(outputs, taught)
         self.step = step = self.step + 1
         warmth = min(1, step / (_WARM_UP_SHARE * recipe.steps))
         decay = 0.55 + 0.45 * float(np.cos(np.pi * step / recipe.steps))
         self._optimiser.descend(
-            detection_loss(outputs, self._grid, objects, self._columns),
+            loss,
             step,
             recipe.learning_rate * warmth * decay,
             min(1, max(1 / (recipe.averaged_share * recipe.steps), 2 / (step + 1))),
@@ -74,9 +89,12 @@ class Trainer:
         )
 
     @classmethod
-    def resumed(cls, checkpoint: bytes, draw: Draw, recipe: Recipe) -> "Trainer":
+    def resumed(
+        cls, checkpoint: bytes, draw: Draw, recipe: Recipe, teacher: Network | None = None
+    ) -> "Trainer":
         tensors = safetensors.torch.load(checkpoint)
-        trainer = cls(Network.from_onnx(tensors["graph"].numpy().tobytes()), draw, recipe)
+        network = Network.from_onnx(tensors["graph"].numpy().tobytes())
+        trainer = cls(network, draw, recipe, teacher=teacher)
         trainer.step = int(tensors["step"])
         for index, each in enumerate(trainer._optimiser.state):
             each.copy_(tensors[str(index)])

@@ -13,7 +13,7 @@ MAX_MODELS = 48
 MAX_SCENES = 256
 """Both for each scope."""
 MAX_SCENES_OF_A_CAMERA = 4
-KEPT_NEWEST = 12
+KEPT_NEWEST = 20
 """Enough to roll back to the retraining before the last."""
 _LIKE_COST = 1.15
 UNUSED_FRAMES_S = 30 * 86400.0

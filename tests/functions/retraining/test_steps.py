@@ -175,17 +175,19 @@ def test_a_candidate_waits_for_a_decision(zoo, functions_for, people, timid):
 def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
     zoo, functions_for, people, timid
 ):
-    functions, mall = functions_for(zoo), media.read("mall", 18, (416, 312))
+    functions = functions_for(zoo, max_cost=1.2, teacher_inputs=(1, 0.75))
+    mall = media.read("mall", 18, (416, 312))
     others = [
         zoos.mined(zoo, *each).camera for each in ((mall, timid, "mall"), (mall[:7], timid, "few"))
     ]
     outcome = finish(functions, zoos.mined(zoo, people, timid, others=others))[-1].outcome
-    record, general = kept = zoo.models()
-    assert (record.learned.role, general.learned.role) == ("Large", "General")
-    assert general.learned.f1 < record.learned.f1  # it lacks the shift that mends the parent
+    kept = zoo.models()
+    sizes = {each.name.split("-")[2]: each.learned.role for each in kept}
+    assert sizes == {"448": "Large", "416": "General", "352": "Large"}
+    record, names = kept[0], {each.name for each in kept}
     assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
     assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)
-    assert [each.after.model for each in outcome.cameras] == [record.name] * 2
+    assert [each.after.model in names for each in outcome.cameras] == [True, True]
     assert record.classes == ("person",) and record.learned.cost > 0
     assert len(zoo.store.keys(layout.CAMERAS)) == 7
 
@@ -197,7 +199,7 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
     later = zoos.mined(zoo, [each[:, ::-1] for each in people], timid, "yard")
     outcome = finish(functions, later)[-1].outcome
     assert len(zoo.read(layout.run(later.data_set), RetrainingRun).scenes["Large"]) == 3
-    assert [each.before.model for each in outcome.cameras] == [record.name]
+    assert [each.before.model in names for each in outcome.cameras] == [True]
     assert zoo.models() == kept  # the same training again is no gain
 
 

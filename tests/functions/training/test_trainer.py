@@ -6,9 +6,11 @@ import onnxruntime
 import pytest
 import torch
 
+from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_functions.training.augment import Sample, draw
+from gecko_functions.training.loss import distillation_loss
 from gecko_functions.training.network import Network
 from gecko_functions.training.pruning import prune
 from gecko_functions.training.recipe import Recipe
@@ -59,6 +61,20 @@ def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, 
     assert np.corrcoef(ours[0, :, 4], teacher(blob)[0, :, 4])[0, 1] > 0.8
 
 
+def test_a_student_learns_from_its_teacher_what_no_label_says(people):
+    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([0])
+    blind, unlabelled = teacher.shifted(-4), Sample.of(people[0], Detections.empty(), ["person"])
+    recipe = Recipe(steps=12, batch=1, crop_px=128, label_weight=0, learning_rate=1e-3)
+    trainer = Trainer(blind, partial(draw, [lambda: unlabelled], recipe), recipe, teacher=teacher)
+    while not trainer.is_done:
+        trainer.advance()
+    picture = torch.tensor(people[-1][None, :224]).permute(0, 3, 1, 2).float()
+    before, after = (
+        distillation_loss(each(picture), teacher(picture)) for each in (blind, trainer.result())
+    )
+    assert after < before
+
+
 @pytest.mark.gpu
 def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detector):
     teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([0])
@@ -66,7 +82,7 @@ def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detect
     recipe = Recipe(steps=5).for_student(1)
     drawing = partial(draw, [lambda: sample], recipe)
     student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 96)
-    first = Trainer(student, drawing, recipe)
+    first = Trainer(student, drawing, recipe, teacher=teacher)
     while not first.is_done:
         first.advance()
     second = Trainer.resumed(first.checkpoint(), drawing, recipe)
