@@ -1,6 +1,7 @@
 """Makes the planner's calls on threads of their own, and keeps the answers for its next round."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
@@ -36,6 +37,8 @@ class FunctionCaller:
         self._answers: dict[Hashable, Answer] = {}
         self._in_flight: dict[Hashable, tuple[Request, threading.Thread]] = {}
         self._unseen: set[Hashable] = set()
+        self._turns: dict[str, int] = {}
+        """By a request's path: how many calls had been started when its latest was."""
 
     def state(self) -> LearningState:
         with self._lock:
@@ -48,9 +51,17 @@ class FunctionCaller:
             return LearningState(dict(self._answers), self._limits["retrain"], self._shared)
 
     def start(self, requests: Iterable[Request]) -> None:
-        """Starts those that have room. The planner asks again for the rest."""
+        """Starts those that have room. The planner asks again for the rest.
+
+        Kinds of request take turns, and so do subjects, or endless audits would hold up a retraining.
+        """
+
+        def turn(request: Request) -> tuple[int, float]:
+            last = self._answers.get(request.subject)
+            return self._turns.get(request.path, 0), last.at_s if last else -math.inf
+
         with self._lock:
-            for request in requests:
+            for request in sorted(requests, key=turn):
                 subject, last = request.subject, self._answers.get(request.subject)
                 busy = sum(
                     each.function == request.function for each, _ in self._in_flight.values()
@@ -65,6 +76,7 @@ class FunctionCaller:
                 if not last or self._clock() >= last.retry_at_s:
                     thread = threading.Thread(target=self._call, args=(request,), daemon=True)
                     self._in_flight[subject] = request, thread
+                    self._turns[request.path] = 1 + max(self._turns.values(), default=0)
                     thread.start()
 
     def wait(self) -> None:

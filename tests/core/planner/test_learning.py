@@ -1,5 +1,6 @@
 """The planner's part in learning, against simulated pods and scripted functions."""
 
+import itertools
 import threading
 from dataclasses import replace
 
@@ -12,7 +13,9 @@ from gecko_core.errors import GeckoError
 from gecko_core.messages import Fault
 from gecko_core.planner import Memory
 from gecko_core.protocol.calls import (
+    AuditRequest,
     CatalogRequest,
+    ModelRef,
     Outcome,
     Progress,
     RetrainRequest,
@@ -20,6 +23,7 @@ from gecko_core.protocol.calls import (
     SelectRequest,
 )
 from gecko_core.protocol.sync import LearningReport, SelectionTrigger
+from gecko_core.storage.weights import GENERIC_WEIGHTS
 from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
 from gecko_core.storage.zoo.records import BY_DECISION, ModelRecord
 from gecko_core.vision.features import Features
@@ -364,6 +368,20 @@ def test_a_slow_call_is_not_made_twice_and_holds_up_no_other():
     caller.start([CatalogRequest()])  # from a plan that had not seen the answer
     caller.wait()
     assert len(calls) == 1
+
+
+def test_audits_that_never_end_take_turns_with_a_retraining_and_with_each_other():
+    model = ModelRef(name="generic", weights=GENERIC_WEIGHTS, classes=("person",))
+    fields = {"scope": "default", "classes": model.classes, "after_examples": 8}
+    retraining = RetrainRequest(camera=key("gate"), parent=model, generic=model, **fields)
+    first, second = (AuditRequest(camera=key(each), queries={}) for each in ("gate", "yard"))
+    calls, clock = [], itertools.count()
+    caller = FunctionCaller(calls.append, lambda: None, clock=lambda: next(clock))
+    for _ in range(6):
+        caller.state()
+        caller.start([first, second, retraining])
+        caller.wait()
+    assert calls == [first, retraining, second, retraining, first, retraining]
 
 
 def test_an_impossible_retraining_shows_its_reason_and_starts_afresh_when_the_class_goes():
