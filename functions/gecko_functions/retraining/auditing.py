@@ -34,8 +34,9 @@ def audit(models: ModelCache, request: AuditRequest) -> Audit:
     log = zoo.update(layout.audit_log(request.camera), AuditLog, extended)
     for key in fresh:
         zoo.store.delete(key)
+    latest = [each for each in log.frames if each.model == log.frames[-1].model]
     tallies = {
-        name: [each.by_query[name] for each in log.frames if name in each.by_query]
+        name: [each.by_query[name] for each in latest if name in each.by_query]
         for name in request.queries
     }
     return Audit(

@@ -34,3 +34,12 @@ def test_audits_give_an_f1_and_roll_back_a_model_that_does_worse(
     assert (audit.tallies["people"].f1 > 0.9) == (serving == "stock")
     assert functions.answer(request).tallies == audit.tallies
     assert not zoo.store.keys(layout.audits(camera))
+
+
+def test_accuracy_is_that_of_the_cameras_latest_model(zoo, functions_for, people, detector):
+    camera, (found,) = Key("default", "gate"), detector.detect(people[:1], ["person"])
+    for time_s, (model, own) in enumerate([("old", None), ("old", None), ("new", found)]):
+        example = zoos.example(people[0], time_s, model, "Audit", own)
+        zoo.add_example(layout.audits(camera), example)
+    audit = functions_for(zoo).answer(AuditRequest(camera=camera, queries={"people": ("person",)}))
+    assert audit.frames == {"people": 1} and audit.tallies["people"].f1 > 0.8
