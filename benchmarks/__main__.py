@@ -9,6 +9,7 @@ from tests.harness.data import ROOT
 
 BENCHMARKS = {
     "accuracy": accuracy.measure,
+    "detectors": accuracy.other_detectors,
     "fleet": fleet.compare,
     "fleet-1080p": fleet.compare_full_hd,
     "idle": idle.measure,
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "store": console.sqlite,
     "store-postgresql": console.postgresql,
     "learning-cost": learning.cost,
+    "learning-memory": learning.memory,
     "learning": learning.measure,
     "left-out": learning.left_out,
     "selection": selection.selection,

@@ -13,6 +13,7 @@ import av
 from benchmarks import scoring
 from benchmarks.report import table
 from benchmarks.systems.common import StockModel
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import builders, data
 
@@ -24,7 +25,7 @@ LINES = {
 }
 
 
-def gecko_run(*arguments: object) -> list[dict]:
+def gecko_run(*arguments: object, model: Path | None = None) -> list[dict]:
     command = [
         sys.executable,
         "-m",
@@ -32,7 +33,7 @@ def gecko_run(*arguments: object) -> list[dict]:
         "run",
         "--json",
         "--model",
-        data.model(),
+        model or data.model(),
         *map(str, arguments),
     ]
     return [
@@ -77,6 +78,22 @@ def measure(folder: Path) -> str:
         + "\n\n"
         + _campus(folder)
     )
+
+
+def other_detectors(folder: Path) -> str:
+    """Each COCO model that others exported, with no option but `--model` and `--find`."""
+    clip, tracks, rows = data.clip("pets09-campus"), folder / "tracks.csv", []
+    references = (
+        scoring.Golden.of(clip),
+        scoring.Golden(["person"], scoring.by_frame(scoring.ground_truth(clip))),
+    )
+    for path in data.model(), *sorted((data.DATA / "models/others").glob("*.onnx")):
+        if (detector := open_detector(path)).classes == COCO_CLASSES:
+            gecko_run(clip, "--find", "person", "--tracks", tracks, model=path)
+            boxes = scoring.by_frame(scoring.read_tracks(tracks))
+            found = path.stem, detector.family, detector.input_px
+            rows.append([*found, *(each.f1(boxes) for each in references)])
+    return table(["File", "Family", "Input", "F1", "Against public ground truth"], rows)
 
 
 def _campus(folder: Path) -> str:

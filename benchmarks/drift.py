@@ -16,8 +16,7 @@ from gecko_core.api.learning import Drift, Learning
 from gecko_core.protocol.sync import AssignedLearning
 from gecko_core.storage.zoo import Zoo
 from gecko_core.vision.detectors import Detector, Image
-from gecko_core.vision.detectors.yolox import YoloxDetector
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_edge.analysis.analyser import Observation
 from gecko_edge.ingest.frames import Frame
 from gecko_edge.learning.client import LearningClient
@@ -39,7 +38,7 @@ class _Check(NamedTuple):
 
 
 def measure(folder: Path) -> str:
-    zoo, detector = Zoo.under(folder), YoloxDetector(data.model(), COCO_CLASSES, "cpu")
+    zoo, detector = Zoo.under(folder), open_detector(data.model(), provider="cpu")
     embedding = ensure_embedding(zoo, EMBEDDING_MODEL)
     client = LearningClient(zoo.store.uri(""), folder)
     client.use_embedding(zoo.weights(embedding.sha256))

@@ -13,14 +13,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
+from unittest.mock import patch
 
 from benchmarks import scoring
 from benchmarks.accuracy import gecko_run
 from benchmarks.halves import Halves, frames_at, write_frames
 from benchmarks.report import table
 from gecko_core.storage.zoo import Zoo
-from gecko_core.vision.detectors.yolox import YoloxDetector
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.detectors.onnx_detector import open_detector
+from gecko_core.vision.model_formats import Stated
 from gecko_functions.training.sizes import scaled
 from tests.harness import data
 
@@ -92,11 +93,21 @@ def cost(folder: Path) -> str:
     return f"`gecko learn` took {minutes:.1f} minutes, and at most {peak_mb} MB of memory."
 
 
-def _learn(sources: Sequence[Path], find: Sequence[str], home: Path) -> int:
+def memory(folder: Path) -> str:
+    """With the stock model as the golden one, whose own memory would hide any growth."""
+    rows, halves = [], [each.first for name, each in clips().items() if name.startswith("tfl")]
+    with patch.dict(os.environ, GECKO_GOLDEN_MODEL=str(data.model())):
+        for copies in 1, 10:
+            home, options = folder / str(copies), ("--frames=12", "--steps=10")
+            rows.append([len(halves) * copies, _learn(halves * copies, ["car"], home, *options)])
+    return table(["Cameras", "Most memory, MB"], rows)
+
+
+def _learn(sources: Sequence[Path], find: Sequence[str], home: Path, *more: str) -> int:
     """Does nothing if that was done. Gives the most memory that it held, in MB."""
     if (note := home / f"{find[0]}.learned").exists():
         return 0
-    options = "--find", ",".join(find), "--data-dir", home, "--model", data.model()
+    options = "--find", ",".join(find), "--data-dir", home, "--model", data.model(), *more
     child = subprocess.Popen([sys.executable, "-m", "gecko_cli", "learn", *sources, *options])
     _, child.returncode, usage = os.wait4(child.pid, 0)
     assert not child.returncode, "`gecko learn` failed"
@@ -123,8 +134,8 @@ def _frame_cost(halves: Halves, model: str) -> float:
     if not (record := zoo.model(model)):
         return 1.0
     spent_s = {
-        YoloxDetector(Path(zoo.weights(record.sha256).uri), record.classes, "cpu"): 0.0,
-        YoloxDetector(data.model(), COCO_CLASSES, "cpu"): 0.0,
+        open_detector(Path(zoo.weights(record.sha256).uri), Stated(record.classes), "cpu"): 0.0,
+        open_detector(data.model(), provider="cpu"): 0.0,
     }
     for detector in [*spent_s] * _TIMINGS:
         images, began_s = [scaled(image, detector.input_px)], time.process_time()

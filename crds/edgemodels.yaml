@@ -45,7 +45,7 @@ spec:
                     refrigerator, book, clock, vase, scissors, teddy bear, hair drier, toothbrush]
                 description: The classes in the order of the model's outputs. By default, COCO's 80.
                 items: {maxLength: 63, minLength: 1, type: string}
-                maxItems: 256
+                maxItems: 1280
                 minItems: 1
                 type: array
               decision:
@@ -69,6 +69,22 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
+              format:
+                description: What the file does not tell of itself. It is seldom needed.
+                properties:
+                  family:
+                    description: How its outputs are read. YOLOv8 stands for 8 to 11, and YOLO26 for
+                      exports that give final boxes.
+                    enum: [YOLOX, YOLOv5, YOLOv8, YOLO26, DETR]
+                    type: string
+                  inputSize: {description: 'The longer side of its input in pixels, for a file that takes
+                      any size.', maximum: 2048, minimum: 32, type: integer}
+                  pixels:
+                    description: "What it was trained on: RGB from 0 to 1, BGR from 0 to 255, or RGB with
+                      ImageNet's mean and spread."
+                    enum: [RGB, BGR255, ImageNet]
+                    type: string
+                type: object
               learned:
                 description: Set on a model that Gecko retrained.
                 properties:
@@ -94,7 +110,7 @@ spec:
                       no worse than the parent.
                     items:
                       items: {maxLength: 63, minLength: 1, type: string}
-                      maxItems: 256
+                      maxItems: 1280
                       type: array
                     maxItems: 512
                     type: array
@@ -118,7 +134,7 @@ spec:
                     description: Classes that were looked for in those frames, but were neither
                       there nor falsely reported.
                     items: {maxLength: 63, minLength: 1, type: string}
-                    maxItems: 256
+                    maxItems: 1280
                     type: array
                 required: [namespace, camera, checked, f1, parentF1, heldOutFrames]
                 type: object
@@ -133,7 +149,7 @@ spec:
                   sha256: {description: "The file's SHA-256, in hexadecimal. A file that differs is never
                       loaded.", maxLength: 64, pattern: '^[0-9a-fA-F]{64}$', type: string}
                   uri:
-                    description: An ONNX file in YOLOX's layout, at a URL or at s3://BUCKET/KEY.
+                    description: A detector's ONNX file, at a URL or at s3://BUCKET/KEY.
                     maxLength: 4096
                     minLength: 1
                     type: string

@@ -23,10 +23,9 @@ settings.load_profile("gecko")
 
 @pytest.fixture(scope="session")
 def detector():
-    from gecko_core.vision.detectors.yolox import YoloxDetector
-    from gecko_core.vision.labels import COCO_CLASSES
+    from gecko_core.vision.detectors.onnx_detector import open_detector
 
-    return YoloxDetector(data.model(), COCO_CLASSES)
+    return open_detector(data.model())
 
 
 @pytest.fixture(scope="session")

@@ -15,8 +15,7 @@ from benchmarks.evaluation import golden, training
 from benchmarks.halves import Halves, frames_at
 from benchmarks.report import table
 from benchmarks.scoring import reported_boxes
-from gecko_core.vision.detectors.yolox import YoloxDetector
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_functions.training.recipe import Recipe
 from gecko_functions.training.sizes import scaled
 from tests.harness import data
@@ -68,7 +67,7 @@ def _picks(video: Path, *, adaptive: bool) -> Sequence[int]:
 
 
 def _f1(model: Path, halves: Halves) -> float:
-    detector, labels, reported = YoloxDetector(model, COCO_CLASSES, "cpu"), halves.golden, {}
+    detector, labels, reported = open_detector(model, provider="cpu"), halves.golden, {}
     for number in labels.frames:
         image = frames_at(halves.second, [number])[number]
         (found,) = detector.detect([scaled(image, detector.input_px)], labels.find)

@@ -19,9 +19,11 @@ from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example, Scene
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
-from gecko_core.vision.detectors.graph import STRIDES, read_graph
-from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.detectors.model_file import ModelFile
+from gecko_core.vision.detectors.onnx_detector import OnnxDetector, open_detector
+from gecko_core.vision.detectors.yolox import STRIDES
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.model_formats import Stated
 from gecko_functions.model_cache import picture
 from gecko_functions.retraining.promotion import Measure, is_clear_gain
 from gecko_functions.training.augment import Sample, draw
@@ -100,8 +102,8 @@ def for_class(find: Sequence[str]) -> Path:
 
 
 @cache
-def detector(model: Model) -> YoloxDetector:
-    return YoloxDetector(*model, "cpu")
+def detector(model: Model) -> OnnxDetector:
+    return open_detector(model.path, Stated(model.classes), "cpu")
 
 
 def detect(model: Model, image: Image, find: Sequence[str]) -> Detections:
@@ -126,9 +128,9 @@ def trained(
 ) -> Path:
     path = HOME / "models" / f"{name}.onnx"
     if not path.exists():
-        graph, labelled = read_graph(data.model(), len(COCO_CLASSES)), list(frames())
+        graph, labelled = ModelFile.read(data.model()), list(frames())
         input_px = min(
-            _larger_input_px(graph.input_px, image.shape[1::-1], recipe.max_cost)
+            _larger_input_px(graph.yolox_px, image.shape[1::-1], recipe.max_cost)
             for image, _ in labelled
         )
         samples = [

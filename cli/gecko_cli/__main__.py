@@ -13,6 +13,7 @@ from gecko_cli.commands.console import console
 from gecko_cli.commands.doctor import doctor
 from gecko_cli.commands.events import events
 from gecko_cli.commands.import_ import import_
+from gecko_cli.commands.inspect import inspect
 from gecko_cli.commands.learn import learn
 from gecko_cli.commands.plan import plan
 from gecko_cli.commands.probe import probe
@@ -32,6 +33,7 @@ from gecko_core.logs import log_as_text
         run,
         learn,
         zoo,
+        inspect,
         events,
         status,
         console,

@@ -29,22 +29,6 @@ fps_option = click.option(
     type=click.FloatRange(0.001, 1000),
     help="The frame rate of a raw stream or a folder of pictures, which have no timestamps.",
 )
-model_option = click.option(
-    "--model", type=FILE, help="An ONNX detector to use in place of YOLOX-Nano."
-)
-provider_option = click.option(
-    "--provider",
-    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
-    default="auto",
-    help="Where the model runs.",
-)
-threads_option = click.option(
-    "--threads",
-    type=click.IntRange(1, 256),
-    default=4,
-    show_default=True,
-    help="Frames to analyse side by side, up to one for each core.",
-)
 port_option = click.option(
     "--port",
     type=click.IntRange(0, 65535),

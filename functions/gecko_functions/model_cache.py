@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gecko_core.api.model import Weights
+from gecko_core.api.model import Weights, stated
 from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.weights import fetch_weights
@@ -20,7 +20,8 @@ from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
 from gecko_core.vision.detectors.loading import load_golden
-from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.detectors.model_file import ModelFile
+from gecko_core.vision.detectors.onnx_detector import OnnxDetector, open_detector
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.scores import REPORTED_SCORE
 from gecko_functions.scenes import KnownScenes
@@ -47,21 +48,27 @@ class ModelCache:
         self.zoo, self.cache, self.settings = zoo, cache, settings
         self.scenes = KnownScenes(zoo)
         self.detector = lru_cache(maxsize=12)(self._detector)
+        self.file = lru_cache(maxsize=2)(self._file)
         self.sample = lru_cache(maxsize=_KEPT_SAMPLES)(self._sample)
         self._extractor = lru_cache(maxsize=1)(self._load_extractor)
         self._labelling = threading.Lock()
 
-    def label(self, example: Example, classes: tuple[str, ...]) -> Detections:
-        with self._labelling:
-            golden = self._golden
-            if unknown := set(classes) - set(golden.classes):
+    def label(
+        self, example: Example, classes: tuple[str, ...], generic: ModelRef | None = None
+    ) -> Detections:
+        """Classes that the golden model lacks are labelled by `generic`, the model that serves them."""
+        known, found = self.labellable(classes), Detections.empty()
+        if others := tuple(each for each in classes if each not in known):
+            if not generic or (set(others) - set(generic.classes)):
+                name = min(set(others).difference(generic.classes if generic else ()))
                 raise CannotLearnError(
-                    f"the golden model {self.settings.golden_model} knows no {min(unknown)}"
+                    f"the golden model {self.settings.golden_model} knows no {name}"
                 )
-            if not isinstance(golden, YoloxDetector):
-                return golden.detect([picture(example)], classes)[0]
-            found = golden.detect([scaled(picture(example), golden.input_px)], classes)[0]
-            return found[found.scores >= REPORTED_SCORE]
+            found = _labels(self.detector(generic), example, others)
+        if not known:
+            return found
+        with self._labelling:
+            return Detections.joined([_labels(self._golden, example, known), found])
 
     def labellable(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Those of `classes` that the golden model knows."""
@@ -95,7 +102,9 @@ class ModelCache:
 
     def reference(self, record: ModelRecord) -> ModelRef:
         weights = self.zoo.weights(record.sha256)
-        return ModelRef(name=record.name, weights=weights, classes=record.classes)
+        return ModelRef(
+            name=record.name, weights=weights, classes=record.classes, format=record.format
+        )
 
     def extractor(self) -> Extractor:
         embedding = self.zoo.header().embedding
@@ -117,7 +126,10 @@ class ModelCache:
         return Extractor(self.locate(self.zoo.weights(sha256)), sha256) if sha256 else Extractor()
 
     def _detector(self, model: ModelRef) -> Detector:
-        return YoloxDetector(self.locate(model.weights), model.classes, "cpu")
+        return open_detector(self.locate(model.weights), stated(model.classes, model.format), "cpu")
+
+    def _file(self, model: ModelRef) -> ModelFile:
+        return ModelFile.read(self.locate(model.weights))
 
     @cached_property
     def _golden(self) -> Detector:
@@ -131,6 +143,13 @@ class ModelCache:
             for key, file in zip(keys, files, strict=True):
                 file.write_bytes(stored.content if (stored := store.get(key)) else b"")
             return load_golden(str(files[0]) if files[0].suffix == ".onnx" else folder)
+
+
+def _labels(detector: Detector, example: Example, classes: tuple[str, ...]) -> Detections:
+    if not isinstance(detector, OnnxDetector):  # it scales pictures, and has a threshold of its own
+        return detector.detect([picture(example)], classes)[0]
+    found = detector.detect([scaled(picture(example), detector.input_px)], classes)[0]
+    return found[found.scores >= REPORTED_SCORE]
 
 
 def picture(example: Example) -> Image:

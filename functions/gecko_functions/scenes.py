@@ -17,6 +17,7 @@ class KnownScene(NamedTuple):
     classes: tuple[str, ...]
     frames: tuple[Features, ...]
     objects: int
+    self_taught: bool
 
 
 class KnownScenes:
@@ -35,7 +36,13 @@ class KnownScenes:
         if not (scene := self._zoo.read(key, Scene)):
             return None
         return KnownScene(
-            scene.id, scene.camera, scene.created_s, scene.classes, scene.features, scene.objects
+            scene.id,
+            scene.camera,
+            scene.created_s,
+            scene.classes,
+            scene.features,
+            scene.objects,
+            scene.self_taught,
         )
 
 

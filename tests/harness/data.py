@@ -30,6 +30,11 @@ def model():
     return _existing(DATA / "models/yolox_nano.onnx")
 
 
+def other_model(name):
+    """A detector as someone else exported it."""
+    return _existing(DATA / f"models/others/{name}.onnx")
+
+
 def clip(name):
     return _existing(DATA / f"footage/{name}.mp4")
 

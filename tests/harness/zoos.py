@@ -9,7 +9,7 @@ from gecko_core.storage.weights import sha256_of
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detections import Detections
-from gecko_core.vision.detectors.graph import read_graph
+from gecko_core.vision.detectors.model_file import ModelFile
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_edge.media.snapshots import encode_jpeg
@@ -36,9 +36,7 @@ def timid_model(path, timidity=TIMIDITY):
     """The stock model with its scores lowered, so that it misses many objects."""
     from gecko_functions.training.network import Network
 
-    path.write_bytes(
-        Network.of(read_graph(data.model(), len(COCO_CLASSES))).shifted(-timidity).to_onnx(416)
-    )
+    path.write_bytes(Network.of(ModelFile.read(data.model())).shifted(-timidity).to_onnx(416))
     return path
 
 

@@ -19,7 +19,7 @@ from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
 from gecko_cli.output.recorder import Recorder
 from gecko_core.protocol.sync import AssignedStream
-from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.detectors.onnx_detector import OnnxDetector
 from gecko_edge.__main__ import main
 from gecko_edge.analysis.analyser import Analyser
 from gecko_edge.ingest.decoder import LazyDecoder
@@ -32,7 +32,7 @@ from gecko_edge.runtime.stream import Stream
 from gecko_edge.sampling import sampler
 
 COMPONENTS = {
-    "Model": [(YoloxDetector, "detect"), (Stream, "images")],
+    "Model": [(OnnxDetector, "detect"), (Stream, "images")],
     "Decoding": [(LazyDecoder, "_decode")],
     "Skipping": [(sampler, "thumbnail"), (sampler.Sampler, "_judge"), (sampler.Sampler, "learn")],
     "Tracks, rules and events": [(Ownership, "observe")],

@@ -20,8 +20,9 @@ from benchmarks.evaluation import journal
 from benchmarks.evaluation.journal import Entry
 from benchmarks.scoring import reported_boxes
 from gecko_core.api.camera import CameraSpec
-from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.model_formats import Stated
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import open_source
 from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
@@ -51,7 +52,7 @@ class Worker:
         self._gate_due_s = 0.0
 
     def run(self) -> None:
-        load = cache(lambda model: YoloxDetector(*model, "cpu"))
+        load = cache(lambda model: open_detector(model[0], Stated(model[1]), "cpu"))
         for each in self._orders.cameras.items():
             threading.Thread(target=self._read, args=each, daemon=True).start()
         while True:

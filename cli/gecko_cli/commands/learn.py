@@ -1,18 +1,21 @@
 """`gecko learn`: small models that the recorded scenes share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from gecko_cli import extras
+from gecko_cli.model_options import model_options
 from gecko_cli.options import (
     FOLDER,
     find_option,
     fps_option,
-    model_option,
-    provider_option,
-    threads_option,
 )
+
+if TYPE_CHECKING:
+    from gecko_cli.local.models import ModelChoice
 
 
 @click.command()
@@ -22,9 +25,7 @@ from gecko_cli.options import (
 @click.option(
     "--data-dir", type=FOLDER, required=True, help="Keep the zoo here, for `gecko run --data-dir`."
 )
-@model_option
-@provider_option
-@threads_option
+@model_options
 @click.option(
     "--frames",
     type=click.IntRange(8, 300),
@@ -41,9 +42,7 @@ def learn(
     find: tuple[str, ...],
     fps: float | None,
     data_dir: Path,
-    model: Path | None,
-    provider: str,
-    threads: int,
+    choose: Callable[[], "ModelChoice"],
     frames: int | None,
     steps: int | None,
 ) -> int:
@@ -51,12 +50,9 @@ def learn(
     extras.require("functions")
 
     from gecko_cli.local.learn import learn_from_recordings
-    from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.sources import manifests_for
     from gecko_functions.training.recipe import Recipe
 
     given = {"labelled_frames": frames, "steps": steps}
     recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
-    return learn_from_recordings(
-        manifests_for(sources, find, fps), ModelChoice(model, provider, threads), data_dir, recipe
-    )
+    return learn_from_recordings(manifests_for(sources, find, fps), choose(), data_dir, recipe)

@@ -1,10 +1,15 @@
 """`gecko profile`: how many streams like this one the machine can hold."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from gecko_cli.options import model_option, provider_option, threads_option
+from gecko_cli.model_options import model_options
+
+if TYPE_CHECKING:
+    from gecko_cli.local.models import ModelChoice
 
 
 @click.command()
@@ -16,21 +21,16 @@ from gecko_cli.options import model_option, provider_option, threads_option
     metavar="LABEL[,LABEL...]",
     help="What to look for.",
 )
-@model_option
-@provider_option
-@threads_option
+@model_options
 @click.option("--name", default="measured", show_default=True, help="The device class to print.")
 def profile(
     *,
     footage: Path,
     find: tuple[str, ...],
-    model: Path | None,
-    provider: str,
-    threads: int,
+    choose: Callable[[], "ModelChoice"],
     name: str,
 ) -> None:
     """Measure this machine's capacity on a busy recording, and print it as chart values."""
-    from gecko_cli.local.models import ModelChoice
     from gecko_cli.planning.profile import as_values, measure
 
-    click.echo(as_values(name, measure(footage, find, ModelChoice(model, provider, threads))))
+    click.echo(as_values(name, measure(footage, find, choose())))

@@ -2,23 +2,26 @@
 
 import gc
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from gecko_cli import extras
+from gecko_cli.model_options import model_options
 from gecko_cli.options import (
     FILE,
     Score,
     find_option,
     fps_option,
     manifests_option,
-    model_option,
     port_option,
-    provider_option,
-    threads_option,
 )
 from gecko_core.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from gecko_cli.local.models import ModelChoice
 
 
 @click.command()
@@ -31,9 +34,7 @@ from gecko_core.errors import InvalidInputError
     help="The F1 that is enough, from 0 to 1. The cheapest model and rate that reach it are used.",
 )
 @manifests_option
-@model_option
-@provider_option
-@threads_option
+@model_options
 @click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -68,9 +69,7 @@ def run(
     fps: float | None,
     target_accuracy: float | None,
     manifest_paths: tuple[Path, ...],
-    model: Path | None,
-    provider: str,
-    threads: int,
+    choose: Callable[[], "ModelChoice"],
     data_dir: Path | None,
     as_json: bool,
     tracks: Path | None,
@@ -98,7 +97,6 @@ def run(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from gecko_cli.local.media_address import media_address
-    from gecko_cli.local.models import ModelChoice
     from gecko_cli.local.run import Outputs, run_queries
     from gecko_cli.local.sources import manifests_for
     from gecko_core.api.manifests import load_manifests
@@ -111,7 +109,7 @@ def run(
     )
     return run_queries(
         manifests,
-        ModelChoice(model, provider, threads),
+        choose(),
         Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days, media),
         waits_for_cameras=not sources,
     )

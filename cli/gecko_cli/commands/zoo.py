@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gecko_cli.model_options import format_options
 from gecko_cli.options import FILE, FOLDER, cluster_options, release_options
 from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from gecko_cli.cluster.console_client import ClusterAddress
+    from gecko_core.api.model import ModelFormat
     from gecko_core.storage.zoo import Zoo
 
 
@@ -115,11 +117,7 @@ def list_models(
 @_with_zoo
 @click.argument("model", type=FILE, required=False)
 @click.option("--name", help="The EdgeModel's name. By default, the file's.")
-@click.option(
-    "--classes",
-    metavar="LABEL[,LABEL...]",
-    help="In the order of its outputs. By default, COCO's 80.",
-)
+@format_options
 @click.option(
     "--golden", metavar="NAME|FOLDER|FILE.onnx", help="A golden model, for a site with no internet."
 )
@@ -131,7 +129,8 @@ def push(
     *,
     model: Path | None,
     name: str | None,
-    classes: str | None,
+    classes: tuple[str, ...],
+    format_: "ModelFormat | None",
     golden: str | None,
     embedding: str | None,
 ) -> None:
@@ -142,8 +141,9 @@ def push(
         raise InvalidInputError("give a MODEL, --golden or --embedding")
     found.begin_writing()
     if model:
-        labels = [word.strip() for word in (classes or "").split(",") if word.strip()]
-        record = pushing.push_model(found, model, name, labels)
+        record, warning = pushing.push_model(found, model, name, classes, format_)
+        if warning:
+            click.echo(f"gecko: model {record.name}: {warning}", err=True)
         weights = found.weights(record.sha256)
         click.echo(f"model {record.name} is at {weights.uri}")
     if golden:

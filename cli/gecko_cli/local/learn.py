@@ -41,8 +41,9 @@ def learn_from_recordings(
     manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Recipe
 ) -> int:
     display, zoo = Display(as_json=False), LocalZoo(data_dir, choice, recipe)
+    manifests = replace(manifests, models={choice.model.name: choice.model})
     (query,) = manifests.queries.values()
-    classes = GENERIC_MODEL.spec.classes
+    classes = choice.model.spec.classes
     wanted = tuple(sorted(whole_families(resolve_labels(query.spec.objects, classes), classes)))
     lengths_s = {key: _length_s(camera, manifests) for key, camera in manifests.cameras.items()}
     # The golden model cannot stand in for what is to be trained.
@@ -51,14 +52,12 @@ def learn_from_recordings(
     data_set, left = DataSetKey("default", wanted), dict(manifests.cameras)
     outcomes: dict[Key, CameraOutcome | str] = {}
 
-    def retrain() -> None:
-        outcome = _retrain(zoo, _request(data_set, list(left)), display)
-        done: dict[Key, CameraOutcome | str] = {each.camera: each for each in outcome.cameras} or {
-            next(iter(left)): outcome.message
-        }
-        for key in done.keys() & left.keys():
-            outcomes[key] = done[key]
-            del left[key]
+    def retrain() -> Outcome:
+        outcome = _retrain(zoo, _request(data_set, list(left), choice), display)
+        for each in outcome.cameras:
+            if left.pop(each.camera, None):
+                outcomes[each.camera] = each
+        return outcome
 
     with display:
         if _has_begun(zoo, data_set):
@@ -69,7 +68,9 @@ def learn_from_recordings(
             alone = replace(manifests, cameras={key: camera}, queries={own.key: own})
             _mine(alone, choice, zoo, display)
         while left:
-            retrain()
+            if not (outcome := retrain()).cameras:
+                del left[first := next(iter(left))]
+                outcomes[first] = outcome.message
     _summarise({key: outcomes[key] for key in manifests.cameras})
     return 0
 
@@ -111,13 +112,14 @@ def _mine(manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, display: Dis
     zoo.learning_client.flush()
 
 
-def _request(data_set: DataSetKey, cameras: Sequence[Key]) -> RetrainRequest:
-    generic = ModelRef.of(GENERIC_MODEL)
+def _request(data_set: DataSetKey, cameras: Sequence[Key], choice: ModelChoice) -> RetrainRequest:
+    generic = ModelRef.of(choice.model)
     return RetrainRequest(
         camera=cameras[0],
         others=tuple(cameras[1:]),
         scope=data_set.scope,
         parent=generic,
+        spare_parents=(ModelRef.of(GENERIC_MODEL),),
         generic=generic,
         classes=data_set.classes,
         after_examples=0,

@@ -88,6 +88,7 @@ def run_queries(
 ) -> int:
     began_s = time.monotonic()
     _check_outputs(manifests, outputs)
+    manifests = choice.added_to(manifests)
     display = Display(outputs.as_json)
     recorder = Recorder(keep_tracks=bool(outputs.tracks or outputs.video))
     with ExitStack() as stack:
@@ -180,6 +181,7 @@ def follow(
             display.warn(message)
 
     told: dict[Key, Fault | None] = {}
+    warned: set[str] = set()
     while True:
         reports = runner.step()
         check()
@@ -187,6 +189,9 @@ def follow(
             if report.fault and report.fault != told.get(key):
                 warn(f"{urls.printable(runner.url_of(key))}: {report.fault.message}")
             told[key] = report.fault
+        for message in sorted(runner.model_warnings - warned):
+            warn(message)
+            warned.add(message)
         for notice in runner.notices:
             if notice.reason in _WORTH_TELLING:
                 warn(f"{notice.about.name}: {notice.message}")

@@ -129,6 +129,14 @@ class Runner:
             if b.metadata.uid in reports
         }
 
+    @property
+    def model_warnings(self) -> set[str]:
+        return {
+            f"model {self.state.pods[name].model}: {engine.model_warning}"
+            for name, engine in self.engines.items()
+            if engine.model_warning
+        }
+
     def url_of(self, binding: Key) -> str:
         camera = Key(binding.namespace, self.state.bindings[binding].spec.camera)
         return self.state.cameras[camera].spec.url
@@ -160,7 +168,7 @@ class Runner:
         )
 
     def _load_learned(self, model: ModelRef) -> Detector:
-        spec = EdgeModelSpec(weights=model.weights, classes=model.classes)
+        spec = EdgeModelSpec(weights=model.weights, classes=model.classes, format=model.format)
         return self._load(EdgeModel(metadata=ObjectMeta(name=model.name), spec=spec))[1]
 
     def _open_zoo(self, zoo: LocalZoo) -> FunctionCaller:

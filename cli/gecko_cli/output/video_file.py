@@ -1,15 +1,14 @@
 """`--video`: the footage again, with masks black, and zones, lines and boxes drawn."""
 
 import time
-import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
+from gecko_cli.output.drawing import draw_box, draw_outline
 from gecko_cli.output.recorder import Recording, TrackRow
 from gecko_core.api.camera import CameraSpec
 from gecko_core.vision.detectors import Image
@@ -19,15 +18,6 @@ from gecko_edge.ingest.decoder import LazyDecoder
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.ingest.source import Source, open_source
 
-_COLOURS = (
-    (0, 159, 230),
-    (233, 180, 86),
-    (115, 200, 0),
-    (66, 228, 240),
-    (0, 94, 255),
-    (200, 121, 230),
-)
-_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _TICK = Fraction(1, 90000)
 
 
@@ -45,7 +35,7 @@ def write_video(path: Path, recording: Recording) -> None:
             "h264", rate, {"preset": "veryfast"}, width=width, height=height, time_base=_TICK
         )
         shown_s = -np.inf
-        for frame in _every_frame(source):
+        for frame in every_frame(source):
             if not shown_s + _TICK < frame.time_s <= recording.last_s:
                 continue
             image = np.ascontiguousarray(scaler.image(frame, max(frame.size)))
@@ -61,7 +51,7 @@ def write_video(path: Path, recording: Recording) -> None:
         out.mux(stream.encode(None))
 
 
-def _every_frame(source: Source) -> Iterator[Frame]:
+def every_frame(source: Source) -> Iterator[Frame]:
     decoder = LazyDecoder(source, Counters())
     for packet in source.packets():
         yield from decoder.feed(packet)
@@ -69,27 +59,7 @@ def _every_frame(source: Source) -> Iterator[Frame]:
 
 
 def _draw(image: Image, camera: CameraSpec, rows: list[TrackRow]) -> None:
-    thickness, scale = max(1, round(image.shape[0] / 360)), max(0.4, image.shape[0] / 1300)
     for points in [zone.points for zone in camera.zones] + [line.points for line in camera.lines]:
-        cv2.polylines(
-            image,
-            [(np.array(points) * image.shape[1::-1]).astype(np.int32)],
-            True,
-            _WHITE,
-            thickness,
-        )
+        draw_outline(image, points)
     for row in rows:
-        x1, y1, x2, y2 = map(round, row.box)
-        colour, text = (
-            _COLOURS[zlib.crc32(row.track.encode()) % len(_COLOURS)],
-            f"{row.label} {row.track.rsplit('-', 1)[-1]}",
-        )
-        (text_width, text_height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
-        base = max(y1, text_height + 4)
-        cv2.rectangle(image, (x1, y1), (x2, y2), colour, thickness)
-        cv2.rectangle(
-            image, (x1, base - text_height - 4), (x1 + text_width + 2, base), colour, cv2.FILLED
-        )
-        cv2.putText(
-            image, text, (x1 + 1, base - 3), cv2.FONT_HERSHEY_SIMPLEX, scale, _BLACK, 1, cv2.LINE_AA
-        )
+        draw_box(image, row.box, f"{row.label} {row.track.rsplit('-', 1)[-1]}", row.track)

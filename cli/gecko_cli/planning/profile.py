@@ -33,7 +33,12 @@ def measure(footage: Path, find: Sequence[str], choice: ModelChoice) -> Capacity
         partial(choice.load, warn=Display(as_json=False).warn),
     )
     with closing(
-        Runner(manifests_for([str(footage)] * _COPIES, find), load, NullPublisher(), recorder)
+        Runner(
+            choice.added_to(manifests_for([str(footage)] * _COPIES, find)),
+            load,
+            NullPublisher(),
+            recorder,
+        )
     ) as runner:
         reports, began_s = runner.step(), time.monotonic()
         while (

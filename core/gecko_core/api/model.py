@@ -1,11 +1,13 @@
 """EdgeModel: one entry of the zoo."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from gecko_core.api.base import ApiModel, Check, Column, ObjectName, Resource, ShortName, Status
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.labels import COCO_CLASSES, MAX_CLASSES, MAX_LABEL_LENGTH
+from gecko_core.vision.model_formats import MAX_INPUT_PX, ModelFamily, Pixels, Stated
 
 # Only the API server applies this rule: on one machine a model may be a file.
 _REMOTE_ONLY: dict[str, Any] = {
@@ -16,7 +18,8 @@ _REMOTE_ONLY: dict[str, Any] = {
 Stage = Literal["Candidate", "Promoted", "RolledBack"]
 Role = Literal["Large", "General", "Small", "Group"]
 Classes = Annotated[
-    tuple[Annotated[str, Field(min_length=1, max_length=63)], ...], Field(max_length=256)
+    tuple[Annotated[str, Field(min_length=1, max_length=MAX_LABEL_LENGTH)], ...],
+    Field(max_length=MAX_CLASSES),
 ]
 
 
@@ -26,9 +29,23 @@ class Weights(ApiModel):
         max_length=4096,
         json_schema_extra={"x-kubernetes-validations": [_REMOTE_ONLY]},
     )
-    """An ONNX file in YOLOX's layout, at a URL or at s3://BUCKET/KEY."""
+    """A detector's ONNX file, at a URL or at s3://BUCKET/KEY."""
     sha256: str = Field(pattern="^[0-9a-fA-F]{64}$", max_length=64)
     """The file's SHA-256, in hexadecimal. A file that differs is never loaded."""
+
+
+class ModelFormat(ApiModel):
+    family: ModelFamily | None = None
+    """How its outputs are read. YOLOv8 stands for 8 to 11, and YOLO26 for exports that give final boxes."""
+    pixels: Pixels | None = None
+    """What it was trained on: RGB from 0 to 1, BGR from 0 to 255, or RGB with ImageNet's mean and spread."""
+    input_size: int | None = Field(default=None, ge=32, le=MAX_INPUT_PX)
+    """The longer side of its input in pixels, for a file that takes any size."""
+
+
+def stated(classes: Sequence[str], format_: ModelFormat | None) -> Stated:
+    known = format_ or ModelFormat()
+    return Stated(classes, known.family, known.pixels, known.input_size)
 
 
 class Demand(ApiModel):
@@ -85,6 +102,8 @@ class EdgeModelSpec(ApiModel):
     """Where the model comes from."""
     classes: Classes = Field(default=COCO_CLASSES, min_length=1)
     """The classes in the order of the model's outputs. By default, COCO's 80."""
+    format: ModelFormat | None = None
+    """What the file does not tell of itself. It is seldom needed."""
     parent: ObjectName | None = None
     """The model that this one was retrained from. Models with no parent are tried first."""
     learned: Learned | None = None

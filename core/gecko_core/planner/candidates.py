@@ -1,5 +1,6 @@
 """Which models may answer a query, and which of them a stream should be on now."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from gecko_core.api import EdgeModel, VideoQuery
@@ -13,6 +14,8 @@ from gecko_core.vision.labels import PERSON, resolve_labels
 LabelsByModel = dict[str, frozenset[str]]
 """By model: the classes that a query means."""
 
+_ABOUT_SEVERAL_OBJECTS = "CountAbove", "CountBelow", "Unattended"
+
 
 def question(query: VideoQuery) -> tuple[object, ...]:
     """All that `covering_models` depends on."""
@@ -20,13 +23,16 @@ def question(query: VideoQuery) -> tuple[object, ...]:
     return (
         query.key.namespace,
         spec.objects,
-        spec.rule.type == "Unattended",
+        spec.rule.type,
         spec.model,
         spec.learning.enabled,
     )
 
 
-def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> LabelsByModel | Fault:
+def covering_models(
+    query: VideoQuery, models: Mapping[str, EdgeModel]
+) -> list[LabelsByModel] | Fault:
+    """The models for each part of the query. It has one part, unless no one model knows all its objects."""
     if pin := query.spec.model:
         if pin not in models or not _serves(models[pin], query.key.namespace):
             return Fault(
@@ -35,9 +41,18 @@ def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> Label
         offered = [models[pin]]
     else:
         offered = [model for model in models.values() if _is_offered(model, query)]
-    meanings = {model.name: _meaning(query, model, _vocabulary(model, models)) for model in offered}
-    if covering := {name: labels for name, labels in meanings.items() if labels}:
-        return covering
+
+    def covering(words: Sequence[str]) -> LabelsByModel:
+        meanings = {
+            each.name: _meaning(query, words, each, _vocabulary(each, models)) for each in offered
+        }
+        return {name: labels for name, labels in meanings.items() if labels}
+
+    if whole := covering(query.spec.objects):
+        return [whole]
+    knowers = {word: covering([word]) for word in query.spec.objects}
+    if all(knowers.values()) and query.spec.rule.type not in _ABOUT_SEVERAL_OBJECTS:
+        return _parts(knowers, models)
     if not offered:
         return Fault(reason="NoModel", message="there is no EdgeModel")
     try:
@@ -50,6 +65,29 @@ def covering_models(query: VideoQuery, models: Mapping[str, EdgeModel]) -> Label
         reason="NoModel",
         message="no one EdgeModel is fit for all the classes that this query needs",
     )
+
+
+def _parts(
+    knowers: Mapping[str, LabelsByModel], models: Mapping[str, EdgeModel]
+) -> list[LabelsByModel]:
+    """Shares the words out among few models. `knowers` are the models that know each word."""
+    left, parts = list(knowers.values()), list[LabelsByModel]()
+    while left:
+        counts = Counter(name for each in left for name in each)
+        widest = min(
+            counts,
+            key=lambda name: (
+                bool(models[name].spec.learned),
+                -counts[name],
+                generality(models[name]),
+            ),
+        )
+        own, left = (
+            [each for each in left if (widest in each) == wanted] for wanted in (True, False)
+        )
+        names = set(own[0]).intersection(*own).difference(*parts)
+        parts.append({name: frozenset().union(*(each[name] for each in own)) for name in names})
+    return parts
 
 
 def generality(model: EdgeModel) -> tuple[bool, bool, bool, str]:
@@ -104,10 +142,10 @@ def _vocabulary(model: EdgeModel, models: Mapping[str, EdgeModel]) -> tuple[str,
 
 
 def _meaning(
-    query: VideoQuery, model: EdgeModel, vocabulary: Collection[str]
+    query: VideoQuery, objects: Sequence[str], model: EdgeModel, vocabulary: Collection[str]
 ) -> frozenset[str] | None:
     try:
-        words = [resolve_labels([word], vocabulary) for word in query.spec.objects]
+        words = [resolve_labels([word], vocabulary) for word in objects]
     except InvalidInputError:
         return None
     labels = frozenset().union(*words)

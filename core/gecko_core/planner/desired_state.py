@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from gecko_core.api import Camera, VideoQuery
+from gecko_core.api import Camera, StreamBinding, VideoQuery
 from gecko_core.api.base import Key
 from gecko_core.api.binding import StreamBindingStatus
 from gecko_core.api.credentials import Credentials
@@ -22,7 +22,7 @@ from gecko_core.planner.candidates import (
     learned_model,
     question,
 )
-from gecko_core.planner.sharing import Group, group_queries
+from gecko_core.planner.sharing import Group, Part, group_queries
 from gecko_core.planner.snapshot import Snapshot
 
 _UNBOUND = StreamBindingStatus()
@@ -55,11 +55,17 @@ class DesiredState:
     """By the binding's key."""
     labels: dict[Key, LabelsByModel] = field(default_factory=dict)
     """By query, and by each model that covers it: the classes that it means."""
+    parts: dict[Key, list[frozenset[str]]] = field(default_factory=dict)
+    """By query: the models that cover each of its parts."""
     matches: dict[Key, list[Key]] = field(default_factory=dict)
     """By query: its cameras."""
     query_faults: dict[Key, Fault] = field(default_factory=dict)
     camera_faults: dict[tuple[Key, Key], Fault] = field(default_factory=dict)
     """By query and camera."""
+
+    def cover(self, query: Key, parts: Sequence[LabelsByModel]) -> None:
+        self.labels[query] = {name: labels for part in parts for name, labels in part.items()}
+        self.parts[query] = [frozenset(part) for part in parts]
 
 
 def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> DesiredState:
@@ -70,7 +76,7 @@ def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> De
         labels_by_namespace[key.namespace][key] = camera.metadata.labels
     indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
     asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
-    meanings: dict[object, LabelsByModel | Fault] = {}
+    meanings: dict[object, list[LabelsByModel] | Fault] = {}
 
     for key, query in sorted(snapshot.queries.items()):
         index = indexes.get(key.namespace)
@@ -81,15 +87,16 @@ def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> De
         if isinstance(meaning, Fault):
             result.query_faults[key] = meaning
             continue
-        result.labels[key] = meaning
+        result.cover(key, meaning)
         for camera_key in result.matches[key]:
             if fault := _place_fault(query, snapshot.cameras[camera_key]):
                 result.camera_faults[key, camera_key] = fault
             else:
                 asking[camera_key].append(query)
 
-    for camera_key, preview, meaning in previews.queries(snapshot, asking):
-        result.labels[preview.key], asking[camera_key] = meaning, [preview]
+    for camera_key, preview, labels in previews.queries(snapshot, asking):
+        result.cover(preview.key, [labels])
+        asking[camera_key] = [preview]
     result.streams.update(_desired_streams(asking, result, snapshot, postponed))
     return result
 
@@ -104,16 +111,20 @@ def _desired_streams(
     barred: defaultdict[Key, set[str]] = defaultdict(set)
     for key, model in postponed:
         barred[key].add(model)
-    slots: defaultdict[Key, dict[str, int]] = defaultdict(dict)
+    bindings: defaultdict[Key, list[StreamBinding]] = defaultdict(list)
     for key, binding in snapshot.bindings.items():
-        own = dict.fromkeys(binding.spec.queries, binding.spec.slot)
-        slots[Key(key.namespace, binding.spec.camera)] |= own
+        bindings[Key(key.namespace, binding.spec.camera)].append(binding)
     groups: dict[object, list[Group]] = {}  # many cameras have the same queries
     for camera_key, queries in sorted(asking.items()):
-        camera, present = snapshot.cameras[camera_key], slots[camera_key]
-        alike = tuple((query.key, present.get(query.name)) for query in queries)
+        camera = snapshot.cameras[camera_key]
+        parts = [
+            part
+            for query in queries
+            for part in _parts(query, known.parts[query.key], bindings[camera_key])
+        ]
+        alike = tuple((part.query.key, part.slot) for part in parts)
         if alike not in groups:
-            groups[alike] = group_queries(queries, known.labels, snapshot.models, present)
+            groups[alike] = group_queries(parts, snapshot.models)
         reference = camera.spec.credentials_secret_ref
         for slot, served, (generic, *others) in groups[alike]:
             candidates = [
@@ -136,6 +147,20 @@ def _desired_streams(
                 _learning(served, queries) if snapshot.learning else None,
             )
             yield key, desired
+
+
+def _parts(
+    query: VideoQuery, parts: Sequence[frozenset[str]], bindings: Sequence[StreamBinding]
+) -> Iterator[Part]:
+    """A binding names only the query, so one of several parts is known by its model."""
+    for models in parts:
+        slots = (
+            each.spec.slot
+            for each in bindings
+            if query.name in each.spec.queries
+            and (len(parts) == 1 or (each.status.owner and each.status.owner.model in models))
+        )
+        yield Part(query, models, next(slots, None))
 
 
 def missing_secret(name: str) -> Fault:

@@ -1,13 +1,22 @@
 """Decides which of a camera's queries share one stream. Nearly always, they all do."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from gecko_core.api import EdgeModel, VideoQuery
-from gecko_core.api.base import Key
-from gecko_core.planner.candidates import LabelsByModel, generality
+from gecko_core.planner.candidates import generality
+
+
+class Part(NamedTuple):
+    """A query, or those of its objects that one model knows."""
+
+    query: VideoQuery
+    models: frozenset[str]
+    """Those that can answer it. No two parts of a query have one in common."""
+    slot: int | None
+    """Where it is now. If that changed, it would lose its tracks."""
 
 
 class Group(NamedTuple):
@@ -17,43 +26,37 @@ class Group(NamedTuple):
     """The models that can answer all of them, the generic one first."""
 
 
-def group_queries(
-    queries: Sequence[VideoQuery],
-    labels: Mapping[Key, LabelsByModel],
-    models: Mapping[str, EdgeModel],
-    slots: Mapping[str, int],
-) -> list[Group]:
-    """`slots` says, by name, where queries are now. One that changed its slot would lose its tracks."""
-
-    def shared_by(some: Sequence[VideoQuery]) -> set[str]:
-        return set.intersection(*(set(labels[query.key]) for query in some))
-
-    groups: dict[int, list[VideoQuery]] = {}
-    if shared_by(queries):
-        present = Counter(slots[query.name] for query in queries if query.name in slots)
-        groups[min(present, key=lambda slot: (-present[slot], slot), default=0)] = list(queries)
-        queries = []
+def group_queries(parts: Sequence[Part], models: Mapping[str, EdgeModel]) -> list[Group]:
+    groups: dict[int, list[Part]] = {}
+    if _shared_by(parts):
+        present = Counter(part.slot for part in parts if part.slot is not None)
+        groups[min(present, key=lambda slot: (-present[slot], slot), default=0)] = list(parts)
+        parts = []
     unplaced = []
-    for query in sorted(queries, key=lambda each: each.name not in slots):
-        choices = [slots[query.name]] if query.name in slots else []
+    for part in sorted(parts, key=lambda each: each.slot is None):
+        choices = [] if part.slot is None else [part.slot]
         fitting = (
-            each for each in (*choices, *groups) if shared_by([*groups.get(each, ()), query])
+            each for each in (*choices, *groups) if _shared_by([*groups.get(each, ()), part])
         )
         if (slot := next(fitting, None)) is None:
-            unplaced.append(query)
+            unplaced.append(part)
         else:
-            groups.setdefault(slot, []).append(query)
+            groups.setdefault(slot, []).append(part)
     while unplaced:  # greedily, so that few streams are needed
-        counts = Counter(name for query in unplaced for name in labels[query.key])
+        counts = Counter(name for part in unplaced for name in part.models)
         widest = min(counts, key=lambda name: (-counts[name], generality(models[name])))
         free = next(slot for slot in count() if slot not in groups)
-        groups[free] = [query for query in unplaced if widest in labels[query.key]]
-        unplaced = [query for query in unplaced if widest not in labels[query.key]]
+        groups[free] = [part for part in unplaced if widest in part.models]
+        unplaced = [part for part in unplaced if widest not in part.models]
     return [
         Group(
             slot,
-            tuple(sorted(own, key=lambda query: query.key)),
-            sorted((models[name] for name in shared_by(own)), key=generality),
+            tuple(sorted((part.query for part in own), key=lambda query: query.key)),
+            sorted((models[name] for name in _shared_by(own)), key=generality),
         )
         for slot, own in sorted(groups.items())
     ]
+
+
+def _shared_by(parts: Iterable[Part]) -> frozenset[str]:
+    return frozenset.intersection(*(part.models for part in parts))

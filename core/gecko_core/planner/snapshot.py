@@ -103,5 +103,10 @@ class Snapshot:
             exclude={"max_streams", "max_decode_mpx_per_second", "memory_mib"}
         )
         return digest(
-            spec.weights.uri, spec.weights.sha256, spec.classes, runtime, self.pod_template
+            spec.weights.uri,
+            spec.weights.sha256,
+            spec.classes,
+            spec.format,
+            runtime,
+            self.pod_template,
         )

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key
 from gecko_core.api.binding import Basis
-from gecko_core.api.model import Stage, Weights
+from gecko_core.api.model import ModelFormat, Stage, Weights
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.catalog import Catalog
 from gecko_core.storage.zoo.layout import DataSetKey
@@ -27,10 +27,12 @@ class ModelRef(Message):
     name: str
     weights: Weights
     classes: tuple[str, ...]
+    format: ModelFormat | None = None
 
     @classmethod
     def of(cls, model: EdgeModel) -> "ModelRef":
-        return cls(name=model.name, weights=model.spec.weights, classes=model.spec.classes)
+        spec = model.spec
+        return cls(name=model.name, weights=spec.weights, classes=spec.classes, format=spec.format)
 
 
 class Selection(Message):
@@ -161,6 +163,8 @@ class RetrainRequest(Request):
     scope: _Scope
     parent: ModelRef
     """What training starts from."""
+    spare_parents: tuple[ModelRef, ...] = ()
+    """If the parent is of a family that cannot be trained, the first of these that can stands in."""
     generic: ModelRef
     classes: tuple[str, ...]
     after_examples: int

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gecko_core.api.model import Weights
+from gecko_core.api.model import ModelFormat, Weights
 from gecko_core.messages import Message
 from gecko_core.security.egress import Egress
 
@@ -13,6 +13,7 @@ class PodSettings(Message):
     model: str
     weights: Weights
     classes: tuple[str, ...]
+    format: ModelFormat | None = None
     operator_url: str
     console_url: str
     zoo: str | None = None

@@ -146,6 +146,7 @@ class Report(Message):
     provider: str | None = None
     """None until the model is warm."""
     fault: Fault | None = None
+    model_warning: str | None = None
     leaving: bool = False
     """The pod was told to stop, and waits for its streams to be taken."""
     telemetry: Telemetry | None = None

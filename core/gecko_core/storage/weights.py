@@ -9,8 +9,8 @@ from gecko_core import urls
 from gecko_core.api.model import Weights
 from gecko_core.errors import ModelError, StoreError, WeightsUnavailableError
 from gecko_core.storage.object_store import S3Store
+from gecko_core.vision.detectors import MAX_MODEL_BYTES, check_size
 
-MAX_BYTES = 2 * 2**30  # the most that one ONNX file can hold
 _TIMEOUT_S = 15
 
 GENERIC_WEIGHTS = Weights(
@@ -20,6 +20,7 @@ GENERIC_WEIGHTS = Weights(
 
 
 def sha256_of(path: Path) -> str:
+    check_size(path)
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError as error:
@@ -41,7 +42,7 @@ def fetch_weights(weights: Weights, cache: Path) -> Path:
         partial = Path(scratch, "partial")
         with partial.open("wb") as file:
             for chunk in download(weights.uri):
-                if file.write(chunk) and file.tell() > MAX_BYTES:
+                if file.write(chunk) and file.tell() > MAX_MODEL_BYTES:
                     raise ModelError(f"weights from {shown} pass the limit of 2 GiB")
         _require_hash(f"from {shown}", sha256_of(partial), wanted)
         partial.replace(target)

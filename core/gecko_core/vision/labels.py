@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 from gecko_core.errors import InvalidInputError
 
 PERSON = "person"
+MAX_CLASSES = 1280
+MAX_LABEL_LENGTH = 63
 
 COCO_CLASSES = (
     "person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat",
@@ -60,6 +62,13 @@ def resolve_labels(words: Iterable[str], classes: Collection[str]) -> frozenset[
         if (known := [member for member in members if member in classes])
     } | {_plain(name): [name] for name in classes}
     return frozenset(label for word in words for label in _meaning(word, meanings))
+
+
+def is_known(word: str, classes: Collection[str]) -> bool:
+    try:
+        return bool(resolve_labels([word], classes))
+    except InvalidInputError:
+        return False
 
 
 def _meaning(word: str, meanings: dict[str, list[str]]) -> list[str]:

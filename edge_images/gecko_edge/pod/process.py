@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+from gecko_core.api.model import stated
 from gecko_core.backoff import Backoff
 from gecko_core.errors import ModelError
 from gecko_core.messages import Fault
@@ -38,10 +39,12 @@ log = logging.getLogger(__name__)
 
 def load_detector(settings: PodSettings, model: PodSettings | ModelRef, cache: Path) -> Detector:
     # After the first report, as it takes a while.
-    from gecko_core.vision.detectors.yolox import YoloxDetector
+    from gecko_core.vision.detectors.onnx_detector import open_detector
 
     path = fetch_weights(model.weights, cache)
-    return YoloxDetector(path, model.classes, settings.provider, settings.threads)
+    return open_detector(
+        path, stated(model.classes, model.format), settings.provider, settings.threads
+    )
 
 
 class ModelPod:
@@ -110,6 +113,7 @@ class ModelPod:
             revision=engine.revision if engine else "",
             provider=engine.provider if engine else None,
             fault=self._fault,
+            model_warning=engine.model_warning if engine else None,
             leaving=self._leave_by_s is not None,
             telemetry=monitor.read(time.monotonic()) if monitor else None,
             streams=engine.report() if engine else {},

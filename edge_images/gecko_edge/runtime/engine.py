@@ -66,6 +66,10 @@ class Engine:
         return self._context.inference.busy_s
 
     @property
+    def model_warning(self) -> str | None:
+        return self._context.model.detector.warning
+
+    @property
     def learned_faults(self) -> dict[str, Fault]:
         return self._context.learned.faults
 

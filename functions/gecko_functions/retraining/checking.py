@@ -15,16 +15,48 @@ _CONFIDENCE_TO_REPLACE = 0.95
 """Among many scenes, a model that is only as good as the last one wins somewhere by chance."""
 
 
+class Incumbents:
+    """The model that each scene gets as the zoo stands."""
+
+    def __init__(self, models: ModelCache, request: RetrainRequest) -> None:
+        self.generic, self._models = request.generic, models
+        self._scores = models.zoo.read(layout.scores(request.scope), Scores) or Scores()
+        self._records = [
+            each for each in models.zoo.models() if each.learned and each.stage == "Promoted"
+        ]
+
+    def of(self, scene: Scene) -> tuple[ModelRef, float]:
+        """With its cost."""
+        f1, generic = self._scores.f1.get(scene.id, {}), self.generic
+        records = {
+            each.name: each
+            for each in self._records
+            if f1.get(each.name)  # one that cannot be loaded scores 0
+            and str(scene.camera) not in each.withdrawn_from
+        }
+        offers = {
+            name: Offer(f1.get(name, 0), cost_of(records.get(name)))
+            for name in (generic.name, *records)
+        }
+        name = choose(offers, generic.name, scene.objects, self_taught=scene.self_taught)
+        model = self._models.reference(records[name]) if name in records else generic
+        return model, offers[name].cost
+
+
 def check(
-    models: ModelCache, request: RetrainRequest, run: RetrainingRun, scene: Scene
+    models: ModelCache, incumbents: Incumbents, run: RetrainingRun, scene: Scene
 ) -> SceneCheck:
     """Measures the models that the run has not yet measured on this scene."""
     known = run.checks.get(scene.id)
-    wanted = [request.generic, *(each.model for each in run.children_for(scene.id))]
+    wanted = [incumbents.generic, *(each.model for each in run.children_for(scene.id))]
     if not known:
-        incumbent, cost = _incumbent(models, request, scene)
+        incumbent, cost = incumbents.of(scene)
         known = SceneCheck(
-            camera=scene.camera, incumbent=incumbent.name, incumbent_cost=cost, measures={}
+            camera=scene.camera,
+            incumbent=incumbent.name,
+            incumbent_cost=cost,
+            measures={},
+            self_taught=scene.self_taught,
         )
         wanted.append(incumbent)
     measures = {
@@ -53,7 +85,7 @@ def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Serv
     costs |= {each.model.name: each.cost for each in children if each.model.name in scene.measures}
     tallies = {name: scene.measures[name].tally for name in costs}
     offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()}
-    name = choose(offers, generic, tallies[generic].reference)
+    name = choose(offers, generic, tallies[generic].reference, self_taught=scene.self_taught)
     return Service(model=name, tally=tallies[name], cost=costs[name])
 
 
@@ -94,22 +126,3 @@ def _beats_student(scene: SceneCheck, run: RetrainingRun, model: str) -> bool:
         for each in run.children
         if each.role == "Small"
     )
-
-
-def _incumbent(models: ModelCache, request: RetrainRequest, scene: Scene) -> tuple[ModelRef, float]:
-    zoo, generic = models.zoo, request.generic
-    f1 = (zoo.read(layout.scores(request.scope), Scores) or Scores()).f1.get(scene.id, {})
-    records = {
-        each.name: each
-        for each in zoo.models()
-        if each.learned
-        and each.stage == "Promoted"
-        and f1.get(each.name)  # one that cannot be loaded scores 0
-        and str(scene.camera) not in each.withdrawn_from
-    }
-    offers = {
-        name: Offer(f1.get(name, 0), cost_of(records.get(name)))
-        for name in (generic.name, *records)
-    }
-    name = choose(offers, generic.name, scene.objects)
-    return models.reference(records[name]) if name in records else generic, offers[name].cost

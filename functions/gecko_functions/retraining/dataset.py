@@ -67,6 +67,7 @@ def add_scene(models: ModelCache, scope: str, run: RetrainingRun, camera: Key) -
             for each in examples[:: -(-len(examples) // SCENE_FRAMES)]
         ),
         held_out=tuple(held_out),
+        self_taught=models.labellable(run.classes) != run.classes,
     )
     zoo.update(layout.scene(scope, scene_id), Scene, lambda old: old or scene)
 

@@ -8,6 +8,7 @@ from gecko_core.messages import Message
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.labels import by_family
 from gecko_core.vision.scores import Tally, tally_by_family
+from gecko_functions.selection.choice import to_beat
 
 MIN_GAIN = 0.02
 MIN_BOXES_GAINED = 2
@@ -53,13 +54,16 @@ def is_clear_gain(
 
 
 def checked_classes(
-    before: Sequence[Measure], after: Sequence[Measure], classes: Sequence[str]
+    before: Sequence[Measure],
+    after: Sequence[Measure],
+    classes: Sequence[str],
+    self_taught: bool = False,
 ) -> tuple[tuple[tuple[str, ...], ...], tuple[str, ...]]:
     """The groups of classes that got no worse, and the classes that were neither seen nor made up."""
     checked, unseen = [], set[str]()
     for index, group in enumerate(_groups(classes)):
         old, new = (Tally.total(each.groups[index] for each in side) for side in (before, after))
-        if old.reference >= MIN_OBJECTS and new.f1 >= old.f1:
+        if old.reference >= MIN_OBJECTS and new.f1 >= to_beat(old.f1, self_taught):
             checked.append(group)
         elif old.reference < MIN_OBJECTS and new.errors <= old.errors and len(group) == 1:
             unseen.update(group)

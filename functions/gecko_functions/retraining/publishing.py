@@ -13,6 +13,7 @@ from gecko_core.vision.scores import Tally
 from gecko_functions.retraining import checking, dataset, promotion
 from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
 from gecko_functions.selection import scoring
+from gecko_functions.selection.choice import to_beat
 
 
 def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
@@ -29,10 +30,10 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
     }
     if not any(checking.gains(each, list(records), generic) for each in run.checks.values()):
         records = {}
-    first, *others = [*records.values()] or [None]
+    kept = tuple(records.values())
     return {
-        "record": first,
-        "others": tuple(others),
+        "record": next(iter(kept), None),
+        "others": kept[1:],
         "outcome": _outcome(run, list(records), generic),
     }
 
@@ -56,10 +57,14 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
     served = [
         each
         for each in run.checks.values()
-        if name in each.measures and each.measures[name].tally.f1 >= each.measures[generic].tally.f1
+        if name in each.measures
+        and each.measures[name].tally.f1
+        >= to_beat(each.measures[generic].tally.f1, each.self_taught)
     ]
     before, after = ([each.measures[model] for each in served] for model in (generic, name))
-    checked, unseen = promotion.checked_classes(before, after, run.classes)
+    checked, unseen = promotion.checked_classes(
+        before, after, run.classes, any(each.self_taught for each in served)
+    )
     if not checked:
         return None
     by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)

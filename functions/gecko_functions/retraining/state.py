@@ -25,6 +25,7 @@ class SceneCheck(Message):
     incumbent_cost: float
     measures: dict[str, Measure]
     """By model: of the generic one, the incumbent and the children."""
+    self_taught: bool = False
 
 
 class RetrainingRun(Message):

@@ -37,10 +37,12 @@ class Steps:
             return self._run.model_copy(update={"step": "Done", "outcome": outcome})
 
     def _label(self) -> dict[str, object]:
-        run, labels = self._run, dict(self._run.labels)
+        run, labels, generic = self._run, dict(self._run.labels), self._request.generic
         for key in run.chosen[len(labels) :]:
             example = self._zoo.read(key, Example)
-            labels[key] = Boxes.of(self._models.label(example, run.classes)) if example else None
+            labels[key] = (
+                Boxes.of(self._models.label(example, run.classes, generic)) if example else None
+            )
             if time.monotonic() > self._deadline_s:
                 break
         if not run.labels:  # a parent that cannot be trained is found before the labels' long work
@@ -72,11 +74,12 @@ class Steps:
 
     def _check(self) -> dict[str, object]:
         run, request, checks = self._run, self._request, dict(self._run.checks)
+        incumbents = checking.Incumbents(self._models, request)
         for known in self._known_scenes():
             if checking.is_checked(run, known.id):
                 continue
             if scene := self._zoo.read(layout.scene(request.scope, known.id), Scene):
-                checks[known.id] = checking.check(self._models, request, run, scene)
+                checks[known.id] = checking.check(self._models, incumbents, run, scene)
                 if time.monotonic() > self._deadline_s:
                     return {"checks": checks}
         run = run.model_copy(update={"checks": checks})

@@ -2,8 +2,11 @@
 
 The parent is fine-tuned on the golden model's labels, which makes it forget what those few frames do
 not show. So the teacher has weights half-way back to the parent's (Wortsman et al., 2022). That is more
-accurate on the same cameras, and far more on new ones. The student is pruned from the teacher and
-distilled from it. A group's model is the student, trained further on labels alone.
+accurate on the same cameras, and far more on new ones. A parent that lacks a class has nothing
+to keep of it, so there is then no such blend.
+
+The student is pruned from the teacher and distilled from it. A group's model is the student,
+trained further on labels alone.
 """
 
 import hashlib
@@ -12,11 +15,9 @@ import time
 import numpy as np
 
 from gecko_core.api.model import Role
-from gecko_core.errors import CannotLearnError
 from gecko_core.names import shorten, slug
 from gecko_core.protocol.calls import ModelRef, RetrainRequest
 from gecko_core.storage.zoo import layout
-from gecko_core.vision.detectors.graph import read_graph
 from gecko_core.vision.labels import family
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining import dataset
@@ -32,8 +33,11 @@ _STALE_S = 120.0  # a younger checkpoint may be that of a call which is about to
 class Teaching:
     def __init__(self, models: ModelCache, request: RetrainRequest, run: RetrainingRun) -> None:
         self._models, self._request, self._run = models, request, run
-        self._generic_px = models.detector(request.generic).input_px
-        self._input_px = input_px_for(self._generic_px, run.recipe.max_cost)
+        parents = request.parent, *request.spare_parents
+        self._parent = next((each for each in parents if models.file(each).yolox_px), parents[0])
+        self._parent_px = models.detector(self._parent).input_px
+        self._input_px = input_px_for(self._parent_px, run.recipe.max_cost)
+        self._has_new_classes = not set(run.classes) <= set(self._parent.classes)
 
     def advance(self, deadline_s: float) -> dict[str, object]:
         """Trains until the deadline, and gives the fields of the run that this changes."""
@@ -54,12 +58,8 @@ class Teaching:
         return {"checkpoint": key, "trained_steps": trainer.step}
 
     def parent(self) -> Network:
-        parent = self._request.parent
-        if unknown := set(self._run.classes) - set(parent.classes):
-            raise CannotLearnError(f"the model {parent.name} knows no {min(unknown)}")
-        return self._network(parent).with_classes(
-            list(map(parent.classes.index, self._run.classes))
-        )
+        columns = {name: column for column, name in enumerate(self._parent.classes)}
+        return self._network(self._parent).with_classes(list(map(columns.get, self._run.classes)))
 
     def _trainer(self, role: Role) -> Trainer:
         run, store = self._run, self._models.zoo.store
@@ -89,23 +89,26 @@ class Teaching:
 
     def _children(self, role: Role, trained: Network) -> list[Child]:
         recipe = self._run.recipe
-        if role == "Large":
+        if role == "Large" and not self._has_new_classes:
             trained = self.parent().towards(trained, recipe.tuned_share)
-        network = trained.shifted(recipe.objectness_shift, recipe.sharpness)
+        # It is surer than the stock model only of scenes that it knows, so a general one is not shifted.
+        shifted = trained.shifted(recipe.objectness_shift, recipe.sharpness)
         return [
-            self._stored(each, network, input_px) for input_px, each in self._sizes(role).items()
+            self._stored(each, trained if each == "General" else shifted, input_px)
+            for input_px, each in self._sizes(role).items()
         ]
 
     def _sizes(self, role: Role) -> dict[int, Role]:
-        """A new camera's objects may be of any size, so it gets the input that the generic model has."""
+        """A new camera's objects may be of any size, so it gets the input that the parent has."""
         recipe = self._run.recipe
         inputs = recipe.teacher_inputs if role == "Large" else recipe.student_inputs
-        sizes = {input_px_for(self._generic_px, each): role for each in inputs}
+        sizes = {input_px_for(self._parent_px, each): role for each in inputs}
         if role != "Large":
             return sizes
         known = self._models.scenes.of(self._request.scope)
-        if len({each.camera for each in known if each.id in self._run.scenes[role]}) > 1:
-            sizes[self._generic_px] = "General"
+        cameras = {each.camera for each in known if each.id in self._run.scenes[role]}
+        if len(cameras) > 1 and not self._has_new_classes:
+            sizes[self._parent_px] = "General"
         return {self._input_px: role} | {
             px: each for px, each in sizes.items() if px < self._input_px
         }
@@ -128,4 +131,4 @@ class Teaching:
         return network.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
 
     def _network(self, model: ModelRef) -> Network:
-        return Network.of(read_graph(self._models.locate(model.weights), len(model.classes)))
+        return Network.of(self._models.file(model))

@@ -1,5 +1,6 @@
 """Weighs accuracy against cost, among models that were measured on the same frames."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from gecko_core.storage.zoo.records import ModelRecord
 NEAR_TIE = 0.01
 FEW_OBJECTS = 10
 """Held-out frames with fewer say too little to rank models by."""
+MIN_AGREEMENT = 0.8
+"""The F1 that a student needs against a generic model that labelled its frames, and so scores 1 on them."""
 _ONE_BOX = 0.5
 """One more wrong box among n objects costs about this much of F1, divided by n."""
 _UNMEASURED_COST = 1.35
@@ -24,22 +27,37 @@ def cost_of(record: ModelRecord | None) -> float:
     return (record.learned.cost or _UNMEASURED_COST) if record and record.learned else 1.0
 
 
+def to_beat(generic_f1: float, self_taught: bool) -> float:
+    """The F1 with which a model is no worse than the generic one."""
+    return min(generic_f1, MIN_AGREEMENT) if self_taught else generic_f1
+
+
 def choose(
     offers: Mapping[str, Offer],
     generic: str,
     objects: int,
     target: float | None = None,
     running: Sequence[str] = (),
+    *,
+    self_taught: bool = False,
 ) -> str:
     """The cheapest model that meets the target.
 
     If there is no target, or none meets it, the cheapest that the frames cannot tell from the best
     and that is no worse than the generic one. Of equal costs, one that is `running` is taken.
     """
+    if target is None and generic in offers:
+        f1, cost = offers[generic]
+        offers = {**offers, generic: Offer(to_beat(f1, self_taught), cost)}
     best = max(each.f1 for each in offers.values())
     if target is None or target > best:
         margin = NEAR_TIE + (_ONE_BOX / objects if objects else 0)
-        target = max(best - margin, offers[generic].f1 if generic in offers else 0)
+        least = offers[generic].f1 if generic in offers else 0
+        if generic in offers and 0 < objects < FEW_OBJECTS:  # a tie on so few is no evidence
+            if least == best:
+                return generic
+            least = math.nextafter(least, best)
+        target = max(best - margin, least)
     places = {name: place for place, name in reversed(list(enumerate(running)))}
     return min(
         (name for name, each in offers.items() if each.f1 >= target),

@@ -43,7 +43,12 @@ class Selector:
         # An older model's name ends in the id of the one scene that it was trained on.
         own = [name for name in f1 if name.endswith(scene.id) and 0 < scene.objects < FEW_OBJECTS]
         model = next(iter(own), None) or choose(
-            offers, generic, scene.objects, request.target_accuracy, request.running
+            offers,
+            generic,
+            scene.objects,
+            request.target_accuracy,
+            request.running,
+            self_taught=scene.self_taught,
         )
         return Selection(id=request.id, model=model, basis="NearestScene", f1=f1)
 

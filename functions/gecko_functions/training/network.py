@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gecko_core.errors import CannotLearnError
-from gecko_core.vision.detectors.graph import Graph
+from gecko_core.vision.detectors.model_file import ModelFile
 
 INPUT = "images"
 _OPSET, _IR_VERSION = 11, 6
@@ -92,12 +92,12 @@ class Network:
         self.layers = list(self.by_name.values())
 
     @classmethod
-    def of(cls, graph: Graph) -> "Network":
-        if not graph.resizable:
+    def of(cls, file: ModelFile) -> "Network":
+        if not file.yolox_px:
             raise CannotLearnError(
                 "only a graph in the layout of YOLOX's own export can be retrained"
             )
-        return cls.from_onnx(graph.content)
+        return cls(_read_layers(file.model.graph))
 
     @classmethod
     def from_onnx(cls, content: bytes) -> "Network":
@@ -142,11 +142,15 @@ class Network:
             ]
         )
 
-    def with_classes(self, columns: Sequence[int]) -> "Network":
-        """Its heads give only these of its classes."""
+    def with_classes(self, columns: Sequence[int | None]) -> "Network":
+        """Its heads give only these of its classes. None is a new one, with a score of a half everywhere."""
+
+        def chosen(rows: Tensor) -> Tensor:
+            return torch.stack([0 * rows[0] if each is None else rows[each] for each in columns])
+
         return self.replacing(
             [
-                replace(classes, weights=tuple(each[list(columns)] for each in classes.weights))
+                replace(classes, weights=tuple(map(chosen, classes.weights)))
                 for _, _, classes in self.heads
             ]
         )

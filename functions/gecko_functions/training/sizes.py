@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gecko_core.vision.detectors import Image
-from gecko_core.vision.detectors.graph import STRIDES
+from gecko_core.vision.detectors.yolox import STRIDES
 
 
 def input_px_for(generic_px: int, pixels: float) -> int:

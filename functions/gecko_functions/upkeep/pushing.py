@@ -5,32 +5,36 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gecko_core.api.manifests import validate
+from gecko_core.api.model import ModelFormat, stated
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import slug
 from gecko_core.storage.weights import sha256_of
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Embedding, ModelRecord
 from gecko_core.vision.detectors.loading import load_golden
-from gecko_core.vision.detectors.yolox import YoloxDetector
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_functions.upkeep.hub import model_files
 
 
-def push_model(zoo: Zoo, path: Path, name: str | None, classes: Sequence[str]) -> ModelRecord:
+def push_model(
+    zoo: Zoo, path: Path, name: str | None, classes: Sequence[str], format_: ModelFormat | None
+) -> tuple[ModelRecord, str | None]:
+    """Also gives a warning, if the model runs but is of no use."""
+    detector = open_detector(path, stated(classes, format_), "cpu")
     fields = {
         "name": name or slug(path.stem),
         "sha256": sha256_of(path),
-        "classes": classes or COCO_CLASSES,
+        "classes": detector.classes,
+        "format": format_,
     }
     record = validate(ModelRecord, fields | {"created_s": time.time()}, "the model")
-    YoloxDetector(path, record.classes, "cpu")
     zoo.add_weights(path.read_bytes())
     stored = zoo.update(layout.model(record.name), ModelRecord, lambda old: old or record)
-    if (stored.sha256, stored.classes) != (record.sha256, record.classes):
+    if (stored.sha256, stored.classes, stored.format) != (record.sha256, record.classes, format_):
         raise InvalidInputError(
             f"the zoo already has another model named {record.name}; give --name"
         )
-    return stored
+    return stored, detector.warning
 
 
 def push_golden(zoo: Zoo, source: str) -> str:

@@ -28,6 +28,7 @@ def pod_manifest(
         model=model.name,
         weights=model.spec.weights,
         classes=model.spec.classes,
+        format=model.spec.format,
         operator_url=template.operator_url,
         console_url=template.console_url,
         zoo=template.zoo,

@@ -7,8 +7,9 @@ import pytest
 from gecko_core.api.model import Weights
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.protocol.sync import Assignment
-from gecko_core.vision.detectors.yolox import YoloxDetector
+from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.model_formats import Stated
 from tests.harness import builders, data
 from tests.harness.engines import Rig
 from tests.harness.processes import eventually
@@ -20,7 +21,7 @@ def rig(detector, cameras, walk):
 
     def load(model):
         rig.may_load.wait(30)
-        loaded = YoloxDetector(data.model().with_name(model.weights.uri), model.classes)
+        loaded = open_detector(data.model().with_name(model.weights.uri), Stated(model.classes))
         rig.loaded.append(weakref.ref(loaded))
         return loaded
 

@@ -60,7 +60,7 @@ def run_with(**matches):
 
 def concluded(**matches):
     result = publishing.conclude(*run_with(**matches))
-    kept = [each.name for each in (result["record"], *result["students"]) if each]
+    kept = [each.name for each in (result["record"], *result["others"]) if each]
     return kept, [each.after.model for each in result["outcome"].cameras]
 
 

@@ -1,6 +1,7 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -10,6 +11,7 @@ from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example, Scene
 from gecko_functions.retraining.state import RetrainingRun
+from gecko_functions.selection import choice
 from tests.harness import data, media, zoos
 
 QUICK_STUDENT = {"student_inputs": (0.3,), "student_steps": 1, "pruning_batches": 1}
@@ -184,6 +186,7 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
     kept = zoo.models()
     sizes = {each.name.split("-")[2]: each.learned.role for each in kept}
     assert sizes == {"448": "Large", "416": "General", "352": "Large"}
+    assert kept[1].learned.f1 < kept[0].learned.f1  # it lacks the shift that mends the parent
     record, names = kept[0], {each.name for each in kept}
     assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
     assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)
@@ -231,3 +234,23 @@ def test_a_retraining_starts_afresh_when_its_classes_change(zoo, functions_for, 
     assert functions.answer(request.model_copy(update={"classes": ("car",)})).step == "Labelling"
     finish(functions, request)
     require_one_clean_promotion(zoo, request)
+
+
+@pytest.mark.parametrize(("shift", "promoted"), [(0, True), (-9, False)])
+def test_a_model_of_another_family_teaches_a_class_that_the_golden_model_lacks(
+    zoo, functions_for, people, shift, promoted
+):
+    """Its people go by another name. The parent's objectness alone then finds them, unless it is lowered."""
+    stock, heavy = (
+        zoos.reference(*each)
+        for each in (("stock", data.model()), ("heavy", data.other_model("yolov5n_fp16")))
+    )
+    heavy = heavy.model_copy(update={"classes": ("walker", *heavy.classes[1:])})
+    request = zoos.mined(zoo, people, heavy, classes=("walker",), spare_parents=[stock])
+    with patch.object(choice, "MIN_AGREEMENT", 0.4):
+        outcome = finish(functions_for(zoo, objectness_shift=shift), request)[-1].outcome
+    (served,) = outcome.cameras
+    assert (served.before.model, served.before.tally.f1, served.gains) == ("heavy", 1, promoted)
+    assert [(each.parent, each.classes) for each in zoo.models()] == [
+        ("heavy", ("walker",))
+    ] * promoted

@@ -6,6 +6,7 @@ from gecko_core.protocol.calls import SelectRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Scene
 from gecko_core.vision.detections import Detections
+from gecko_functions.selection.choice import Offer, choose
 from tests.harness import zoos
 
 CLIPS = "mall", "towncentre", "concourse"
@@ -92,3 +93,12 @@ def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
 ):
     zoos.add_expert(zoo, "mall", {"generic": 0.7, "mall": f1}, role="General")
     assert ask(functions_for(zoo), "night-yard") == expected
+
+
+@pytest.mark.parametrize(
+    ("objects", "large_f1", "expected"),
+    [(50, 0.9, "small"), (5, 0.9, "generic"), (5, 0.95, "large")],
+)
+def test_a_tie_with_the_generic_model_needs_enough_objects(objects, large_f1, expected):
+    offers = {"generic": Offer(0.9, 1), "small": Offer(0.9, 0.3), "large": Offer(large_f1, 1.2)}
+    assert choose(offers, "generic", objects) == expected

@@ -7,8 +7,7 @@ import pytest
 import torch
 
 from gecko_core.vision.detections import Detections
-from gecko_core.vision.detectors.graph import read_graph
-from gecko_core.vision.labels import COCO_CLASSES
+from gecko_core.vision.detectors.model_file import ModelFile
 from gecko_functions.training.augment import Sample, draw
 from gecko_functions.training.loss import distillation_loss
 from gecko_functions.training.network import Network
@@ -19,17 +18,17 @@ from tests.harness import data
 
 
 def test_the_graph_gives_the_same_outputs_in_torch_and_once_written_back(people, tmp_path):
-    graph = read_graph(data.model(), len(COCO_CLASSES))
+    graph = ModelFile.read(data.model())
     blob = people[0][None, :224].transpose(0, 3, 1, 2).astype(np.float32)
     network = Network.of(graph)
     (tmp_path / "again.onnx").write_bytes(network.to_onnx(512))
-    again = read_graph(tmp_path / "again.onnx", len(COCO_CLASSES))
+    again = ModelFile.read(tmp_path / "again.onnx")
     original, written = (
         onnxruntime.InferenceSession(each.content).run(None, {"images": blob})[0]
         for each in (graph, again)
     )
     np.testing.assert_allclose(network(torch.tensor(blob)).detach(), original, atol=2e-3)
-    assert np.array_equal(written, original) and again.input_px == 512
+    assert np.array_equal(written, original) and again.yolox_px == 512
 
 
 def test_boxes_follow_their_objects_through_every_augmentation():
@@ -48,21 +47,21 @@ def test_boxes_follow_their_objects_through_every_augmentation():
 
 
 def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, tmp_path):
-    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([2, 0])
+    teacher = Network.of(ModelFile.read(data.model())).with_classes([2, 0])
     pictures = torch.tensor(np.stack(people)[:, :224]).permute(0, 3, 1, 2).float()
     student = prune(teacher, pictures[:8], 96)
     (path := tmp_path / "student.onnx").write_bytes(student.to_onnx(416))
     assert path.stat().st_size < 0.5 * data.model().stat().st_size
     assert "SiLU" not in {layer.activation for layer in student.layers}
     blob = pictures[-1:].contiguous()
-    (ours,) = onnxruntime.InferenceSession(read_graph(path, 2).content).run(
+    (ours,) = onnxruntime.InferenceSession(ModelFile.read(path).content).run(
         None, {"images": blob.numpy()}
     )
     assert np.corrcoef(ours[0, :, 4], teacher(blob)[0, :, 4])[0, 1] > 0.8
 
 
 def test_a_student_learns_from_its_teacher_what_no_label_says(people):
-    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([0])
+    teacher = Network.of(ModelFile.read(data.model())).with_classes([0])
     blind, unlabelled = teacher.shifted(-4), Sample.of(people[0], Detections.empty(), ["person"])
     recipe = Recipe(steps=12, batch=1, crop_px=128, label_weight=0, learning_rate=1e-3)
     trainer = Trainer(blind, partial(draw, [lambda: unlabelled], recipe), recipe, teacher=teacher)
@@ -77,7 +76,7 @@ def test_a_student_learns_from_its_teacher_what_no_label_says(people):
 
 @pytest.mark.gpu
 def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detector):
-    teacher = Network.of(read_graph(data.model(), len(COCO_CLASSES))).with_classes([0])
+    teacher = Network.of(ModelFile.read(data.model())).with_classes([0])
     sample = Sample.of(people[0], detector.detect(people[:1], ["person"])[0], ["person"])
     recipe = Recipe(steps=5).for_student(1)
     drawing = partial(draw, [lambda: sample], recipe)

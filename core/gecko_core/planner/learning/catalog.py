@@ -57,6 +57,7 @@ def edge_model(entry: CatalogEntry) -> EdgeModel:
         spec=EdgeModelSpec(
             weights=entry.weights,
             classes=record.classes,
+            format=record.format,
             parent=record.parent,
             learned=record.learned,
         ),

@@ -6,6 +6,7 @@ from functools import cache
 
 from gecko_core.api.learning import Retraining
 from gecko_core.planner.builder import PlanBuilder, PlannedStream
+from gecko_core.planner.candidates import generality
 from gecko_core.protocol.calls import Audit, AuditRequest, ModelRef, Progress, RetrainRequest
 from gecko_core.storage.zoo.layout import DataSetKey
 from gecko_core.vision.labels import whole_families
@@ -134,6 +135,11 @@ def _request(
         others=tuple(each.desired.camera.key for each in others),
         scope=data_set.scope,
         parent=generic,
+        spare_parents=tuple(
+            ModelRef.of(each)
+            for each in sorted(builder.snapshot.models.values(), key=generality)
+            if not each.spec.learned and each.name != generic.name
+        ),
         generic=generic,
         classes=data_set.classes,
         after_examples=_settings(first).after_examples,

@@ -30,10 +30,8 @@ def of_query(
     builder: PlanBuilder, query: VideoQuery, streams: Sequence[PlannedStream]
 ) -> dict[str, object]:
     steps = [stream.retraining for stream in streams if stream.retraining]
-    answers = (
-        builder.answer(AuditRequest.subject_of(stream.desired.camera.key)).value
-        for stream in streams
-    )
+    cameras = {stream.desired.camera.key for stream in streams}
+    answers = (builder.answer(AuditRequest.subject_of(camera)).value for camera in cameras)
     audits = [each for each in answers if isinstance(each, Audit) and query.name in each.tallies]
     accuracy = query.status.accuracy
     if audits:

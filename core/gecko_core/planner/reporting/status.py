@@ -72,12 +72,11 @@ def changed_bindings(builder: PlanBuilder) -> Iterator[StreamBinding]:
 
 def changed_statuses(builder: PlanBuilder) -> Iterator[AnyResource]:
     by_camera: defaultdict[Key, list[PlannedStream]] = defaultdict(list)
-    by_query: dict[tuple[Key, Key], PlannedStream] = {}
+    by_query: defaultdict[tuple[Key, Key], list[PlannedStream]] = defaultdict(list)
     for stream in builder.streams.values():
         by_camera[stream.desired.camera.key].append(stream)
-        by_query |= {
-            (query.key, stream.desired.camera.key): stream for query in stream.desired.queries
-        }
+        for query in stream.desired.queries:
+            by_query[query.key, stream.desired.camera.key].append(stream)
     snapshot, by_pod = builder.snapshot, builder.streams_by_pod()
     counts = {
         name: Counter(each.learned or view.pod.model for each in by_pod[name])
@@ -136,6 +135,13 @@ def _stream_readiness(
     return _OVERLOADED if stream.owner.pod in builder.memory.overloaded_s else _STREAMING
 
 
+def _joint_readiness(
+    builder: PlanBuilder, streams: list[PlannedStream], query: VideoQuery | None = None
+) -> Readiness:
+    states = [_stream_readiness(builder, stream, query) for stream in streams]
+    return states[_worst(states)]
+
+
 def _worst(states: list[Readiness]) -> int:
     return min(
         range(len(states)),
@@ -144,7 +150,7 @@ def _worst(states: list[Readiness]) -> int:
 
 
 def _query(
-    builder: PlanBuilder, query: VideoQuery, streams: dict[tuple[Key, Key], PlannedStream]
+    builder: PlanBuilder, query: VideoQuery, streams: dict[tuple[Key, Key], list[PlannedStream]]
 ) -> VideoQuery:
     known, key = builder.desired_state, query.key
     cameras = known.matches[key]
@@ -159,10 +165,10 @@ def _query(
     states = [
         Readiness.of(fault)
         if (fault := known.camera_faults.get((key, camera)))
-        else _stream_readiness(builder, streams[key, camera], query)
+        else _joint_readiness(builder, streams[key, camera], query)
         for camera in cameras
     ]
-    own = [streams[key, camera] for camera in cameras if (key, camera) in streams]
+    own = [stream for camera in cameras for stream in streams.get((key, camera), ())]
     readiness = states[worst := _worst(states)]
     if readiness == _STREAMING:
         readiness = targets.of_query(builder, query, own) or readiness
@@ -195,14 +201,18 @@ def _camera(builder: PlanBuilder, camera: Camera, streams: list[PlannedStream]) 
             else Readiness(True, "Unused", "no query selects it, so it is not connected")
         )
         return _with_status(builder, camera, readiness, queries=0, resolution=None)
-    states = [_stream_readiness(builder, stream) for stream in streams]
     report = builder.report_of(streams[0], streams[0].owner.pod if streams[0].owner else None)
     return _with_status(
         builder,
         camera,
-        states[_worst(states)],
-        queries=sum(
-            not is_preview(query) for stream in streams for query in stream.desired.queries
+        _joint_readiness(builder, streams),
+        queries=len(
+            {
+                query.key
+                for stream in streams
+                for query in stream.desired.queries
+                if not is_preview(query)
+            }
         ),
         resolution=f"{report.width}x{report.height}" if report and report.width else None,
     )
@@ -237,6 +247,10 @@ def _model(builder: PlanBuilder, model: EdgeModel, counts: dict[str, Counter[str
         readiness = Readiness(
             False, failing.fault.reason, f"on {failing.pod.node}: {failing.fault.message}"
         )
+    elif warning := next(
+        filter(None, (each.report and each.report.model_warning for each in views)), None
+    ):
+        readiness = Readiness(True, "FindsNothing", warning)
     elif any(view.state == "Serving" for view in views):
         readiness = Readiness(True, "Serving", "the model is running")
     elif views:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from gecko_core.api.base import Key, ObjectName
-from gecko_core.api.model import Classes, Learned, Stage
+from gecko_core.api.model import Classes, Learned, ModelFormat, Stage
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.layout import SHARED
 from gecko_core.vision.detections import Detections
@@ -70,6 +70,7 @@ class ModelRecord(Message):
     name: ObjectName
     sha256: str
     classes: Classes = COCO_CLASSES
+    format: ModelFormat | None = None
     created_s: float
     parent: str | None = None
     learned: Learned | None = None
@@ -101,6 +102,8 @@ class Scene(Message):
     held_out: tuple[Example, ...]
     camera: Key | None = None
     """Older scenes name none."""
+    self_taught: bool = False
+    """Whether the generic model labelled some classes, as the golden one lacks them."""
 
     @property
     def objects(self) -> int:

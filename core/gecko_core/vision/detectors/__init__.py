@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gecko_core.errors import ModelError
 from gecko_core.vision.detections import Detections
 
 # ONNX Runtime reads this as it is imported, which is before its own switch can be reached.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GOLDEN_MODEL = "facebook/detr-resnet-50"
+MAX_MODEL_BYTES = 2 * 2**30  # the most that one ONNX file can hold
 
 Image = NDArray[np.uint8]
 """`(height, width, 3)`, BGR."""
@@ -28,5 +31,21 @@ class Detector(Protocol):
     max_batch: int
     """How many pictures are worth running at once."""
 
+    @property
+    def warning(self) -> str | None:
+        """Why it runs but is of no use, if that is so."""
+
     def detect(self, images: Sequence[Image], labels: Collection[str]) -> list[Detections]:
         """Objects of these classes in each picture, down to scores that can only extend a track."""
+
+
+def check_size(path: Path) -> None:
+    """Before a model's file is read, as it is read whole."""
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise ModelError(f"model {path}: {error.strerror}") from None
+    if not path.is_file():
+        raise ModelError(f"model {path} is not a file")
+    if size > MAX_MODEL_BYTES:
+        raise ModelError(f"model {path} has {size / 2**30:.1f} GiB, and the limit is 2 GiB")

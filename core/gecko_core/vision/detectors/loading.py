@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from gecko_core.vision.detectors import Detector
-from gecko_core.vision.labels import COCO_CLASSES
 
 
 def load_golden(name: str) -> Detector:
-    """An ONNX file in YOLOX's layout, or the name or folder of a model that transformers loads."""
+    """An ONNX file, or the name or folder of a model that transformers loads."""
     if name.endswith(".onnx"):
-        from gecko_core.vision.detectors.yolox import YoloxDetector
+        from gecko_core.vision.detectors.onnx_detector import open_detector
 
-        return YoloxDetector(Path(name), COCO_CLASSES)
+        return open_detector(Path(name))
     from gecko_core.vision.detectors.golden import GoldenDetector
 
     return GoldenDetector(name)

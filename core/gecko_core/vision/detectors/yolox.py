@@ -1,151 +1,18 @@
-"""Detectors in YOLOX's layout, run by ONNX Runtime.
+"""YOLOX's own export: its grids, and a rewrite of its graph that gives the same answers for less work."""
 
-The input is BGR from 0 to 255, padded with 114 at the right and the bottom. The output has a row
-for each cell of the grids at strides 8, 16 and 32: offsets, log sizes, objectness, class scores.
-"""
-
-import os
-from collections import defaultdict
-from collections.abc import Collection, Sequence
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
+from itertools import product
 
-import cv2
 import numpy as np
-import onnxruntime
+import onnx
+from onnx import helper, numpy_helper
 
-from gecko_core.errors import ModelError
-from gecko_core.vision.detections import Detections
-from gecko_core.vision.detectors import Image
-from gecko_core.vision.detectors.graph import STRIDES, read_graph
-from gecko_core.vision.detectors.session import session_options
 from gecko_core.vision.geometry import Floats
-from gecko_core.vision.labels import family
+from gecko_core.vision.model_formats import CONVENTIONS
 
-MIN_SCORE = 0.1
-NMS_IOU = 0.45
-_MAX_CANDIDATES = 600
-_TRIAL_PX = 64
+STRIDES = (8, 16, 32)
 PAD = 114
-_PROVIDERS = {
-    "tensorrt": "TensorrtExecutionProvider",
-    "cuda": "CUDAExecutionProvider",
-    "cpu": "CPUExecutionProvider",
-}
-
-
-class YoloxDetector:
-    def __init__(
-        self, path: Path, classes: Sequence[str], provider: str = "auto", threads: int = 1
-    ) -> None:
-        self.classes = tuple(classes)
-        self._names = np.array(self.classes)
-        self._families = np.unique([family(name) for name in self.classes], return_inverse=True)[1]
-        graph = read_graph(path, len(classes))
-        self.input_px = graph.input_px
-        self.workers = min(threads, os.cpu_count() or 1)
-        providers = choose_providers(provider, onnxruntime.get_available_providers(), path.parent)
-        if len(providers) > 1:
-            onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
-        try:
-            self._session = onnxruntime.InferenceSession(
-                graph.content, session_options(), providers
-            )
-            self._input = self._session.get_inputs()[0].name
-            self.provider = self._session.get_providers()[0].removesuffix("ExecutionProvider")
-            # TensorRT builds an engine for each input shape, and each can take minutes.
-            self._fits_input = graph.resizable and self.provider != "Tensorrt"
-            # On a CPU a batch costs as much for each picture, and only delays the first.
-            self.max_batch = 8 if self._fits_input and self.provider == "CUDA" else 1
-            # A GPU needs warming up. On a CPU, a small picture shows as well that the model runs.
-            side = _TRIAL_PX if self.provider == "CPU" else self.input_px
-            self.detect([np.zeros((side, side, 3), np.uint8)], self.classes)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"model {path} does not run: {str(error).splitlines()[0]}") from None
-        if provider not in ("auto", self.provider.lower()):
-            raise ModelError(
-                f"the {provider} provider did not start; check the driver and libraries"
-            )
-
-    def detect(self, images: Sequence[Image], labels: Collection[str]) -> list[Detections]:
-        columns = np.array([i for i, name in enumerate(self.classes) if name in labels], np.intp)
-        by_shape: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        for index, image in enumerate(images):
-            by_shape[self._input_shape(image)].append(index)
-        found = {}
-        for shape, indices in by_shape.items():
-            for start in range(0, len(indices), self.max_batch):
-                batch = indices[start : start + self.max_batch]
-                outputs = self._run([images[index] for index in batch], shape)
-                for index, rows in zip(batch, outputs, strict=True):
-                    found[index] = self._decode(rows, columns, shape, images[index])
-        return [found[index] for index in range(len(images))]
-
-    def _input_shape(self, image: Image) -> tuple[int, int]:
-        if not self._fits_input:
-            return self.input_px, self.input_px
-        height, width = (-(-side // STRIDES[-1]) * STRIDES[-1] for side in image.shape[:2])
-        return height, width
-
-    def _run(self, images: Sequence[Image], shape: tuple[int, int]) -> Floats:
-        blob = np.empty((len(images), 3, *shape), np.float32)
-        for planes, image in zip(blob, images, strict=True):
-            below, beside = shape[0] - image.shape[0], shape[1] - image.shape[1]
-            padded = cv2.copyMakeBorder(
-                image, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=(PAD,) * 3
-            )
-            # NumPy converts whole planes several times faster than interleaved colours.
-            planes[0], planes[1], planes[2] = cv2.split(padded)
-        outputs: Floats = self._session.run(None, {self._input: blob})[0]
-        return outputs
-
-    def _decode(
-        self, rows: Floats, columns: Any, shape: tuple[int, int], image: Image
-    ) -> Detections:
-        cells = np.flatnonzero(rows[:, 4] >= MIN_SCORE)
-        if not len(cells) or not len(columns):
-            return Detections.empty()
-        class_scores = rows[cells[:, None], 5 + columns] * rows[cells, 4:5]
-        scores = class_scores.max(axis=1)
-        best = np.argsort(-scores)[: min(_MAX_CANDIDATES, np.count_nonzero(scores >= MIN_SCORE))]
-        rows, grid = rows[cells[best], :4], cell_grid(*shape)[cells[best]]
-        centre, half = (
-            (rows[:, :2] + grid[:, :2]) * grid[:, 2:],
-            np.exp(rows[:, 2:]) * grid[:, 2:] / 2,
-        )
-        height, width = image.shape[:2]
-        boxes = (np.hstack([centre - half, centre + half]) / (width, height, width, height)).clip(
-            0, 1
-        )
-        scores, classes = scores[best], columns[class_scores[best].argmax(axis=1)]
-        kept = _unsuppressed(boxes, scores, self._families[classes])
-        return Detections(boxes[kept], scores[kept], self._names[classes[kept]])
-
-
-def _unsuppressed(boxes: Floats, scores: Floats, families: Any) -> Any:
-    """The indices that greedy non-maximum suppression keeps within each family, best first.
-
-    Hundreds of cells see the same few objects, so comparing every pair would be mostly waste.
-    """
-    sides = boxes[:, 2:] - boxes[:, :2]
-    scores = scores * (sides > 0).all(axis=1)
-    rectangles: Any = np.hstack([boxes[:, :2], sides])
-    kept = cv2.dnn.NMSBoxesBatched(rectangles, scores.tolist(), families.tolist(), 0, NMS_IOU)
-    return np.asarray(kept, np.intp)
-
-
-def choose_providers(choice: str, available: Collection[str], cache: Path) -> list[Any]:
-    """ONNX Runtime's providers, best first. TensorRT is used only by choice: it starts slowly."""
-    if choice != "auto" and _PROVIDERS[choice] not in available:
-        raise ModelError(f"this build of ONNX Runtime has no {choice} provider")
-    order = {"cpu": ["cpu"], "tensorrt": list(_PROVIDERS)}.get(choice, ["cuda", "cpu"])
-    options: dict[str, dict[str, object]] = {
-        "tensorrt": {"trt_engine_cache_enable": True, "trt_engine_cache_path": os.fspath(cache)},
-        "cuda": {"cudnn_conv_algo_search": "HEURISTIC"},
-        "cpu": {},
-    }
-    return [(_PROVIDERS[name], options[name]) for name in order if _PROVIDERS[name] in available]
+"""The grey around a picture that does not fill the input. The other YOLOs use it too."""
 
 
 @lru_cache(maxsize=64)
@@ -153,3 +20,95 @@ def cell_grid(height: int, width: int) -> Floats:
     """x, y and stride of each output row."""
     cells = [(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)]
     return np.array(cells, np.float32)
+
+
+def rewrite(graph: onnx.GraphProto) -> int | None:
+    """Makes it take any batch, and any size in multiples of 32. Gives the size that it was made for.
+
+    Any other graph keeps its shapes, and gives None.
+    """
+    inputs, outputs = (each[0].type.tensor_type.shape.dim for each in (graph.input, graph.output))
+    last = [node.op_type for node in graph.node if graph.output[0].name in node.output]
+    if len(inputs) != 4 or inputs[1].dim_value != 3 or len(outputs) != 3 or last != ["Transpose"]:
+        return None
+    _fold_focus(graph)
+    if not _free_reshapes(graph):
+        return None
+    input_px: int = inputs[3].dim_value or CONVENTIONS["YOLOX"].input_px
+    inputs[0].dim_param = outputs[0].dim_param = "batch"
+    inputs[2].dim_param, inputs[3].dim_param, outputs[1].dim_param = "height", "width", "cells"
+    del graph.value_info[:]
+    return input_px
+
+
+def _free_reshapes(graph: onnx.GraphProto) -> bool:
+    """The head's three Reshape nodes are all that ties the official export to one shape.
+
+    A retrained graph has them freed already.
+    """
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    reshapes = [node for node in graph.node if node.op_type == "Reshape"]
+    heads = [constants[name] for node in reshapes for name in node.input[1:] if name in constants]
+    shapes = {tuple(numpy_helper.to_array(each).ravel().tolist()) for each in heads}
+    if not len(heads) == len(reshapes) == len(STRIDES) or len(shapes) != 1:
+        return False
+    match shapes.pop():
+        case (0 | 1, columns, -1):
+            for head in heads:
+                head.CopyFrom(numpy_helper.from_array(np.array([0, columns, -1]), head.name))
+            return True
+    return False
+
+
+def _fold_focus(graph: onnx.GraphProto) -> None:
+    """YOLOX deals its input into four half-size pictures, and convolves their stack 3x3.
+
+    One 6x6 convolution at stride 2 is the same sum, without the copying. A graph that starts in
+    any other way is left alone.
+    """
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    makers = {node.output[0]: node for node in graph.node}
+    conv = next((node for node in graph.node if node.op_type == "Conv"), None)
+    stack = makers.get(conv.input[0]) if conv else None
+    if not conv or not stack or stack.op_type != "Concat" or conv.input[1] not in constants:
+        return
+    offsets = [_focus_offset(name, graph.input[0].name, makers, constants) for name in stack.input]
+    kernel = numpy_helper.to_array(constants[conv.input[1]])
+    settings = {each.name: list(each.ints) for each in conv.attribute}
+    usual = settings.get("pads") == [1] * 4 and settings.get("strides") == [1, 1]
+    if not usual or kernel.shape[1:] != (12, 3, 3) or set(offsets) != set(product((0, 1), (0, 1))):
+        return
+    wide = np.zeros((len(kernel), 3, 6, 6), kernel.dtype)
+    for (row, column), part in zip(offsets, np.split(kernel, 4, axis=1), strict=True):
+        wide[:, :, row::2, column::2] = part
+    constants[conv.input[1]].CopyFrom(numpy_helper.from_array(wide, conv.input[1]))
+    conv.input[0] = graph.input[0].name
+    del conv.attribute[:]
+    conv.attribute.extend(
+        helper.make_attribute(*each) for each in (("strides", [2, 2]), ("pads", [2] * 4))
+    )
+    while unused := _unused_nodes(graph):
+        graph.node.remove(unused[0])
+
+
+def _focus_offset(
+    name: str,
+    source: str,
+    makers: dict[str, onnx.NodeProto],
+    constants: dict[str, onnx.TensorProto],
+) -> tuple[int, int]:
+    """The row and the column at which `name` starts taking every second pixel; -1 if it does not."""
+    starts = {}
+    while (node := makers.get(name)) and node.op_type == "Slice":
+        arguments = [numpy_helper.to_array(constants[i]) for i in node.input[1:] if i in constants]
+        if [each.size for each in arguments] != [1] * 4 or arguments[3].item() != 2:
+            break
+        starts[arguments[2].item()], name = arguments[0].item(), node.input[0]
+    return (starts.get(2, -1), starts.get(3, -1)) if name == source else (-1, -1)
+
+
+def _unused_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+    used = {name for node in graph.node for name in node.input} | {
+        each.name for each in graph.output
+    }
+    return [node for node in graph.node if used.isdisjoint(node.output)]

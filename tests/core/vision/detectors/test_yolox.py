@@ -5,17 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gecko_core.errors import ModelError
-from gecko_core.vision.detectors.graph import read_graph
-from gecko_core.vision.detectors.yolox import YoloxDetector, choose_providers
+from gecko_core.vision.detectors.model_file import ModelFile
+from gecko_core.vision.detectors.onnx_detector import open_detector
+from gecko_core.vision.detectors.runtime import choose_providers
 from gecko_core.vision.geometry import iou
-from gecko_core.vision.labels import COCO_CLASSES
 from tests.harness import data, media
 from tests.harness.builders import detections, thing
 
 
 def test_the_rewritten_graph_answers_as_the_original_does():
     blob = np.random.default_rng(0).uniform(0, 255, (1, 3, 416, 416)).astype(np.float32)
-    rewritten = read_graph(data.model(), 80).content
+    rewritten = ModelFile.read(data.model()).content
     ours, theirs = (
         onnxruntime.InferenceSession(each).run(None, {"images": blob})[0]
         for each in (rewritten, data.model())
@@ -70,7 +70,7 @@ def test_cuda_is_preferred_and_tensorrt_used_only_by_choice(tmp_path):
 def test_cuda_finds_what_the_cpu_finds():
     images = media.read("pets09-campus", 4, (416, 312))
     on_gpu, on_cpu = (
-        YoloxDetector(data.model(), COCO_CLASSES, each).detect(images, ["person"])
+        open_detector(data.model(), provider=each).detect(images, ["person"])
         for each in ("cuda", "cpu")
     )
     for ours, theirs in zip(on_gpu, on_cpu, strict=True):
