@@ -22,7 +22,9 @@ class Incumbents:
         self.generic, self._models = request.generic, models
         self._scores = models.zoo.read(layout.scores(request.scope), Scores) or Scores()
         self._records = [
-            each for each in models.zoo.models() if each.learned and each.stage == "Promoted"
+            each
+            for each in models.zoo.models()
+            if each.learned and each.stage == "Promoted" and not each.is_general
         ]
 
     def of(self, scene: Scene) -> tuple[ModelRef, float]:
@@ -82,7 +84,11 @@ def incumbent_of(scene: SceneCheck) -> Service:
 def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Service:
     """What `select` would give the scene, with no target, if these children were kept."""
     costs = {generic: 1.0, scene.incumbent: scene.incumbent_cost}
-    costs |= {each.model.name: each.cost for each in children if each.model.name in scene.measures}
+    costs |= {
+        each.model.name: each.cost
+        for each in children
+        if each.model.name in scene.measures and each.role != "General"
+    }
     tallies = {name: scene.measures[name].tally for name in costs}
     offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()}
     name = choose(offers, generic, tallies[generic].reference, self_taught=scene.self_taught)

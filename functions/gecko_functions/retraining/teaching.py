@@ -91,27 +91,25 @@ class Teaching:
         recipe = self._run.recipe
         if role == "Large" and not self._has_new_classes:
             trained = self.parent().towards(trained, recipe.tuned_share)
-        # It is surer than the stock model only of scenes that it knows, so a general one is not shifted.
         shifted = trained.shifted(recipe.objectness_shift, recipe.sharpness)
-        return [
-            self._stored(each, trained if each == "General" else shifted, input_px)
-            for input_px, each in self._sizes(role).items()
-        ]
+        children = [self._stored(role, shifted, input_px) for input_px in self._sizes(role)]
+        if role == "Large" and not self._has_new_classes and self._camera_count() > 1:
+            # It is no surer of a new scene than the parent is, whose scores and input it keeps.
+            children.append(self._stored("General", trained, self._parent_px))
+        return children
 
-    def _sizes(self, role: Role) -> dict[int, Role]:
-        """A new camera's objects may be of any size, so it gets the input that the parent has."""
+    def _sizes(self, role: Role) -> list[int]:
+        """The teacher's first is the one that it was trained at."""
         recipe = self._run.recipe
         inputs = recipe.teacher_inputs if role == "Large" else recipe.student_inputs
-        sizes = {input_px_for(self._parent_px, each): role for each in inputs}
+        sizes = list(dict.fromkeys(input_px_for(self._parent_px, each) for each in inputs))
         if role != "Large":
             return sizes
+        return [self._input_px, *(each for each in sizes if each < self._input_px)]
+
+    def _camera_count(self) -> int:
         known = self._models.scenes.of(self._request.scope)
-        cameras = {each.camera for each in known if each.id in self._run.scenes[role]}
-        if len(cameras) > 1 and not self._has_new_classes:
-            sizes[self._parent_px] = "General"
-        return {self._input_px: role} | {
-            px: each for px, each in sizes.items() if px < self._input_px
-        }
+        return len({each.camera for each in known if each.id in self._run.scenes["Large"]})
 
     def _stored(self, role: Role, network: Network, input_px: int) -> Child:
         run, zoo = self._run, self._models.zoo

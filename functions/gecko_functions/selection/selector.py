@@ -4,12 +4,12 @@ Departure: the paper predicts each model's accuracy with a network. Every model 
 known scene here, and those measurements choose as well as a network that is trained on them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import mean
 
 from gecko_core.protocol.calls import Selection, SelectRequest
 from gecko_core.storage.zoo import Zoo, layout
-from gecko_core.storage.zoo.records import ModelRecord, Scores
+from gecko_core.storage.zoo.records import Scores
 from gecko_functions.scenes import KnownScenes, nearest
 from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
 
@@ -25,6 +25,7 @@ class Selector:
         zoo, generic = self._zoo, request.generic
         zoo.header()
         learned = {name: zoo.model(name) for name in request.candidates if name != generic}
+        general = [name for name, record in learned.items() if record and record.is_general]
         table = {
             scene: {name: f1 for name, f1 in row.items() if name in request.candidates}
             for scene, row in (
@@ -32,14 +33,19 @@ class Selector:
             ).f1.items()
             if row.keys() & learned.keys()
         }
-        measured = (each for each in self._scenes.of(request.scope) if each.id in table)
+        scenes = self._scenes.of(request.scope)
+        measured = (each for each in scenes if table.get(each.id, {}).keys() - general)
         found = nearest(measured, request.features)
         if not found or request.features.is_far(found[1], KNOWN_SCENE_DISTANCE):
-            model = _best_shared(learned, table, generic)
+            model = _best_shared(general, table, generic)
             basis = "Generic" if model == generic else "Shared"
             return Selection(id=request.id, model=model, basis=basis)
         scene, f1 = found[0], table[found[0].id]
-        offers = {name: Offer(each, cost_of(learned.get(name))) for name, each in f1.items()}
+        offers = {
+            name: Offer(each, cost_of(learned.get(name)))
+            for name, each in f1.items()
+            if name not in general
+        }
         # An older model's name ends in the id of the one scene that it was trained on.
         own = [name for name in f1 if name.endswith(scene.id) and 0 < scene.objects < FEW_OBJECTS]
         model = next(iter(own), None) or choose(
@@ -54,15 +60,11 @@ class Selector:
 
 
 def _best_shared(
-    learned: Mapping[str, ModelRecord | None],
-    table: Mapping[str, Mapping[str, float]],
-    generic: str,
+    general: Sequence[str], table: Mapping[str, Mapping[str, float]], generic: str
 ) -> str:
     """Nothing is measured on a new scene, so it gets the general model that gains most on all scenes."""
     gains = {generic: 0.0}
-    for name, record in learned.items():
-        rows = [row for row in table.values() if name in row and generic in row]
-        about = record.learned if record else None
-        if rows and about and about.role == "General":
+    for name in general:
+        if rows := [row for row in table.values() if name in row and generic in row]:
             gains[name] = mean(row[name] - row[generic] for row in rows)
     return max(gains, key=gains.__getitem__)

@@ -85,7 +85,7 @@ def test_push_checks_a_model_before_it_stores_it(gecko, tmp_path):
     (tmp_path / "bad.onnx").write_text("junk")
     push = "zoo", "push", "--data-dir", "d"
     assert "not an ONNX file" in gecko(*push, "bad.onnx", status=1).stderr
-    assert "with 2 classes" in gecko(*push, data.model(), "--classes", "a,b", status=1).stderr
+    assert "80 classes, not 2" in gecko(*push, data.model(), "--classes", "a,b", status=1).stderr
     gecko(*push, data.model(), "--golden", data.model())
     zoo = Zoo.under(tmp_path / "d")
     assert (

@@ -184,9 +184,9 @@ def test_cameras_learn_one_model_and_a_later_one_joins_their_data_set(
     ]
     outcome = finish(functions, zoos.mined(zoo, people, timid, others=others))[-1].outcome
     kept = zoo.models()
-    sizes = {each.name.split("-")[2]: each.learned.role for each in kept}
-    assert sizes == {"448": "Large", "416": "General", "352": "Large"}
-    assert kept[1].learned.f1 < kept[0].learned.f1  # it lacks the shift that mends the parent
+    sizes = [(each.learned.role, each.name.split("-")[2]) for each in kept]
+    assert sizes == [("Large", "448"), ("Large", "416"), ("Large", "352"), ("General", "416")]
+    assert kept[3].learned.f1 < kept[1].learned.f1  # it lacks the shift that mends the parent
     record, names = kept[0], {each.name for each in kept}
     assert [each.camera for each in record.learned.cameras] == ["default/gate", "default/mall"]
     assert all(each.f1 > each.parent_f1 for each in record.learned.cameras)

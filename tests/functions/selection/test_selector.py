@@ -93,6 +93,7 @@ def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
 ):
     zoos.add_expert(zoo, "mall", {"generic": 0.7, "mall": f1}, role="General")
     assert ask(functions_for(zoo), "night-yard") == expected
+    assert ask(functions_for(zoo), "mall") == ("generic", "NearestScene")
 
 
 @pytest.mark.parametrize(

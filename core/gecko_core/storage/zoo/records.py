@@ -81,6 +81,11 @@ class ModelRecord(Message):
     withdrawn_from: tuple[str, ...] = ()
     """The cameras on which audits found it worse than its parent."""
 
+    @property
+    def is_general(self) -> bool:
+        """Whether it is for new scenes alone. On known ones, its unsharpened scores make worse tracks."""
+        return bool(self.learned and self.learned.role == "General")
+
     def is_meant_for(self, camera: Key | None) -> bool:
         if not (self.learned and self.learned.role == "Group"):
             return True
