@@ -3,7 +3,18 @@
 import shutil
 import sys
 
-from benchmarks import accuracy, console, drift, fleet, idle, learning, response, scale, selection
+from benchmarks import (
+    accuracy,
+    console,
+    drift,
+    fleet,
+    idle,
+    learning,
+    response,
+    scale,
+    selection,
+    words,
+)
 from benchmarks.report import publish
 from tests.harness.data import ROOT
 
@@ -23,6 +34,8 @@ BENCHMARKS = {
     "learning-memory": learning.memory,
     "learning": learning.measure,
     "left-out": learning.left_out,
+    "words": words.measure,
+    "words-cost": words.cost,
     "selection": selection.selection,
     "drift": drift.measure,
 }

@@ -57,10 +57,10 @@ def measure(folder: Path) -> str:
     for name, halves in learned().items():
         before, after = _run(halves, folder), _run(halves, folder, "--data-dir", HOME)
         scores = [halves.golden.f1(each.boxes) for each in (before, after)]
-        frame_cost = mean(_frame_cost(halves, model) for model in after.models or ["stock"])
+        model_cost = mean(frame_cost(halves, model, HOME) for model in after.models or ["stock"])
         storing = _run(halves, folder, "--data-dir", folder / name)
         run_costs = (after.cpu_s / each.cpu_s for each in (before, storing))
-        rows.append([name, *scores, _names(after), frame_cost, *run_costs])
+        rows.append([name, *scores, _names(after), model_cost, *run_costs])
         if halves.clip.with_suffix(".gt.csv").exists():
             truths.append([name, *(_truth(halves).f1(each.boxes) for each in (before, after))])
     header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected"]
@@ -128,9 +128,9 @@ def _names(run: _Run) -> str:
     return ", ".join(names).replace(data.model().stem, "stock")
 
 
-def _frame_cost(halves: Halves, model: str) -> float:
+def frame_cost(halves: Halves, model: str, home: Path) -> float:
     """Its CPU time on one of the clip's frames, beside the stock model's. They take turns."""
-    zoo, image = Zoo.under(HOME), frames_at(halves.second, [0])[0]
+    zoo, image = Zoo.under(home), frames_at(halves.second, [0])[0]
     if not (record := zoo.model(model)):
         return 1.0
     spent_s = {
@@ -139,7 +139,9 @@ def _frame_cost(halves: Halves, model: str) -> float:
     }
     for detector in [*spent_s] * _TIMINGS:
         images, began_s = [scaled(image, detector.input_px)], time.process_time()
-        detector.detect(images, halves.golden.find)
+        detector.detect(
+            images, record.classes if record.learned.descriptions else halves.golden.find
+        )
         spent_s[detector] += time.process_time() - began_s
     ours_s, stock_s = spent_s.values()
     return ours_s / stock_s

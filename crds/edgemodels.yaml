@@ -116,6 +116,12 @@ spec:
                     type: array
                   cost: {description: "Its CPU time for a frame, as a share of the generic model's. Older
                       models have none.", type: number}
+                  descriptions:
+                    additionalProperties: {type: string}
+                    default: {}
+                    description: The words that defined its classes, if any did. Its F1 is then its
+                      agreement with the teacher.
+                    type: object
                   f1: {description: 'Against the golden model, on the held-out frames of the scenes that
                       it may serve.', type: number}
                   heldOutFrames: {description: How many frames that is., type: integer}
@@ -129,6 +135,8 @@ spec:
                     type: string
                   shared: {default: false, description: Whether it serves other namespaces too.,
                       type: boolean}
+                  unixSeconds: {description: When it was learned. Older models do not say., format:
+                      int64, type: integer}
                   unseen:
                     default: []
                     description: Classes that were looked for in those frames, but were neither

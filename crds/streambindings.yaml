@@ -34,6 +34,11 @@ spec:
             properties:
               camera: {description: The Camera that is attached., maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
                 type: string}
+              descriptions:
+                additionalProperties: {type: string}
+                default: {}
+                description: The classes defined in words, if this attachment is for such.
+                type: object
               queries:
                 description: The VideoQueries that share this attachment.
                 items: {maxLength: 253, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',

@@ -69,6 +69,13 @@ spec:
               clips: {default: true, description: Keep a short clip of each alert., type: boolean}
               cooldownSeconds: {default: 0, description: 'After an alert on a camera, raise no other there
                   for this long.', maximum: 604800, minimum: 0, type: number}
+              descriptions:
+                additionalProperties: {maxLength: 200, pattern: '[^\s.]', type: string}
+                default: {}
+                description: "Defines objects that no model knows, such as `cone: orange traffic cone,
+                  not a bollard`. Gecko learns a model for them from the cameras' frames."
+                maxProperties: 8
+                type: object
               learning:
                 default:
                   drift: {checksInARow: 3, distance: 0.5, periodSeconds: 30}
@@ -349,6 +356,7 @@ spec:
             default:
               cameras: 0
               conditions: []
+              descriptions: []
               observedGeneration: -1
               queued: 0
               retraining: 0
@@ -392,6 +400,27 @@ spec:
                 type: array
                 x-kubernetes-list-map-keys: [type]
                 x-kubernetes-list-type: map
+              descriptions:
+                default: []
+                description: The objects that are defined in words.
+                items:
+                  description: How far a class that is defined in words has come.
+                  properties:
+                    agreement: {description: 'The F1 of the model in service against the teacher, on frames
+                        that it was not trained on.', type: number}
+                    frames: {description: 'How many frames the teacher has seen, or before that, how many
+                        are collected for it.', type: integer}
+                    name: {description: The class., type: string}
+                    objects: {description: How many of the class the teacher found in them., type:
+                        integer}
+                    state:
+                      description: After NothingFound or Unsure, the teacher looks again at later
+                        frames.
+                      enum: [Learning, NothingFound, Unsure, Learned]
+                      type: string
+                  required: [name, state, frames, objects]
+                  type: object
+                type: array
               observedGeneration: {default: -1, description: The generation of the spec that this
                   status describes; -1 until the operator has seen it., type: integer}
               queued: {default: 0, description: How many wait for their turn. Each StreamBinding

@@ -43,6 +43,10 @@ zoo:
   goldenModel: facebook/detr-resnet-50
   # A timm model. A zoo keeps the one that it was first built with.
   embeddingModel: timm/mobilenetv2_100.ra_in1k
+  # The OWL-ViT model that finds described classes, or the name that `gecko zoo push --teacher` printed.
+  teacherModel: google/owlvit-base-patch32
+  # The SigLIP model that checks what it finds, or the name that `gecko zoo push --verifier` printed.
+  verifierModel: google/siglip-base-patch16-224
 
 functions:
   # auto means Knative Services where that API exists, and Deployments otherwise.

@@ -24,6 +24,27 @@ manifests_option = click.option(
 find_option = click.option(
     "--find", multiple=True, metavar="LABEL[,LABEL...]", help="What to look for."
 )
+
+
+def _descriptions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    descriptions: dict[str, str] = {}
+    for each in given:
+        name, _equals, words = map(str.strip, each.partition("="))
+        if not (name and words):
+            raise click.BadParameter("give NAME=WORDS, such as cone='orange traffic cone'")
+        if descriptions.setdefault(name, words) != words:
+            raise click.BadParameter(f"{name!r} is described twice")
+    return descriptions
+
+
+describe_option = click.option(
+    "--describe",
+    "descriptions",
+    multiple=True,
+    metavar="NAME=WORDS",
+    callback=_descriptions,
+    help="Define a class for --find in words, such as cone='orange traffic cone, not a bollard'.",
+)
 fps_option = click.option(
     "--fps",
     type=click.FloatRange(0.001, 1000),

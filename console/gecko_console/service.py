@@ -54,6 +54,7 @@ class Console:
             store, options.delivery, self.with_links, resumes=options.resumes
         )
         self.previews: dict[Key, bytes] = {}
+        self.sheets: dict[str, bytes] = {}
         self._namespaces: Collection[str] = ()
         self._site = Site()
         self._site_s = self._site_wanted_s = self._site_due_s = float("-inf")
@@ -138,11 +139,15 @@ class Console:
                 else None,
                 previews=tuple(self._looked_s),
                 wants_site=now_s < self._site_wanted_s + _LOOKING_S,
+                sheets=tuple(self.sheets),
                 heard_s=self.store.journal.heard_s,
             )
         )
         self._namespaces = view.namespaces
         if view.site:
+            shown = {each.sheet for each in view.site.queries}
+            held = self.sheets | view.sheets
+            self.sheets = {name: jpeg for name, jpeg in held.items() if name in shown}
             self.show(view.site)
         with suppress(StoreError):  # the next sync says the same again
             self.dispatcher.follow(view.sinks, seq)

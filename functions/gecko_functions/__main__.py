@@ -23,6 +23,8 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path("/tmp/models"))
     parser.add_argument("--golden-model", default=FunctionSettings.golden_model)
     parser.add_argument("--embedding-model", default=FunctionSettings.embedding_model)
+    parser.add_argument("--teacher-model", default=FunctionSettings.teacher_model)
+    parser.add_argument("--verifier-model", default=FunctionSettings.verifier_model)
     parser.add_argument(
         "--recipe", type=Recipe.model_validate_json, default=Recipe(), help="as JSON"
     )
@@ -31,7 +33,13 @@ def main() -> None:
     options = parser.parse_args()
 
     log_as_json()
-    settings = FunctionSettings(options.golden_model, options.embedding_model, options.recipe)
+    settings = FunctionSettings(
+        options.golden_model,
+        options.embedding_model,
+        options.recipe,
+        teacher_model=options.teacher_model,
+        verifier_model=options.verifier_model,
+    )
     functions = Functions(ModelCache(Zoo.at(options.zoo), options.cache, settings))
     app = function_app(
         options.function, functions.answer, lambda: options.token_file.read_text("ascii").strip()

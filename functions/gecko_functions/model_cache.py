@@ -1,7 +1,6 @@
 """Loads models from the zoo, keeps them between requests, and runs them on examples."""
 
 import statistics
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from gecko_core.api.model import Weights, stated
 from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import ModelRef
 from gecko_core.storage.weights import fetch_weights
-from gecko_core.storage.zoo import Zoo, layout
+from gecko_core.storage.zoo import Zoo
 from gecko_core.storage.zoo.records import Boxes, Example, ModelRecord, Scene
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Detector, Image
@@ -24,6 +23,7 @@ from gecko_core.vision.detectors.model_file import ModelFile
 from gecko_core.vision.detectors.onnx_detector import OnnxDetector, open_detector
 from gecko_core.vision.extraction import Extractor
 from gecko_core.vision.scores import REPORTED_SCORE
+from gecko_functions.pretrained import open_pretrained
 from gecko_functions.scenes import KnownScenes
 from gecko_functions.settings import FunctionSettings
 from gecko_functions.training.augment import Sample
@@ -50,6 +50,7 @@ class ModelCache:
         self.detector = lru_cache(maxsize=12)(self._detector)
         self.file = lru_cache(maxsize=2)(self._file)
         self.sample = lru_cache(maxsize=_KEPT_SAMPLES)(self._sample)
+        self.pretrained = lru_cache(maxsize=2)(partial(open_pretrained, zoo, cache))
         self._extractor = lru_cache(maxsize=1)(self._load_extractor)
         self._labelling = threading.Lock()
 
@@ -133,16 +134,7 @@ class ModelCache:
 
     @cached_property
     def _golden(self) -> Detector:
-        """From the zoo if it was pushed there, and otherwise by its name."""
-        name, store = self.settings.golden_model, self.zoo.store
-        if not (keys := store.keys(layout.golden(name))):
-            return load_golden(name)
-        self.cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.cache) as folder:
-            files = [Path(folder, key.rsplit("/", 1)[1]) for key in keys]
-            for key, file in zip(keys, files, strict=True):
-                file.write_bytes(stored.content if (stored := store.get(key)) else b"")
-            return load_golden(str(files[0]) if files[0].suffix == ".onnx" else folder)
+        return open_pretrained(self.zoo, self.cache, self.settings.golden_model, load_golden)
 
 
 def _labels(detector: Detector, example: Example, classes: tuple[str, ...]) -> Detections:

@@ -6,6 +6,8 @@ from gecko_core.vision.detectors import GOLDEN_MODEL
 from gecko_functions.training.recipe import Recipe
 
 EMBEDDING_MODEL = "timm/mobilenetv2_100.ra_in1k"
+TEACHER_MODEL = "google/owlvit-base-patch32"
+VERIFIER_MODEL = "google/siglip-base-patch16-224"
 
 
 @dataclass(frozen=True)
@@ -15,3 +17,5 @@ class FunctionSettings:
     recipe: Recipe = field(default_factory=Recipe)
     step_s: float = 20.0
     """How long a call works before it stores what it has and answers."""
+    teacher_model: str = TEACHER_MODEL
+    verifier_model: str = VERIFIER_MODEL

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from gecko_cli.local.console import local_console
 from gecko_core.protocol.site import CameraView, Health, Site
 from tests.harness import data
-from tests.harness.builders import camera, query, write_manifests
+from tests.harness.builders import camera, described_view, query, write_manifests
 from tests.harness.events import batch, event
 from tests.harness.processes import Process, eventually
 
@@ -138,7 +138,7 @@ def test_markup_stays_text_an_unplayable_clip_is_a_download_and_pages_fit_a_phon
     )
     with local_console(None, 0) as console, chromium(375, 700) as page:
         console.ingest([batch(event(1, label=markup, clip=clip), clips={clip: b"not a video"})])
-        console.site = lambda: (Site(cameras=[view]), True)
+        console.site = lambda: (Site(cameras=[view], queries=[described_view(markup)]), True)
         page.goto(console.options.url)
         page.locator(".event", has_text=markup).click()
         expect(page.get_by_text("cannot play")).to_be_visible()
@@ -148,6 +148,7 @@ def test_markup_stays_text_an_unplayable_clip_is_a_download_and_pages_fit_a_phon
             ("editor?namespace=default&camera=gate", markup),
             ("cluster", "No nodes"),
             ("zoo", "No models"),
+            ("zoo", f"{markup}: 31 found in 48 frames"),
             ("events", markup),
         ):
             page.goto(f"{console.options.url}/#/{address}")

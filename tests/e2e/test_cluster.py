@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from gecko_core.vision.detectors import GOLDEN_MODEL
+from gecko_functions.settings import TEACHER_MODEL, VERIFIER_MODEL
 from gecko_functions.upkeep.embedding import STAND_IN
 from gecko_functions.upkeep.hub import model_files, model_folder
 from tests.e2e import images
@@ -253,6 +254,48 @@ def mean_load(lab, readings=6):
     return sum(node["load"] or 0 for site in sites for node in site["nodes"]) / readings
 
 
+def start_learning(lab, **models):
+    """The models are pushed, as the lab has no route out."""
+    lab.lab("load", images.functions(), "n3")
+    model_folder(STAND_IN), *map(model_files, models.values())
+    aws = s3.KEYS | {
+        "AWS_ENDPOINT_URL_S3": f"http://{lab.address}:{S3_PORT}",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "HF_HUB_OFFLINE": "1",
+    }
+    zoo, given = f"s3://{s3.BUCKET}/zoo", (f"--{kind}={name}" for kind, name in models.items())
+    push = "zoo", "push", f"--zoo={zoo}", f"--embedding={STAND_IN}", *given
+    lab.run("env", *(f"{k}={v}" for k, v in aws.items()), sys.executable, "-m", "gecko_cli", *push)
+    functions = {
+        "nodeSelector": {"kubernetes.io/hostname": "n3"},
+        "retrain": {"recipe": {"labelled_frames": 16, "steps": 80}},
+    }
+    lab.upgrade({"zoo": {"uri": zoo}, "functions": functions})
+
+
+def test_a_description_goes_unattended_to_its_first_event(lab):
+    def status():
+        return lab.get("vq", "walkers").get("status", {})
+
+    start_learning(lab, teacher=TEACHER_MODEL, verifier=VERIFIER_MODEL)
+    settings = {"mining": {"examplesPerHour": 3600}, "retraining": {"afterExamples": 16}}
+    began_s, words = time.monotonic(), {"walker": "pedestrian"}
+    lab.apply(
+        camera("campus", lab.url("pets09-campus")),
+        query("walkers", ["walker"], descriptions=words, learning=settings),
+    )
+    eventually(
+        lambda: "Learning" in {each["reason"] for each in status().get("conditions", ())}, 120, 1
+    )
+    assert not lab.events("--query=walkers")
+    first = eventually(lambda: lab.events("--query=walkers"), 900, 10)[0]
+    print(f"\nthe first event after {time.monotonic() - began_s:.0f} s: {status()['descriptions']}")
+    assert first.data.label == "walker" and first.data.model.startswith("walker-")
+    wait_until_ready(lab)
+    assert [each["state"] for each in status()["descriptions"]] == ["Learned"]
+    assert json.loads(lab.gecko("status", "--json"))["queries"][0]["sheet"]
+
+
 def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     """The clips loop, so the gain is on frames like those that were learned from."""
 
@@ -262,27 +305,7 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     def accuracy():
         return lab.get("vq", "traffic")["status"].get("accuracy")
 
-    lab.lab("load", images.functions(), "n3")
-    model_files(GOLDEN_MODEL), model_folder(STAND_IN)  # the lab has no route out
-    aws = s3.KEYS | {
-        "AWS_ENDPOINT_URL_S3": f"http://{lab.address}:{S3_PORT}",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "HF_HUB_OFFLINE": "1",
-    }
-    push = (
-        "zoo",
-        "push",
-        f"--zoo=s3://{s3.BUCKET}/zoo",
-        f"--golden={GOLDEN_MODEL}",
-        f"--embedding={STAND_IN}",
-    )
-    lab.run("env", *(f"{k}={v}" for k, v in aws.items()), sys.executable, "-m", "gecko_cli", *push)
-    functions = {
-        "nodeSelector": {"kubernetes.io/hostname": "n3"},
-        "retrain": {"recipe": {"labelled_frames": 16, "steps": 80}},
-    }
-    lab.upgrade({"zoo": {"uri": f"s3://{s3.BUCKET}/zoo"}, "functions": functions})
-
+    start_learning(lab, golden=GOLDEN_MODEL)
     settings = {
         "mining": {"examplesPerHour": 2000, "auditsPerHour": 400},
         "retraining": {"afterExamples": 24},

@@ -6,6 +6,7 @@ import numpy as np
 
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.names import API_VERSION, CREDENTIALS_LABEL
+from gecko_core.protocol.site import Health, QueryView
 from gecko_core.protocol.sync import AssignedQuery, AssignedStream
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.labels import COCO_CLASSES, resolve_labels
@@ -65,6 +66,22 @@ def assigned(camera_body=None, *query_bodies, epoch=1, **fields):
             for each in queries
         ],
         **fields,
+    )
+
+
+def described_view(name="cone"):
+    return QueryView(
+        namespace="default",
+        name="works",
+        objects=[name],
+        rule="Present",
+        health=Health(reason="Learning", message="Retraining: Training, 40%"),
+        cameras=1,
+        streaming=1,
+        accuracy=None,
+        sinks=[],
+        descriptions=[{"name": name, "state": "Learning", "frames": 48, "objects": 31}],
+        sheet="a.jpg",
     )
 
 

@@ -72,7 +72,10 @@ def mined(zoo, images, parent, camera="gate", **fields):
         | fields
     )
     for time_s, image in enumerate(images):
-        zoo.add_example(layout.pending(request.camera), example(image, time_s, parent.name))
+        zoo.add_example(
+            layout.pending(request.camera, request.descriptions),
+            example(image, time_s, parent.name),
+        )
     return request
 
 

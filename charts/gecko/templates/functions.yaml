@@ -25,6 +25,8 @@ containers:
       {{- if eq $function "retrain" }}
       - {{ printf "--golden-model=%s" $root.Values.zoo.goldenModel | quote }}
       - {{ printf "--embedding-model=%s" $root.Values.zoo.embeddingModel | quote }}
+      - {{ printf "--teacher-model=%s" $root.Values.zoo.teacherModel | quote }}
+      - {{ printf "--verifier-model=%s" $root.Values.zoo.verifierModel | quote }}
       - {{ printf "--recipe=%s" (toJson $own.recipe) | quote }}
       {{- end }}
     env:

@@ -10,9 +10,11 @@ from gecko_cli import extras
 from gecko_cli.model_options import model_options
 from gecko_cli.options import (
     FOLDER,
+    describe_option,
     find_option,
     fps_option,
 )
+from gecko_core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from gecko_cli.local.models import ModelChoice
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @find_option
+@describe_option
+@click.option(
+    "--preview", is_flag=True, help="Only write the contact sheet of what --describe finds."
+)
 @fps_option
 @click.option(
     "--data-dir", type=FOLDER, required=True, help="Keep the zoo here, for `gecko run --data-dir`."
@@ -40,6 +46,8 @@ def learn(
     *,
     sources: tuple[str, ...],
     find: tuple[str, ...],
+    descriptions: dict[str, str],
+    preview: bool,
     fps: float | None,
     data_dir: Path,
     choose: Callable[[], "ModelChoice"],
@@ -47,6 +55,8 @@ def learn(
     steps: int | None,
 ) -> int:
     """Train small, accurate models on all these recordings. After an interruption, run it again."""
+    if preview and not descriptions:
+        raise InvalidInputError("--preview shows what a description finds, so give --describe")
     extras.require("functions")
 
     from gecko_cli.local.learn import learn_from_recordings
@@ -55,4 +65,5 @@ def learn(
 
     given = {"labelled_frames": frames, "steps": steps}
     recipe = Recipe.model_validate({name: value for name, value in given.items() if value})
-    return learn_from_recordings(manifests_for(sources, find, fps), choose(), data_dir, recipe)
+    manifests = manifests_for(sources, find, fps, descriptions=descriptions)
+    return learn_from_recordings(manifests, choose(), data_dir, recipe, preview=preview)

@@ -13,6 +13,7 @@ from gecko_cli.model_options import model_options
 from gecko_cli.options import (
     FILE,
     Score,
+    describe_option,
     find_option,
     fps_option,
     manifests_option,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @find_option
+@describe_option
 @fps_option
 @click.option(
     "--target-accuracy",
@@ -66,6 +68,7 @@ def run(
     *,
     sources: tuple[str, ...],
     find: tuple[str, ...],
+    descriptions: dict[str, str],
     fps: float | None,
     target_accuracy: float | None,
     manifest_paths: tuple[Path, ...],
@@ -85,6 +88,10 @@ def run(
         raise InvalidInputError("give either SOURCE... --find LABELS, or -f MANIFESTS")
     if fps and not sources:
         raise InvalidInputError("--fps is for SOURCE; in a manifest, set the Camera's fps")
+    if descriptions and not sources:
+        raise InvalidInputError(
+            "--describe is for SOURCE; in a manifest, set the query's descriptions"
+        )
     if target_accuracy is not None and not sources:
         raise InvalidInputError(
             "--target-accuracy is for SOURCE; in a manifest, set the query's targetAccuracy"
@@ -103,7 +110,7 @@ def run(
 
     media = media_address(media_url, media_listen)
     manifests = (
-        manifests_for(sources, find, fps, target_accuracy)
+        manifests_for(sources, find, fps, target_accuracy, descriptions)
         if sources
         else load_manifests(manifest_paths)
     )

@@ -124,6 +124,12 @@ def list_models(
 @click.option(
     "--embedding", metavar="NAME|FOLDER", help="A timm model, for a site with no internet."
 )
+@click.option(
+    "--teacher", metavar="NAME|FOLDER", help="An OWL-ViT model, which finds described classes."
+)
+@click.option(
+    "--verifier", metavar="NAME|FOLDER", help="A SigLIP model, which checks what the teacher finds."
+)
 def push(
     found: "Zoo",
     *,
@@ -133,12 +139,14 @@ def push(
     format_: "ModelFormat | None",
     golden: str | None,
     embedding: str | None,
+    teacher: str | None,
+    verifier: str | None,
 ) -> None:
     """Add an ONNX detector of your own, or the models that the functions would download."""
     from gecko_functions.upkeep import pushing
 
-    if not (model or golden or embedding):
-        raise InvalidInputError("give a MODEL, --golden or --embedding")
+    if not (model or golden or embedding or teacher or verifier):
+        raise InvalidInputError("give a MODEL, --golden, --embedding, --teacher or --verifier")
     found.begin_writing()
     if model:
         record, warning = pushing.push_model(found, model, name, classes, format_)
@@ -148,6 +156,10 @@ def push(
         click.echo(f"model {record.name} is at {weights.uri}")
     if golden:
         click.echo(f"golden model {pushing.push_golden(found, golden)} is in the zoo")
+    if teacher:
+        click.echo(f"teacher {pushing.push_teacher(found, teacher)} is in the zoo")
+    if verifier:
+        click.echo(f"verifier {pushing.push_verifier(found, verifier)} is in the zoo")
     if embedding:
         click.echo(f"embeddings are by {pushing.push_embedding(found, embedding).name}")
 

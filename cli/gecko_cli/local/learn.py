@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -24,12 +24,16 @@ from gecko_core.api.learning import Learning, Mining, Retraining
 from gecko_core.api.manifests import Manifests
 from gecko_core.api.query import Rate
 from gecko_core.errors import GeckoError, InvalidInputError
+from gecko_core.messages import Fault
+from gecko_core.names import slug
+from gecko_core.planner.described import covers
 from gecko_core.protocol.calls import CameraOutcome, ModelRef, Outcome, Progress, RetrainRequest
 from gecko_core.storage.zoo import layout
-from gecko_core.storage.zoo.layout import DataSetKey
-from gecko_core.vision.labels import resolve_labels, whole_families
+from gecko_core.storage.zoo.records import Findings
+from gecko_core.vision.labels import whole_families
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.source import open_source
+from gecko_functions.retraining.state import MAX_CAMERAS
 from gecko_functions.training.recipe import Recipe
 
 _ANALYSES, _HARD_EXAMPLES, _RANDOM_FRAMES = 6, 2, 0.5
@@ -38,41 +42,96 @@ _TOO_FEW = Outcome(message="too few frames with anything in them")
 
 
 def learn_from_recordings(
-    manifests: Manifests, choice: ModelChoice, data_dir: Path, recipe: Recipe
+    manifests: Manifests,
+    choice: ModelChoice,
+    data_dir: Path,
+    recipe: Recipe,
+    *,
+    preview: bool = False,
 ) -> int:
     display, zoo = Display(as_json=False), LocalZoo(data_dir, choice, recipe)
     manifests = replace(manifests, models={choice.model.name: choice.model})
-    (query,) = manifests.queries.values()
-    classes = choice.model.spec.classes
-    wanted = tuple(sorted(whole_families(resolve_labels(query.spec.objects, classes), classes)))
+    parts = list(_data_sets(manifests, choice, zoo, preview=preview))
     lengths_s = {key: _length_s(camera, manifests) for key, camera in manifests.cameras.items()}
     # The golden model cannot stand in for what is to be trained.
     choice.locate(GENERIC_MODEL.spec.weights)
     zoo.zoo.begin_writing()
-    data_set, left = DataSetKey("default", wanted), dict(manifests.cameras)
-    outcomes: dict[Key, CameraOutcome | str] = {}
 
-    def retrain() -> Outcome:
-        outcome = _retrain(zoo, _request(data_set, list(left), choice), display)
-        for each in outcome.cameras:
-            if left.pop(each.camera, None):
-                outcomes[each.camera] = each
-        return outcome
+    def mine(query: VideoQuery, key: Key) -> None:
+        display.show_step(f"{key.name}: mining", 0, 0)
+        own = _query_for(query, lengths_s[key], recipe.labelled_frames)
+        alone = replace(manifests, cameras={key: manifests.cameras[key]}, queries={own.key: own})
+        _mine(alone, choice, zoo, display)
 
-    with display:
-        if _has_begun(zoo, data_set):
-            retrain()
-        for key, camera in left.items():
-            display.show_step(f"{key.name}: mining", 0, 0)
-            own = _query_for(query, lengths_s[key], recipe.labelled_frames)
-            alone = replace(manifests, cameras={key: camera}, queries={own.key: own})
-            _mine(alone, choice, zoo, display)
-        while left:
-            if not (outcome := retrain()).cameras:
-                del left[first := next(iter(left))]
-                outcomes[first] = outcome.message
-    _summarise({key: outcomes[key] for key in manifests.cameras})
+    for query, request in parts:
+        if preview and not request.descriptions:
+            continue
+        retrain = partial(_retrain, zoo, display, data_dir)
+        with display:
+            outcomes = _learn(request, partial(mine, query), retrain, _has_begun(zoo, request))
+        if not preview:
+            _summarise(outcomes, described=bool(request.descriptions))
+        elif set(outcomes.values()) == {_TOO_FEW.message}:
+            display.warn(_TOO_FEW.message)
     return 0
+
+
+def _data_sets(
+    manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, *, preview: bool
+) -> Iterator[tuple[VideoQuery, RetrainRequest]]:
+    """The query that mines for each, and the request that trains on all the sources."""
+    (query,), generic = manifests.queries.values(), ModelRef.of(choice.model)
+    students = {
+        name: each
+        for name, each in zoo.models().items()
+        if each.spec.learned and each.spec.learned.descriptions
+    }
+    if isinstance(parts := covers(query, students | manifests.models), Fault):
+        raise InvalidInputError(parts.message)
+    first, *others = manifests.cameras
+    for labels, identity in parts:
+        descriptions = dict(identity)
+        classes = tuple(
+            descriptions or sorted(whole_families(labels[generic.name], generic.classes))
+        )
+        objects = tuple(descriptions or sorted(labels[generic.name]))
+        spec = query.spec.model_copy(update={"objects": objects, "descriptions": descriptions})
+        request = RetrainRequest(
+            camera=first,
+            others=tuple(others),
+            scope=layout.scope_of(first.namespace, descriptions),
+            parent=generic,
+            spare_parents=(ModelRef.of(GENERIC_MODEL),),
+            generic=generic,
+            classes=classes,
+            descriptions=descriptions,
+            preview=preview,
+            after_examples=0,
+        )
+        yield query.model_copy(update={"spec": spec}), request
+
+
+def _learn(
+    request: RetrainRequest,
+    mine: Callable[[Key], None],
+    retrain: Callable[[RetrainRequest], Outcome],
+    resumes: bool,
+) -> dict[Key, CameraOutcome | str]:
+    """Gives each source's outcome, or why it has none."""
+    sources, outcomes = (request.camera, *request.others), dict[Key, CameraOutcome | str]()
+    if resumes:
+        outcomes |= {each.camera: each for each in retrain(request).cameras}
+    for key in sources:
+        if key not in outcomes:
+            mine(key)
+    while left := [key for key in sources if key not in outcomes]:
+        outcome = retrain(request.model_copy(update={"camera": left[0], "others": tuple(left[1:])}))
+        outcomes |= {each.camera: each for each in outcome.cameras}
+        if not outcome.cameras:
+            outcomes |= dict.fromkeys(
+                left[: 1 if outcome is _TOO_FEW else MAX_CAMERAS], outcome.message
+            )
+    return {key: outcomes[key] for key in sources}
 
 
 def _length_s(camera: Camera, manifests: Manifests) -> float:
@@ -112,52 +171,62 @@ def _mine(manifests: Manifests, choice: ModelChoice, zoo: LocalZoo, display: Dis
     zoo.learning_client.flush()
 
 
-def _request(data_set: DataSetKey, cameras: Sequence[Key], choice: ModelChoice) -> RetrainRequest:
-    generic = ModelRef.of(choice.model)
-    return RetrainRequest(
-        camera=cameras[0],
-        others=tuple(cameras[1:]),
-        scope=data_set.scope,
-        parent=generic,
-        spare_parents=(ModelRef.of(GENERIC_MODEL),),
-        generic=generic,
-        classes=data_set.classes,
-        after_examples=0,
-    )
+def _has_begun(zoo: LocalZoo, request: RetrainRequest) -> bool:
+    progress = zoo.zoo.read(layout.run(request.data_set), Progress)
+    begun = progress is not None and progress.step != "Done"
+    if begun and progress and progress.findings and request.preview:
+        raise InvalidInputError("this training has begun; run it again without --preview")
+    return begun
 
 
-def _has_begun(zoo: LocalZoo, data_set: DataSetKey) -> bool:
-    progress = zoo.zoo.read(layout.run(data_set), Progress)
-    return progress is not None and progress.step != "Done"
-
-
-def _retrain(zoo: LocalZoo, request: RetrainRequest, display: Display) -> Outcome:
+def _retrain(zoo: LocalZoo, display: Display, data_dir: Path, request: RetrainRequest) -> Outcome:
+    has_told = False
     while True:
         progress = zoo.answer(request)
         assert isinstance(progress, Progress)
         if progress.outcome and progress.outcome.failed:
             raise GeckoError(progress.outcome.message)
+        if progress.findings and not has_told:
+            has_told = True
+            _tell_findings(zoo, display, data_dir, request)
         if progress.step == "Done":
             return progress.outcome or _TOO_FEW
         display.show_step(progress.step.lower(), progress.done, progress.total)
 
 
-def _summarise(outcomes: Mapping[Key, CameraOutcome | str]) -> None:
-    scores = ["F1 before", "F1 after", "CPU before", "CPU after"]
+def _tell_findings(
+    zoo: LocalZoo, display: Display, data_dir: Path, request: RetrainRequest
+) -> None:
+    if findings := zoo.zoo.read(layout.findings(request.scope), Findings):
+        path = data_dir / f"contact-sheet-{slug('-'.join(request.classes))}.jpg"
+        path.write_bytes(findings.sheet)
+        for each in findings.classes:
+            display.warn(f"{each.name}: {each.message}")
+        display.warn(f"the contact sheet is {path}")
+
+
+def _summarise(outcomes: Mapping[Key, CameraOutcome | str], *, described: bool) -> None:
+    """Nothing found a described class before, so there is then no before."""
+    both = ["F1 before", "F1 after", "CPU before", "CPU after"]
+    scores = ["Agreement with the teacher", "CPU"] if described else both
     print_table(
         ["Source", "Trained on", "Held out", *scores, "Result"],
-        [[key.name, *_cells(outcome)] for key, outcome in outcomes.items()],
+        [
+            [key.name, 0, 0, *"-" * len(scores), each]
+            if isinstance(each, str)
+            else [key.name, *_cells(each, described=described)]
+            for key, each in outcomes.items()
+        ],
     )
 
 
-def _cells(outcome: CameraOutcome | str) -> list[object]:
-    if isinstance(outcome, str):
-        return [0, 0, "-", "-", "-", "-", outcome]
-    both = outcome.before, outcome.after
+def _cells(outcome: CameraOutcome, *, described: bool) -> list[object]:
+    shown = (outcome.after,) if described else (outcome.before, outcome.after)
+    no_gain = "no new model agrees well enough" if described else "no clear gain"
     return [
         outcome.trained_frames,
         outcome.held_out_frames,
-        *(f"{each.tally.f1:.3f}" for each in both),
-        *(f"{each.cost:.0%}" for each in both),
-        f"promoted {outcome.after.model}" if outcome.gains else "no clear gain",
+        *(f"{each.tally.f1:.3f}" for each in shown),
+        *(f"{each.cost:.0%}" for each in shown),
+        f"promoted {outcome.after.model}" if outcome.gains else no_gain,
     ]

@@ -13,13 +13,12 @@ from gecko_core.api import EdgeModel
 from gecko_core.api.base import Key, ObjectMeta
 from gecko_core.api.devices import DeviceClass
 from gecko_core.api.manifests import Manifests
-from gecko_core.api.model import EdgeModelSpec, EdgeModelStatus
+from gecko_core.api.model import EdgeModelSpec
 from gecko_core.drivers.function_caller import FunctionCaller
 from gecko_core.drivers.local_state import History, LocalState
 from gecko_core.errors import InvalidInputError
 from gecko_core.names import DEVICE_CLASS_LABEL
 from gecko_core.planner.desired_state import resolve
-from gecko_core.planner.learning.catalog import edge_model
 from gecko_core.planner.reporting import sinks
 from gecko_core.planner.reporting.console_view import ConsoleViewBuilder
 from gecko_core.planner.result import Notice
@@ -80,6 +79,8 @@ class Runner:
         self._learning_client = zoo.learning_client if zoo else None
         self._caller = self._open_zoo(zoo) if zoo else None
         require_answerable(self.state)
+        if not (zoo and zoo.learning_client.mines_files):
+            _require_learned(self.state, learns_live=zoo is not None)
         self.notices: tuple[Notice, ...] = ()
         """Of the last step."""
         self.engines: dict[str, Engine] = {}
@@ -173,16 +174,24 @@ class Runner:
 
     def _open_zoo(self, zoo: LocalZoo) -> FunctionCaller:
         """Its models are known before the first frame, as a file must wait for the right one."""
-        for entry in zoo.zoo.catalog().models:
-            model = edge_model(entry)
-            if model.name not in self.state.models:
-                self.state.put(
-                    model.model_copy(update={"status": EdgeModelStatus(stage=entry.record.stage)})
-                )
+        for name, model in zoo.models().items():
+            if name not in self.state.models:
+                self.state.put(model)
         caller = FunctionCaller(zoo.answer, self._changed.set)
         caller.start([CatalogRequest()])
         caller.wait()
         return caller
+
+
+def _require_learned(state: LocalState, *, learns_live: bool) -> None:
+    """A described class that has no model would be looked for in vain, unless this run can learn it."""
+    for stream in resolve(state.snapshot()).streams.values():
+        will_learn = learns_live and urls.scheme(stream.camera.spec.url)
+        if stream.descriptions and not stream.candidates[1:] and not will_learn:
+            raise InvalidInputError(
+                f"no model is learned for this description of {', '.join(stream.descriptions)}; "
+                "run `gecko learn` with it, and then give the same --data-dir here"
+            )
 
 
 def require_answerable(state: LocalState) -> None:

@@ -1,7 +1,7 @@
 """Turns `SOURCE... --find LABELS` into the manifests that would say the same."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -21,6 +21,7 @@ def manifests_for(
     find: Sequence[str],
     fps: float | None = None,
     target_accuracy: float | None = None,
+    descriptions: Mapping[str, str] | None = None,
 ) -> Manifests:
     """`fps` is the rate of those sources that have no timestamps."""
     labels = [word.strip() for words in find for word in words.split(",") if word.strip()]
@@ -29,9 +30,14 @@ def manifests_for(
     manifests = Manifests()
     body = {
         "metadata": {"name": slug("-".join(labels))},
-        "spec": {"objects": labels, "cameraSelector": {}, "targetAccuracy": target_accuracy},
+        "spec": {
+            "objects": labels,
+            "cameraSelector": {},
+            "targetAccuracy": target_accuracy,
+            "descriptions": descriptions or {},
+        },
     }
-    query = validate(VideoQuery, body, "--find")
+    query = validate(VideoQuery, body, "--find and --describe" if descriptions else "--find")
     manifests.queries[query.key] = query
     for source in sources:
         url, credentials = _address(source)

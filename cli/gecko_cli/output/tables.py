@@ -75,7 +75,9 @@ def print_models(models: Sequence[ModelView]) -> None:
             origin = [
                 f"{learned.namespace}/{learned.camera}" + (f" +{more}" if more > 0 else ""),
                 classes,
-                f"{learned.parent_f1:.2f} to {learned.f1:.2f}",
+                f"{learned.f1:.2f} against the teacher"
+                if learned.descriptions
+                else f"{learned.parent_f1:.2f} to {learned.f1:.2f}",
                 f"{learned.cost:.0%}" if learned.cost else "-",
             ]
         rows.append([model.name, model.stage or "-", model.parent or "-", *origin])

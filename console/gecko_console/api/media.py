@@ -1,4 +1,4 @@
-"""Snapshots, clips, and each camera's recent picture."""
+"""Snapshots, clips, contact sheets, and each camera's recent picture."""
 
 import re
 from typing import Annotated, Any
@@ -71,6 +71,16 @@ def frame(console: TheConsole, visible: Visible, namespace: str, name: str) -> R
         if jpeg
         else Response(status_code=202, headers={"Retry-After": "2"})
     )
+
+
+@router.get("/v1/sheets/{name}", response_class=Response, responses=_answers("image/jpeg"))
+def sheet(console: TheConsole, visible: Visible, name: str) -> Response:
+    """What the teacher found for a query's descriptions. The query's view in the site names it."""
+    owners = {each.namespace for each in console.site()[0].queries if each.sheet == name}
+    jpeg = console.sheets.get(name)
+    if not jpeg or not (visible is None or owners.intersection(visible)):
+        raise HTTPException(404, "no such contact sheet")
+    return Response(jpeg, headers=_KEPT, media_type="image/jpeg")
 
 
 def _load(request: Request, name: str, signature: str | None) -> bytes:

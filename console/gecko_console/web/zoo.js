@@ -1,4 +1,4 @@
-// The models as a family tree, and each query's accuracy over time.
+// The models as a family tree, the classes that are defined in words, and each query's accuracy over time.
 
 import { get } from "./api.js";
 import { empty, groupBy, h, namer, plural, put, s, when } from "./dom.js";
@@ -12,8 +12,10 @@ export async function zoo(page) {
     const children = groupBy(site.models, (each) => (known.has(each.parent) && each.parent !== each.name ? each.parent : null));
     const tree = (parent) => children.has(parent) && h("ul", { class: "tree" }, children.get(parent).map((each) => h("li", {}, model(each, site.streams), tree(each.name))));
     const learning = site.streams.filter((each) => each.learning);
+    const described = site.queries.filter((each) => each.descriptions?.length);
     put(
       page.root,
+      described.length > 0 && [h("h2", {}, "Classes in words"), described.map((each) => words(each, namer(site.queries)))],
       h("h2", {}, "Accuracy against the golden model"),
       series.size
         ? h("section", { class: "grid" }, [...series].map(([query, own]) => chart(query, own)))
@@ -25,17 +27,38 @@ export async function zoo(page) {
   });
 }
 
+function words({ namespace, name, health, descriptions, sheet }, named) {
+  const states = { NothingFound: "Nothing found" };
+  const row = ({ name, state, frames, objects, agreement }) =>
+    h(
+      "div",
+      { class: "heading" },
+      h("span", {}, `${name}: ${objects} found in ${plural(frames, "frame")}${agreement == null ? "" : ` · agreement with the teacher ${agreement.toFixed(2)}`}`),
+      h("span", { class: `badge ${state === "Learned" ? "good" : state === "Learning" ? "" : "bad"}` }, states[state] ?? state),
+    );
+  return h(
+    "article",
+    { class: "card model" },
+    h("strong", {}, named(namespace, name)),
+    descriptions.map(row),
+    descriptions.some((each) => each.state !== "Learned") && h("span", {}, health.message),
+    sheet && h("img", { src: `v1/sheets/${sheet}`, alt: `What the teacher found for ${name}` }),
+  );
+}
+
 function model({ name, stage, learned, health }, streams) {
   const serving = streams.filter((each) => each.model === name).length;
   const classes = learned && [...new Set(learned.checked.flat())].join(", ");
   const cost = learned?.cost ? ` · ${Math.round(100 * learned.cost)}% of the generic model's CPU` : "";
+  const isDescribed = Object.keys(learned?.descriptions ?? {}).length > 0;
+  const f1 = learned && (isDescribed ? `Agreement with the teacher ${learned.f1.toFixed(2)}` : `F1 ${learned.parentF1.toFixed(2)} → ${learned.f1.toFixed(2)}`);
   const source = learned?.cameras?.length > 1 ? plural(learned.cameras.length, "camera") : learned?.camera;
   const state = !health.ready ? health.reason : serving ? plural(serving, "stream") : (stage ?? "Unused");
   return h(
     "article",
     { class: "card model" },
     h("div", { class: "heading" }, h("strong", {}, name), h("span", { class: `badge ${!health.ready || stage === "RolledBack" ? "bad" : serving ? "good" : ""}`, title: health.message }, state)),
-    h("span", {}, learned ? `F1 ${learned.parentF1.toFixed(2)} → ${learned.f1.toFixed(2)} on ${learned.heldOutFrames} held-out frames${cost} · ${classes} · from ${source}` : "Not retrained here"),
+    h("span", {}, learned ? `${f1} on ${learned.heldOutFrames} held-out frames${cost} · ${classes} · from ${source}` : "Not retrained here"),
     stage && stage !== "Promoted" && h("span", {}, health.message),
   );
 }

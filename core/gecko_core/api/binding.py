@@ -17,6 +17,8 @@ class StreamBindingSpec(ApiModel):
     """Tells a camera's bindings apart. It has several only when no one model covers its queries."""
     queries: tuple[ObjectName, ...]
     """The VideoQueries that share this attachment."""
+    descriptions: dict[str, str] = {}
+    """The classes defined in words, if this attachment is for such."""
 
     checks = (
         Check(

@@ -1,5 +1,7 @@
 """How a query's models are selected and retrained (§III-B, §III-D)."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from gecko_core.api.base import ApiModel, Check
@@ -67,3 +69,18 @@ class Accuracy(ApiModel):
     """How many frames that is."""
     objects: int
     """How many objects the golden model found in them."""
+
+
+class DescribedClass(ApiModel):
+    """How far a class that is defined in words has come."""
+
+    name: str
+    """The class."""
+    state: Literal["Learning", "NothingFound", "Unsure", "Learned"]
+    """After NothingFound or Unsure, the teacher looks again at later frames."""
+    frames: int
+    """How many frames the teacher has seen, or before that, how many are collected for it."""
+    objects: int
+    """How many of the class the teacher found in them."""
+    agreement: float | None = None
+    """The F1 of the model in service against the teacher, on frames that it was not trained on."""

@@ -95,6 +95,13 @@ class Learned(ApiModel):
     """The cameras that it was trained on, each with its accuracy there. Older models list none."""
     role: Role | None = None
     """A Group model serves only its cameras, and a new camera gets only a General one."""
+    descriptions: dict[str, str] = {}
+    """The words that defined its classes, if any did. Its F1 is then its agreement with the teacher."""
+    unix_seconds: int | None = Field(default=None, json_schema_extra={"format": "int64"})
+    """When it was learned. Older models do not say."""
+
+    def knows(self, label: str) -> bool:
+        return (label,) in self.checked
 
 
 class EdgeModelSpec(ApiModel):

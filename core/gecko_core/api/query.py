@@ -15,10 +15,13 @@ from gecko_core.api.base import (
     Status,
     names_differ,
 )
-from gecko_core.api.learning import Accuracy, Learning
+from gecko_core.api.learning import Accuracy, DescribedClass, Learning
 from gecko_core.api.schedule import Schedule
 from gecko_core.api.selector import LabelSelector
 from gecko_core.api.sink import Sink, SinkStatus
+from gecko_core.vision.descriptions import MAX_DESCRIPTION_LENGTH, MAX_DESCRIPTIONS
+
+_Words = Annotated[str, Field(pattern=r"[^\s.]", max_length=MAX_DESCRIPTION_LENGTH)]
 
 RuleType = Literal[
     "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended"
@@ -100,6 +103,9 @@ class VideoQuerySpec(ApiModel):
         min_length=1, max_length=80
     )
     """The classes to find, such as person, or aliases such as luggage and vehicle."""
+    descriptions: dict[str, _Words] = Field(default={}, max_length=MAX_DESCRIPTIONS)
+    """Defines objects that no model knows, such as `cone: orange traffic cone, not a bollard`. Gecko
+    learns a model for them from the cameras' frames."""
     camera_selector: LabelSelector
     """Which Cameras of this namespace to watch. An empty selector takes them all."""
     rule: Rule = Rule()
@@ -140,6 +146,8 @@ class VideoQueryStatus(Status):
     """How many of them are being analysed for this query."""
     accuracy: Accuracy | None = None
     """How well it is answered, once random frames have been checked."""
+    descriptions: tuple[DescribedClass, ...] = ()
+    """The objects that are defined in words."""
     retraining: int = 0
     """How many of its cameras' models are being retrained."""
     queued: int = 0

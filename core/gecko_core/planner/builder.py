@@ -13,10 +13,8 @@ from gecko_core.planner.memory import Memory
 from gecko_core.planner.pods import PodView
 from gecko_core.planner.result import Notice
 from gecko_core.planner.snapshot import Answer, Pod, Snapshot
-from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.protocol.sync import LearningReport, StreamReport
-from gecko_core.storage.zoo.catalog import Catalog
-from gecko_core.storage.zoo.layout import SHARED
+from gecko_core.storage.zoo.layout import SHARED, scope_of
 from gecko_core.vision.labels import PERSON
 
 AVOID_S = 60.0
@@ -104,13 +102,9 @@ class PlanBuilder:
                     status.handover,
                 )
                 stream.selected = status.selected
-        listed = self.answer(CatalogRequest.path).value
-        self.catalog = (
-            {each.record.name: each for each in listed.models}
-            if isinstance(listed, Catalog)
-            else {}
-        )
-        self.embedding = listed.embedding if isinstance(listed, Catalog) else None
+        listed = snapshot.catalog
+        self.catalog = {each.record.name: each for each in listed.models}
+        self.embedding, self.findings = listed.embedding, listed.findings
         memory.postponed_until_s = {
             pair: until_s for pair, until_s in memory.postponed_until_s.items() if until_s > now_s
         }
@@ -137,14 +131,13 @@ class PlanBuilder:
         return learning.answers.get(subject, _NO_ANSWER) if learning else _NO_ANSWER
 
     def scope(self, stream: PlannedStream) -> str:
-        return (
-            SHARED
-            if self.snapshot.learning and self.snapshot.learning.shared
-            else stream.key.namespace
-        )
+        descriptions, learning = stream.desired.descriptions, self.snapshot.learning
+        if learning and learning.shared and not descriptions:
+            return SHARED
+        return scope_of(stream.key.namespace, descriptions)
 
     def labels_of(self, query: VideoQuery, stream: PlannedStream) -> tuple[str, ...]:
-        return tuple(sorted(self.desired_state.labels[query.key][stream.desired.model]))
+        return tuple(sorted(self.desired_state.labels_of(query.key, stream.desired)))
 
     def all_labels(self, stream: PlannedStream) -> set[str]:
         queries = stream.desired.queries

@@ -14,15 +14,16 @@ from gecko_core.vision.labels import PERSON, resolve_labels
 LabelsByModel = dict[str, frozenset[str]]
 """By model: the classes that a query means."""
 
-_ABOUT_SEVERAL_OBJECTS = "CountAbove", "CountBelow", "Unattended"
+ABOUT_SEVERAL_OBJECTS = "CountAbove", "CountBelow", "Unattended"
 
 
 def question(query: VideoQuery) -> tuple[object, ...]:
-    """All that `covering_models` depends on."""
+    """All that its models depend on."""
     spec = query.spec
     return (
         query.key.namespace,
         spec.objects,
+        *spec.descriptions.items(),
         spec.rule.type,
         spec.model,
         spec.learning.enabled,
@@ -30,9 +31,9 @@ def question(query: VideoQuery) -> tuple[object, ...]:
 
 
 def covering_models(
-    query: VideoQuery, models: Mapping[str, EdgeModel]
+    query: VideoQuery, objects: Sequence[str], models: Mapping[str, EdgeModel]
 ) -> list[LabelsByModel] | Fault:
-    """The models for each part of the query. It has one part, unless no one model knows all its objects."""
+    """The models for these objects of the query. They make one part, unless no one model knows them all."""
     if pin := query.spec.model:
         if pin not in models or not _serves(models[pin], query.key.namespace):
             return Fault(
@@ -40,7 +41,7 @@ def covering_models(
             )
         offered = [models[pin]]
     else:
-        offered = [model for model in models.values() if _is_offered(model, query)]
+        offered = [each for each in models.values() if is_offered(each, query) and not _words(each)]
 
     def covering(words: Sequence[str]) -> LabelsByModel:
         meanings = {
@@ -48,16 +49,16 @@ def covering_models(
         }
         return {name: labels for name, labels in meanings.items() if labels}
 
-    if whole := covering(query.spec.objects):
+    if whole := covering(objects):
         return [whole]
-    knowers = {word: covering([word]) for word in query.spec.objects}
-    if all(knowers.values()) and query.spec.rule.type not in _ABOUT_SEVERAL_OBJECTS:
+    knowers = {word: covering([word]) for word in objects}
+    if all(knowers.values()) and query.spec.rule.type not in ABOUT_SEVERAL_OBJECTS:
         return _parts(knowers, models)
     if not offered:
         return Fault(reason="NoModel", message="there is no EdgeModel")
     try:
         resolve_labels(
-            query.spec.objects, {label for model in offered for label in _vocabulary(model, models)}
+            objects, {label for model in offered for label in _vocabulary(model, models)}
         )
     except InvalidInputError as error:
         return Fault(reason="UnknownLabel", message=str(error))
@@ -113,12 +114,16 @@ def base_model(
 def learned_model(
     candidates: Sequence[EdgeModel], status: StreamBindingStatus, postponed: Collection[str]
 ) -> str | None:
-    """Improves later: the selected model, or while that cannot serve, the one in use."""
-    learned = {model.name: bool(model.spec.learned) for model in candidates}
+    """Improves later: the selected model, or while that cannot serve, the one in use.
+
+    The generic model knows no described class, so for those any student is better than it.
+    """
+    learned = {each.name: each.spec.learned for each in candidates if each.name not in postponed}
+    students = {name: each.f1 for name, each in learned.items() if each and each.descriptions}
     for each in (status.selected, status.owner):
-        if each and each.model in learned and each.model not in postponed:
+        if each and each.model in (students or learned):
             return each.model if learned[each.model] else None
-    return None
+    return max(students, key=students.__getitem__, default=None)
 
 
 def _serves(model: EdgeModel, namespace: str) -> bool:
@@ -126,7 +131,7 @@ def _serves(model: EdgeModel, namespace: str) -> bool:
     return not learned or learned.shared or learned.namespace == namespace
 
 
-def _is_offered(model: EdgeModel, query: VideoQuery) -> bool:
+def is_offered(model: EdgeModel, query: VideoQuery) -> bool:
     return (
         _serves(model, query.key.namespace)
         and model.spec.decision != "RollBack"
@@ -135,10 +140,14 @@ def _is_offered(model: EdgeModel, query: VideoQuery) -> bool:
     )
 
 
+def _words(model: EdgeModel) -> Mapping[str, str]:
+    return model.spec.learned.descriptions if model.spec.learned else {}
+
+
 def _vocabulary(model: EdgeModel, models: Mapping[str, EdgeModel]) -> tuple[str, ...]:
     """A learned model keeps few of its parent's classes, and `vehicle` must not come to mean fewer."""
     parent = models.get(model.spec.parent or "") if model.spec.learned else None
-    return (parent or model).spec.classes
+    return (parent if parent and not _words(model) else model).spec.classes
 
 
 def _meaning(

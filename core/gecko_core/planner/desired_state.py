@@ -15,15 +15,11 @@ from gecko_core.api.selector import LabelIndex
 from gecko_core.messages import Fault
 from gecko_core.names import CREDENTIALS_LABEL, binding_name
 from gecko_core.planner import previews
-from gecko_core.planner.candidates import (
-    LabelsByModel,
-    base_model,
-    covering_models,
-    learned_model,
-    question,
-)
+from gecko_core.planner.candidates import base_model, learned_model, question
+from gecko_core.planner.described import Cover, covers
 from gecko_core.planner.sharing import Group, Part, group_queries
 from gecko_core.planner.snapshot import Snapshot
+from gecko_core.vision.descriptions import identity
 
 _UNBOUND = StreamBindingStatus()
 
@@ -43,6 +39,8 @@ class DesiredStream:
     candidates: tuple[str, ...]
     """The generic model, and then the learned ones that cover its queries."""
     learning: Learning | None
+    descriptions: dict[str, str]
+    """If there are any, it serves only these classes, which the generic model does not know."""
 
     @property
     def mines(self) -> bool:
@@ -53,9 +51,7 @@ class DesiredStream:
 class DesiredState:
     streams: dict[Key, DesiredStream] = field(default_factory=dict)
     """By the binding's key."""
-    labels: dict[Key, LabelsByModel] = field(default_factory=dict)
-    """By query, and by each model that covers it: the classes that it means."""
-    parts: dict[Key, list[frozenset[str]]] = field(default_factory=dict)
+    parts: dict[Key, list[Cover]] = field(default_factory=dict)
     """By query: the models that cover each of its parts."""
     matches: dict[Key, list[Key]] = field(default_factory=dict)
     """By query: its cameras."""
@@ -63,9 +59,14 @@ class DesiredState:
     camera_faults: dict[tuple[Key, Key], Fault] = field(default_factory=dict)
     """By query and camera."""
 
-    def cover(self, query: Key, parts: Sequence[LabelsByModel]) -> None:
-        self.labels[query] = {name: labels for part in parts for name, labels in part.items()}
-        self.parts[query] = [frozenset(part) for part in parts]
+    def labels_of(self, query: Key, stream: DesiredStream) -> frozenset[str]:
+        """The classes that the query means on this stream."""
+        descriptions = identity(stream.descriptions)
+        return next(
+            each.labels[stream.model]
+            for each in self.parts[query]
+            if each.descriptions == descriptions and stream.model in each.labels
+        )
 
 
 def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> DesiredState:
@@ -76,18 +77,18 @@ def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> De
         labels_by_namespace[key.namespace][key] = camera.metadata.labels
     indexes = {namespace: LabelIndex(labels) for namespace, labels in labels_by_namespace.items()}
     asking: defaultdict[Key, list[VideoQuery]] = defaultdict(list)
-    meanings: dict[object, list[LabelsByModel] | Fault] = {}
+    meanings: dict[object, list[Cover] | Fault] = {}
 
     for key, query in sorted(snapshot.queries.items()):
         index = indexes.get(key.namespace)
         result.matches[key] = sorted(index.select(query.spec.camera_selector)) if index else []
         if (asked := question(query)) not in meanings:
-            meanings[asked] = covering_models(query, snapshot.models)
+            meanings[asked] = covers(query, snapshot.models)
         meaning = _query_fault(query) or meanings[asked]
         if isinstance(meaning, Fault):
             result.query_faults[key] = meaning
             continue
-        result.cover(key, meaning)
+        result.parts[key] = meaning
         for camera_key in result.matches[key]:
             if fault := _place_fault(query, snapshot.cameras[camera_key]):
                 result.camera_faults[key, camera_key] = fault
@@ -95,7 +96,7 @@ def resolve(snapshot: Snapshot, postponed: Iterable[tuple[Key, str]] = ()) -> De
                 asking[camera_key].append(query)
 
     for camera_key, preview, labels in previews.queries(snapshot, asking):
-        result.cover(preview.key, [labels])
+        result.parts[preview.key] = [Cover(labels)]
         asking[camera_key] = [preview]
     result.streams.update(_desired_streams(asking, result, snapshot, postponed))
     return result
@@ -126,7 +127,7 @@ def _desired_streams(
         if alike not in groups:
             groups[alike] = group_queries(parts, snapshot.models)
         reference = camera.spec.credentials_secret_ref
-        for slot, served, (generic, *others) in groups[alike]:
+        for slot, served, (generic, *others), descriptions in groups[alike]:
             candidates = [
                 generic,
                 *(each for each in others if str(camera_key) not in each.status.withdrawn_from),
@@ -145,22 +146,25 @@ def _desired_streams(
                 spec_fault(camera, "spec.url") or secret_fault(camera, snapshot),
                 (candidates[0].name, *(each.name for each in candidates[1:] if each.spec.learned)),
                 _learning(served, queries) if snapshot.learning else None,
+                dict(descriptions),
             )
             yield key, desired
 
 
 def _parts(
-    query: VideoQuery, parts: Sequence[frozenset[str]], bindings: Sequence[StreamBinding]
+    query: VideoQuery, parts: Sequence[Cover], bindings: Sequence[StreamBinding]
 ) -> Iterator[Part]:
-    """A binding names only the query, so one of several parts is known by its model."""
-    for models in parts:
+    """A binding names only the query, so one of several parts is known by its descriptions or its model."""
+    for models, descriptions in parts:
+        is_alone = sum(each.descriptions == descriptions for each in parts) == 1
         slots = (
             each.spec.slot
             for each in bindings
             if query.name in each.spec.queries
-            and (len(parts) == 1 or (each.status.owner and each.status.owner.model in models))
+            and identity(each.spec.descriptions) == descriptions
+            and (is_alone or (each.status.owner and each.status.owner.model in models))
         )
-        yield Part(query, models, next(slots, None))
+        yield Part(query, frozenset(models), next(slots, None), descriptions)
 
 
 def missing_secret(name: str) -> Fault:

@@ -1,12 +1,13 @@
 """Decides which of a camera's queries share one stream. Nearly always, they all do."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from gecko_core.api import EdgeModel, VideoQuery
 from gecko_core.planner.candidates import generality
+from gecko_core.vision.descriptions import Identity
 
 
 class Part(NamedTuple):
@@ -14,9 +15,10 @@ class Part(NamedTuple):
 
     query: VideoQuery
     models: frozenset[str]
-    """Those that can answer it. No two parts of a query have one in common."""
+    """Those that can answer it. No two parts of a query with equal descriptions have one in common."""
     slot: int | None
     """Where it is now. If that changed, it would lose its tracks."""
+    descriptions: Identity
 
 
 class Group(NamedTuple):
@@ -24,6 +26,7 @@ class Group(NamedTuple):
     queries: tuple[VideoQuery, ...]
     candidates: list[EdgeModel]
     """The models that can answer all of them, the generic one first."""
+    descriptions: Identity
 
 
 def group_queries(parts: Sequence[Part], models: Mapping[str, EdgeModel]) -> list[Group]:
@@ -43,20 +46,25 @@ def group_queries(parts: Sequence[Part], models: Mapping[str, EdgeModel]) -> lis
         else:
             groups.setdefault(slot, []).append(part)
     while unplaced:  # greedily, so that few streams are needed
-        counts = Counter(name for part in unplaced for name in part.models)
+        descriptions = min(part.descriptions for part in unplaced)
+        alike = [part for part in unplaced if part.descriptions == descriptions]
+        counts = Counter(name for part in alike for name in part.models)
         widest = min(counts, key=lambda name: (-counts[name], generality(models[name])))
         free = next(slot for slot in count() if slot not in groups)
-        groups[free] = [part for part in unplaced if widest in part.models]
-        unplaced = [part for part in unplaced if widest not in part.models]
+        groups[free] = [part for part in alike if widest in part.models]
+        unplaced = [part for part in unplaced if part not in groups[free]]
     return [
         Group(
             slot,
             tuple(sorted((part.query for part in own), key=lambda query: query.key)),
             sorted((models[name] for name in _shared_by(own)), key=generality),
+            own[0].descriptions,
         )
         for slot, own in sorted(groups.items())
     ]
 
 
-def _shared_by(parts: Iterable[Part]) -> frozenset[str]:
+def _shared_by(parts: Sequence[Part]) -> frozenset[str]:
+    if len({part.descriptions for part in parts}) > 1:
+        return frozenset()
     return frozenset.intersection(*(part.models for part in parts))

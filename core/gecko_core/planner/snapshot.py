@@ -10,8 +10,10 @@ from gecko_core.api.credentials import Credentials
 from gecko_core.api.devices import DeviceClass
 from gecko_core.messages import Fault, Message
 from gecko_core.names import DEVICE_CLASS_LABEL, digest
+from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.protocol.console_sync import ConsoleReport
 from gecko_core.protocol.sync import Report
+from gecko_core.storage.zoo.catalog import Catalog
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,12 @@ class Snapshot:
     """None where there is no zoo."""
     console: ConsoleReport | None = None
     """None while the console is silent."""
+
+    @property
+    def catalog(self) -> Catalog:
+        """Empty until the zoo has answered."""
+        answer = self.learning.answers.get(CatalogRequest.path) if self.learning else None
+        return answer.value if answer and isinstance(answer.value, Catalog) else Catalog()
 
     def device_of(self, node: str) -> DeviceClass | None:
         known = self.nodes.get(node)

@@ -15,6 +15,7 @@ from gecko_core.api.model import ModelFormat, Stage, Weights
 from gecko_core.messages import Message
 from gecko_core.storage.zoo.catalog import Catalog
 from gecko_core.storage.zoo.layout import DataSetKey
+from gecko_core.storage.zoo.records import Finding
 from gecko_core.vision.features import Features
 from gecko_core.vision.scores import Tally
 
@@ -91,13 +92,16 @@ class Outcome(Message):
     """Those whose examples it used. The fields above are their sums."""
 
 
-Step = Literal["Labelling", "Training", "Checking", "Publishing", "Scoring", "Filing", "Done"]
+Step = Literal[
+    "Labelling", "Verifying", "Scoring", "Training", "Checking", "Publishing", "Filing", "Done"
+]
 
 
 class Progress(Message):
     step: Step
     done: int = 0
     total: int = 0
+    findings: tuple[Finding, ...] = ()
     outcome: Outcome | None = None
 
 
@@ -112,7 +116,7 @@ class Audit(Message):
 
 
 _Scope = Annotated[str, Field(alias="realm")]
-"""Whose models and scenes a request may use: one namespace's, or `layout.SHARED`."""
+"""Whose models and scenes a request may use: see `layout`."""
 
 
 class Request(Message):
@@ -167,6 +171,10 @@ class RetrainRequest(Request):
     """If the parent is of a family that cannot be trained, the first of these that can stands in."""
     generic: ModelRef
     classes: tuple[str, ...]
+    descriptions: dict[str, str] = {}
+    """The words for each class, if words define them."""
+    preview: bool = False
+    """Stop once the teacher has said what it finds."""
     after_examples: int
     require_approval: bool = False
     in_use: tuple[str, ...] = ()

@@ -41,6 +41,8 @@ class ConsoleReport(Message):
     previews: tuple[Key, ...] = ()
     """Cameras whose picture someone is waiting for."""
     wants_site: bool = False
+    sheets: tuple[str, ...] = ()
+    """The contact sheets that it holds."""
     heard_s: float = 0
     """The time of the latest happening that it has stored."""
 
@@ -56,6 +58,8 @@ class ConsoleView(Message):
     happenings: tuple[Happening, ...] = ()
     measurements: tuple[QueryAccuracy, ...] = ()
     site: Site | None = None
+    sheets: dict[str, bytes] = Field(default={}, repr=False)
+    """By name, those of the site's contact sheets that the console lacks."""
 
 
 def sink_id(query: Key, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gecko_core.api.learning import Accuracy
+from gecko_core.api.learning import Accuracy, DescribedClass
 from gecko_core.api.model import Learned
 from gecko_core.api.sink import SinkStatus
 from gecko_core.messages import Public
@@ -35,6 +35,9 @@ class QueryView(Public):
     streaming: int
     accuracy: Accuracy | None
     sinks: tuple[SinkStatus, ...]
+    descriptions: tuple[DescribedClass, ...] = ()
+    sheet: str | None = None
+    """The name of the contact sheet of its descriptions, once the teacher has made one."""
 
 
 class StreamView(Public):

@@ -51,6 +51,8 @@ class AssignedLearning(Message):
     model: str
     """The EdgeModel that examples are filed under."""
     mines: bool
+    descriptions: dict[str, str] = {}
+    """Examples for described classes are filed apart, and no frames are audited for them."""
     choices: str | None = None
     """A fingerprint of the models to choose from, if there are several, and of the target accuracy.
     A change calls for a selection."""

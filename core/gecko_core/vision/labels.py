@@ -71,12 +71,17 @@ def is_known(word: str, classes: Collection[str]) -> bool:
         return False
 
 
+def class_named(word: str, classes: Iterable[str]) -> str | None:
+    """The class that has this word as its own name. Case and plurals work, but no alias."""
+    names, plain = {_plain(name): name for name in classes}, _plain(word)
+    forms = plain, plain.removesuffix("s"), plain.removesuffix("es")
+    return next((names[form] for form in forms if form in names), None)
+
+
 def _meaning(word: str, meanings: dict[str, list[str]]) -> list[str]:
-    plain = _plain(word)
-    for form in (plain, plain.removesuffix("s"), plain.removesuffix("es")):
-        if form in meanings:
-            return meanings[form]
-    nearest = difflib.get_close_matches(plain, meanings, n=1, cutoff=0)
+    if name := class_named(word, meanings):
+        return meanings[name]
+    nearest = difflib.get_close_matches(_plain(word), meanings, n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
     raise InvalidInputError(f"unknown label {word!r}{hint}")
 

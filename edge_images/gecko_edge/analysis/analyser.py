@@ -37,6 +37,8 @@ class Observation:
     size: tuple[int, int]
     """The upright source frame's width and height."""
     damaged: bool = False
+    blind: bool = False
+    """The model knows none of the classes yet, so that it found none says nothing."""
 
 
 @dataclass
@@ -138,7 +140,7 @@ class Analyser:
             events += self._tell_all(Finding("camera.online", outage), view.unix_s)
         if turn:
             events += self._tell_all(Finding(turn, self._mint_id()), view.unix_s)
-        return events + self._evaluate(view)
+        return events if seen.blind else events + self._evaluate(view)
 
     def go_offline(self, unix_s: float, reason: str) -> list[Event]:
         if self._state.outage:

@@ -89,7 +89,10 @@ class Learner:
         )
         folders = [pending] * has_room
         folders += [audits] * (
-            audited and live and self._learning_client.count(audits) < MAX_WAITING_AUDITS
+            audited
+            and live
+            and not self.assigned.descriptions
+            and self._learning_client.count(audits) < MAX_WAITING_AUDITS
         )
         if not kind or not folders:
             return
@@ -120,7 +123,7 @@ class Learner:
 
     @property
     def _pending(self) -> str:
-        return layout.pending(self._camera)
+        return layout.pending(self._camera, self.assigned.descriptions)
 
 
 def _shows_nothing(seen: Observation) -> bool:

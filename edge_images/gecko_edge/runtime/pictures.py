@@ -44,7 +44,7 @@ class Pictures:
         masks = self.camera.masks
         objects = unmasked(merged[np.isin(merged.labels, list(labels))], masks)
         image = black_out(images[0], masks)
-        return Observation(frame.time_s, objects, image, frame.size, frame.damaged)
+        return Observation(frame.time_s, objects, image, frame.size, frame.damaged, not labels)
 
     def snapshot(self, frame: Frame, longer_px: int = SNAPSHOT_PX) -> Image:
         """A picture that may leave the pod, so masked areas are black."""

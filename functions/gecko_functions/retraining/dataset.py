@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +23,12 @@ from gecko_functions.training.trainer import Draw
 SCENE_FRAMES = 24
 MAX_UNLABELLED_FRAMES = 150
 
+T = TypeVar("T")
 
-def spread(keys: Sequence[str], most: int) -> list[str]:
-    places = np.linspace(0, len(keys) - 1, min(len(keys), most)).round()
-    return [keys[int(place)] for place in places]
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    places = np.linspace(0, len(items) - 1, min(len(items), most)).round()
+    return [items[int(place)] for place in places]
 
 
 def split(run: RetrainingRun, camera: Key) -> tuple[list[str], list[str]]:
@@ -33,7 +36,7 @@ def split(run: RetrainingRun, camera: Key) -> tuple[list[str], list[str]]:
 
     The latest are held out, as a frame's neighbours would give its answers away.
     """
-    keys = [key for key in _of(camera, run.chosen) if run.labels[key]]
+    keys = [key for key in _of(run, camera, run.chosen) if run.labels[key]]
     cut = int(len(keys) * (1 - run.recipe.held_out_share))
     return keys[:cut], keys[cut:]
 
@@ -50,7 +53,7 @@ def add_scene(models: ModelCache, scope: str, run: RetrainingRun, camera: Key) -
     training, held_out = read(training_keys), read(held_out_keys)
     if not training or not held_out:
         return
-    own = _of(camera, run.consumed)
+    own = _of(run, camera, run.consumed)
     spare = [key for key in own[: own.index(training_keys[-1])] if key not in run.labels]
     for example in training:
         zoo.add_example(layout.frames(scope, scene_id, "labelled"), example)
@@ -67,7 +70,7 @@ def add_scene(models: ModelCache, scope: str, run: RetrainingRun, camera: Key) -
             for each in examples[:: -(-len(examples) // SCENE_FRAMES)]
         ),
         held_out=tuple(held_out),
-        self_taught=models.labellable(run.classes) != run.classes,
+        self_taught=not run.descriptions and models.labellable(run.classes) != run.classes,
     )
     zoo.update(layout.scene(scope, scene_id), Scene, lambda old: old or scene)
 
@@ -113,6 +116,6 @@ def _shares(is_old: NDArray[np.bool_], least_old_share: float) -> Floats:
     return shares
 
 
-def _of(camera: Key, keys: Sequence[str]) -> list[str]:
-    folder = f"{layout.pending(camera)}/"
+def _of(run: RetrainingRun, camera: Key, keys: Sequence[str]) -> list[str]:
+    folder = f"{layout.pending(camera, run.descriptions)}/"
     return [key for key in keys if key.startswith(folder)]

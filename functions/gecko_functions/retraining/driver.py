@@ -13,12 +13,10 @@ from gecko_core.protocol.calls import Progress, RetrainRequest
 from gecko_core.storage.zoo import layout
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.dataset import spread
-from gecko_functions.retraining.state import RetrainingRun
+from gecko_functions.retraining.state import MAX_CAMERAS, RetrainingRun
 from gecko_functions.retraining.steps import Steps
 
 MIN_EXAMPLES = 8
-MAX_CAMERAS = 64
-"""How many may bring new examples to one retraining. The others wait for the next."""
 
 
 def retrain(models: ModelCache, request: RetrainRequest) -> Progress:
@@ -55,9 +53,10 @@ def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
     """Cameras that are half-way to a retraining of their own join this one."""
     recipe, waiting = models.settings.recipe, dict[Key, list[str]]()
     for camera in dict.fromkeys((request.camera, *request.others)):
-        if request.scope not in (camera.namespace, layout.SHARED) or len(waiting) == MAX_CAMERAS:
+        scope = layout.scope_of(camera.namespace, request.descriptions)
+        if request.scope not in (scope, layout.SHARED) or len(waiting) == MAX_CAMERAS:
             continue
-        keys = models.zoo.store.keys(layout.pending(camera))
+        keys = models.zoo.store.keys(layout.pending(camera, request.descriptions))
         needed = request.after_examples // (1 if camera == request.camera else 2)
         if len(keys) >= max(needed, MIN_EXAMPLES):
             waiting[camera] = sorted(keys, key=posixpath.basename)
@@ -68,6 +67,7 @@ def _begin(models: ModelCache, request: RetrainRequest) -> RetrainingRun | None:
         id=_id_for(request, chosen),
         recipe=recipe,
         classes=request.classes,
+        descriptions=request.descriptions,
         cameras=tuple(waiting),
         consumed=tuple(key for keys in waiting.values() for key in keys),
         chosen=chosen,

@@ -14,6 +14,7 @@ MIN_GAIN = 0.02
 MIN_BOXES_GAINED = 2
 MIN_OBJECTS = 3
 MIN_CONFIDENCE = 0.8
+MIN_AGREEMENT_WITH_TEACHER = 0.5
 _RESAMPLES = 500
 
 
@@ -68,6 +69,16 @@ def checked_classes(
         elif old.reference < MIN_OBJECTS and new.errors <= old.errors and len(group) == 1:
             unseen.update(group)
     return tuple(checked), tuple(sorted(unseen))
+
+
+def agreed_classes(after: Sequence[Measure], classes: Sequence[str]) -> tuple[tuple[str, ...], ...]:
+    """The described classes that a student has learned. No earlier model is there for it to beat."""
+    return tuple(
+        group
+        for index, group in enumerate(_groups(classes))
+        if (tally := Tally.total(each.groups[index] for each in after)).reference >= MIN_OBJECTS
+        and tally.f1 >= MIN_AGREEMENT_WITH_TEACHER
+    )
 
 
 def _groups(classes: Sequence[str]) -> list[tuple[str, ...]]:

@@ -20,6 +20,7 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
     """The fields of the run that hold its result.
 
     If any scene gains, the other sizes are kept too: a query's target or a new camera may want them.
+    A described class gets no model that costs more than the generic one.
     """
     generic = request.generic.name
     records = {
@@ -27,6 +28,7 @@ def conclude(request: RetrainRequest, run: RetrainingRun) -> dict[str, object]:
         for child in run.children
         if (child.role != "Group" or checking.wins_as_group(run, child, generic))
         and (record := _record(request, run, child))
+        and not (run.descriptions and child.cost > 1)
     }
     if not any(checking.gains(each, list(records), generic) for each in run.checks.values()):
         records = {}
@@ -65,6 +67,8 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
     checked, unseen = promotion.checked_classes(
         before, after, run.classes, any(each.self_taught for each in served)
     )
+    if run.descriptions:
+        checked, unseen = promotion.agreed_classes(after, run.classes), ()
     if not checked:
         return None
     by_camera: defaultdict[Key, list[SceneCheck]] = defaultdict(list)
@@ -83,6 +87,8 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
         held_out_frames=sum(len(each.frames) for each in after),
         cost=child.cost,
         role=child.role,
+        descriptions=run.descriptions,
+        unix_seconds=int(time.time()),
         cameras=tuple(
             CameraAccuracy(camera=str(camera), f1=_f1(own, name), parent_f1=_f1(own, generic))
             for camera, own in by_camera.items()
@@ -104,6 +110,10 @@ def _f1(scenes: Sequence[SceneCheck], model: str) -> float:
     return round(Tally.total(each.measures[model].tally for each in scenes).f1, 3)
 
 
+def _why_none(run: RetrainingRun) -> str:
+    return "no model agreed well enough with the teacher" if run.descriptions else "no clear gain"
+
+
 def _outcome(run: RetrainingRun, kept: Sequence[Child], generic: str) -> Outcome:
     cameras = tuple(
         CameraOutcome(
@@ -120,7 +130,7 @@ def _outcome(run: RetrainingRun, kept: Sequence[Child], generic: str) -> Outcome
     model = max((each.model.name for each in kept), key=chosen.__getitem__, default=None)
     return Outcome(
         model=model,
-        message=f"{len(kept)} new models are kept" if kept else "no clear gain",
+        message=f"{len(kept)} new models are kept" if kept else _why_none(run),
         before=Tally.total(each.before.tally for each in cameras),
         after=Tally.total(each.after.tally for each in cameras),
         trained_frames=sum(each.trained_frames for each in cameras),

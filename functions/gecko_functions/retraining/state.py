@@ -5,9 +5,13 @@ from gecko_core.api.model import Role
 from gecko_core.messages import Message
 from gecko_core.names import digest
 from gecko_core.protocol.calls import ModelRef, Outcome, Progress, Step
-from gecko_core.storage.zoo.records import Boxes, ModelRecord
+from gecko_core.storage.zoo.records import Boxes, Finding, ModelRecord
+from gecko_functions.describing.calibration import MAX_QUESTIONS
 from gecko_functions.retraining.promotion import Measure
 from gecko_functions.training.recipe import Recipe
+
+MAX_CAMERAS = 64
+"""How many may bring new examples to one retraining. The others wait for the next."""
 
 
 class Child(Message):
@@ -33,6 +37,7 @@ class RetrainingRun(Message):
     step: Step = "Labelling"
     recipe: Recipe
     classes: tuple[str, ...]
+    descriptions: dict[str, str] = {}
     cameras: tuple[Key, ...]
     """Those whose examples it takes. Each gives the data set a new scene."""
     consumed: tuple[str, ...]
@@ -40,7 +45,10 @@ class RetrainingRun(Message):
     chosen: tuple[str, ...]
     """Those that the golden model labels."""
     labels: dict[str, Boxes | None] = {}
-    """None for an example that could not be read."""
+    """None for an example that could not be read. Until they are verified, a teacher's are only proposals."""
+    opinions: dict[str, tuple[float, ...]] = {}
+    """By described class: what the verifier has made of the proposals that it was asked about."""
+    findings: tuple[Finding, ...] = ()
     stored_scenes: int = 0
     scenes: dict[Role, tuple[str, ...]] = {}
     """What each training learns from, in their order. A group is added only if one is needed."""
@@ -65,11 +73,14 @@ class RetrainingRun(Message):
         left = sum(self.recipe_for(role).steps for role in self.untrained) - self.trained_steps
         counts = {
             "Labelling": (len(self.labels), len(self.chosen)),
+            "Verifying": (sum(map(len, self.opinions.values())), MAX_QUESTIONS * len(self.classes)),
             "Training": (total - left, total),
         }
         done, total = counts.get(self.step, (0, 0))
         outcome = self.outcome and self.outcome.model_copy(update={"classes": self.classes})
-        return Progress(step=self.step, done=done, total=total, outcome=outcome)
+        return Progress(
+            step=self.step, done=done, total=total, findings=self.findings, outcome=outcome
+        )
 
     def children_for(self, scene_id: str) -> list[Child]:
         """A group's models are not offered to other scenes, which they have partly forgotten."""

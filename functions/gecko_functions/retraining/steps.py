@@ -7,8 +7,9 @@ from gecko_core.errors import CannotLearnError
 from gecko_core.protocol.calls import Outcome, RetrainRequest, Step
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Example, Scene
+from gecko_core.vision.detections import Detections
 from gecko_functions.model_cache import ModelCache
-from gecko_functions.retraining import checking, dataset, publishing
+from gecko_functions.retraining import checking, dataset, publishing, verifying
 from gecko_functions.retraining.state import RetrainingRun
 from gecko_functions.retraining.teaching import Teaching
 from gecko_functions.scenes import KnownScene
@@ -24,6 +25,7 @@ class Steps:
     def take(self) -> RetrainingRun:
         steps: dict[Step, Callable[[], dict[str, object]]] = {
             "Labelling": self._label,
+            "Verifying": self._verify,
             "Scoring": self._score,
             "Training": self._train,
             "Checking": self._check,
@@ -37,22 +39,39 @@ class Steps:
             return self._run.model_copy(update={"step": "Done", "outcome": outcome})
 
     def _label(self) -> dict[str, object]:
-        run, labels, generic = self._run, dict(self._run.labels), self._request.generic
+        run, labels = self._run, dict(self._run.labels)
         for key in run.chosen[len(labels) :]:
             example = self._zoo.read(key, Example)
-            labels[key] = (
-                Boxes.of(self._models.label(example, run.classes, generic)) if example else None
-            )
+            labels[key] = Boxes.of(self._labels_of(example)) if example else None
             if time.monotonic() > self._deadline_s:
                 break
         if not run.labels:  # a parent that cannot be trained is found before the labels' long work
             Teaching(self._models, self._request, run).parent()
         if len(labels) < len(run.chosen):
             return {"labels": labels}
+        if run.descriptions and any(labels.values()):
+            return {"labels": labels, "step": "Verifying"}
         if not any(each and each.rows for each in labels.values()):
             outcome = Outcome(message="the golden model found nothing to learn from")
             return {"step": "Filing", "outcome": outcome}
         return {"labels": labels, "step": "Scoring"}
+
+    def _labels_of(self, example: Example) -> Detections:
+        if self._run.descriptions:
+            return verifying.propose(self._models, example, self._run.descriptions)
+        return self._models.label(example, self._run.classes, self._request.generic)
+
+    def _verify(self) -> dict[str, object]:
+        verification = verifying.Verification(self._models, self._run)
+        if opinions := verification.more_opinions(self._deadline_s):
+            return {"opinions": opinions}
+        self._models.pretrained.cache_clear()  # training needs the memory
+        labels, findings = verification.conclude(self._request.scope)
+        changes = {"labels": labels, "findings": findings, "opinions": {}}
+        if self._request.preview or all(each.verdict != "Found" for each in findings):
+            message = "; ".join(f"{each.name}: {each.message}" for each in findings)
+            return changes | {"step": "Filing", "outcome": Outcome(message=message)}
+        return changes | {"step": "Scoring"}
 
     def _score(self) -> dict[str, object]:
         """Adds the new scenes to the data set, and measures on them the models that there are."""

@@ -1,11 +1,19 @@
 """Finds a pretrained model's files: in a folder, or on Hugging Face. Only safetensors are ever taken."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from gecko_core.errors import WeightsUnavailableError
 
 _NEEDED = ("config.json", "model.safetensors")
-_OPTIONAL = ("preprocessor_config.json",)
+_OPTIONAL = (
+    "preprocessor_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "vocab.json",
+    "merges.txt",
+)
 
 
 def model_folder(name: str) -> Path:
@@ -17,12 +25,13 @@ def model_folder(name: str) -> Path:
 
 
 def model_files(name: str) -> list[Path]:
-    """All that a golden model needs."""
+    """All that a golden model or a teacher needs."""
     if name.endswith(".onnx"):
         return [Path(name)]
     folder = model_folder(name)
-    if not Path(name).is_dir():
-        _download(name, _OPTIONAL)
+    for each in () if Path(name).is_dir() else _OPTIONAL:
+        with suppress(WeightsUnavailableError):
+            _download(name, (each,))
     return [folder / each for each in (*_NEEDED, *_OPTIONAL) if (folder / each).is_file()]
 
 

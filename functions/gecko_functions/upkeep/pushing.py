@@ -1,7 +1,7 @@
 """Adds users' own models to the zoo. Each is run or read first, so that a wrong file is refused at once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gecko_core.api.manifests import validate
@@ -38,9 +38,25 @@ def push_model(
 
 
 def push_golden(zoo: Zoo, source: str) -> str:
+    return _push_pretrained(zoo, source, load_golden)
+
+
+def push_teacher(zoo: Zoo, source: str) -> str:
+    from gecko_functions.describing.teachers import Teacher
+
+    return _push_pretrained(zoo, source, Teacher)
+
+
+def push_verifier(zoo: Zoo, source: str) -> str:
+    from gecko_functions.describing.teachers import Verifier
+
+    return _push_pretrained(zoo, source, Verifier)
+
+
+def _push_pretrained(zoo: Zoo, source: str, load: Callable[[str], object]) -> str:
     """Gives the name that the functions must be told."""
     files = model_files(source)
-    load_golden(source)
+    load(source if source.endswith(".onnx") else str(files[0].parent))
     name = Path(source).resolve().name if Path(source).exists() else source
     for file in files:
         zoo.store.put(f"{layout.golden(name)}/{file.name}", file.read_bytes())

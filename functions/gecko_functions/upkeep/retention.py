@@ -39,9 +39,10 @@ def prune(zoo: Zoo, scenes: KnownScenes, scope: str, in_use: Collection[str], no
 
 
 def prune_frames(zoo: Zoo, now_s: float) -> None:
-    """Of cameras that are gone, or that never gave enough to learn from."""
-    for key in zoo.store.keys(layout.CAMERAS, now_s - UNUSED_FRAMES_S):
-        zoo.store.delete(key)
+    """Of cameras that are gone, or that never gave enough to learn from. Contact sheets go with them."""
+    for folder in layout.CAMERAS, layout.FINDINGS:
+        for key in zoo.store.keys(folder, now_s - UNUSED_FRAMES_S):
+            zoo.store.delete(key)
 
 
 def _surplus(

@@ -17,11 +17,13 @@ from gecko_console.access.signed_tokens import SignedTokens
 from gecko_console.api import reading_app
 from gecko_console.api.ingest import ingest_app
 from gecko_console.service import Console, Options
+from gecko_console.store import Store
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.protocol.console_sync import ConsoleView, QueryAccuracy
 from gecko_core.protocol.site import Site
 from tests.harness import data
+from tests.harness.builders import described_view
 from tests.harness.events import batch, event, shipment
 
 HOSTILE = (
@@ -160,6 +162,23 @@ def test_the_history_can_be_narrowed_to_a_namespace(served):
     measured = [QueryAccuracy(query=Key(each, "people"), accuracy=figures) for each in "ab"]
     console.store.journal.record(ConsoleView(measurements=measured), 1)
     assert [each["namespace"] for each in client.get("/v1/accuracy?namespace=b").json()] == ["b"]
+
+
+@pytest.mark.parametrize(("visible", "status"), [(["default"], 200), (["other"], 404)])
+def test_a_contact_sheet_is_shown_only_in_its_namespace(tmp_path, visible, status):
+    class Limited(LocalAccess):
+        def visible(self, viewer, namespaces):
+            return visible
+
+    site, (listener, url) = Site(queries=[described_view()]), listen(LOOPBACK, 0)
+    with (
+        closing(Console(Store(tmp_path, None), Options(url))) as console,
+        serving(reading_app(console, Limited()), listener),
+    ):
+        console.exchange(lambda _: ConsoleView(site=site, sheets={"a.jpg": b"jpeg"}))
+        console.exchange(lambda report: ConsoleView(site=site if report.sheets else Site()))
+        answer = httpx.get(f"{url}/v1/sheets/a.jpg")
+        assert (answer.status_code, answer.content == b"jpeg") == (status, status == 200)
 
 
 def test_a_cookie_from_another_console_does_not_lock_this_machine_out(served):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime, timezone
 
 import numpy as np
@@ -14,6 +15,13 @@ from tests.harness.scenes import CAMERA, MIDDLE, analyser_for, observation, play
 def there_and_back(t):
     """In the right half from 4 s to 8 s."""
     return [thing(0.11 + 0.1 * min(t, 12 - t))] if t < 12 else []
+
+
+def test_a_model_that_lacks_the_class_does_not_say_that_there_are_too_few():
+    analyser = analyser_for(rule={"type": "CountBelow", "count": 1})
+    blind = [replace(observation(t, []), blind=True) for t in range(5)]
+    assert not any(map(analyser.observe, blind))
+    assert story(play(analyser, lambda _: [], 2, start_s=5)) == [("count.below", 6)]
 
 
 def test_present_raises_an_appearance_and_its_end():

@@ -76,5 +76,5 @@ def _decision(model: EdgeModel, record: ModelRecord) -> Stage | None:
 
 def _changed_the_zoo(answer: object) -> bool:
     if isinstance(answer, Progress):
-        return answer.step == "Done"
+        return answer.step == "Done" or (answer.step == "Scoring" and bool(answer.findings))
     return isinstance(answer, Audit) and bool(answer.rolled_back)

@@ -57,7 +57,8 @@ def retrain(builder: PlanBuilder) -> Iterator[RetrainRequest]:
 def audit(builder: PlanBuilder) -> Iterator[AuditRequest]:
     models = builder.snapshot.models
     for stream in builder.streams.values():
-        if not stream.owner or not (report := builder.learning_report(stream)):
+        report = builder.learning_report(stream)
+        if not stream.owner or not report or stream.desired.descriptions:
             continue
         desired, model = stream.desired, models.get(stream.owner.model)
         answer = builder.answer(AuditRequest.subject_of(desired.camera.key))
@@ -98,7 +99,9 @@ def _data_sets(builder: PlanBuilder) -> dict[DataSetKey, list[PlannedStream]]:
     members = defaultdict(list)
     for stream in builder.streams.values():
         if stream.desired.mines:
-            own = classes(stream.desired.candidates[0], frozenset(builder.all_labels(stream)))
+            own = tuple(stream.desired.descriptions) or classes(
+                stream.desired.candidates[0], frozenset(builder.all_labels(stream))
+            )
             members[DataSetKey(builder.scope(stream), own)].append(stream)
     return members
 
@@ -142,6 +145,7 @@ def _request(
         ),
         generic=generic,
         classes=data_set.classes,
+        descriptions=first.desired.descriptions,
         after_examples=_settings(first).after_examples,
         require_approval=any(_settings(each).require_approval for each in streams),
         in_use=builder.models_in_use(),

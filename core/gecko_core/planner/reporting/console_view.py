@@ -1,10 +1,11 @@
 """Builds the console's view of the cluster: the sinks to deliver to, and what its pages show."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from gecko_core import urls
 from gecko_core.api import AnyResource, Camera, EdgeModel, StreamBinding
+from gecko_core.api.base import Key
 from gecko_core.api.selector import LabelIndex
 from gecko_core.planner.reporting import sinks
 from gecko_core.planner.result import Notice
@@ -26,6 +27,8 @@ from gecko_core.protocol.site import (
     Site,
     StreamView,
 )
+from gecko_core.storage.zoo.layout import scope_of
+from gecko_core.storage.zoo.records import Findings
 
 _KEPT_HAPPENINGS = 1000
 
@@ -49,6 +52,7 @@ class ConsoleViewBuilder:
         )
 
     def build(self, snapshot: Snapshot, report: ConsoleReport) -> ConsoleView:
+        findings = dict(_findings(snapshot)) if report.wants_site else {}
         return ConsoleView(
             sinks=tuple(_sink_assignments(snapshot)),
             namespaces=tuple({key.namespace for key in (*snapshot.cameras, *snapshot.queries)}),
@@ -60,7 +64,12 @@ class ConsoleViewBuilder:
                 for key, query in snapshot.queries.items()
                 if query.status.accuracy
             ),
-            site=_site(snapshot) if report.wants_site else None,
+            site=_site(snapshot, findings) if report.wants_site else None,
+            sheets={
+                each.sheet_name: each.sheet
+                for each in findings.values()
+                if each.sheet_name not in report.sheets
+            },
         )
 
 
@@ -104,7 +113,14 @@ def _sink_assignments(snapshot: Snapshot) -> Iterator[SinkAssignment]:
             )
 
 
-def _site(snapshot: Snapshot) -> Site:
+def _findings(snapshot: Snapshot) -> Iterator[tuple[Key, Findings]]:
+    by_scope = snapshot.catalog.findings
+    for key, query in snapshot.queries.items():
+        if findings := by_scope.get(scope_of(key.namespace, query.spec.descriptions)):
+            yield key, findings
+
+
+def _site(snapshot: Snapshot, findings: Mapping[Key, Findings]) -> Site:
     return Site(
         cameras=tuple(_camera(each) for _, each in sorted(snapshot.cameras.items())),
         queries=tuple(
@@ -118,6 +134,8 @@ def _site(snapshot: Snapshot) -> Site:
                 streaming=query.status.streaming,
                 accuracy=query.status.accuracy,
                 sinks=query.status.sinks,
+                descriptions=query.status.descriptions,
+                sheet=findings[key].sheet_name if key in findings else None,
             )
             for key, query in sorted(snapshot.queries.items())
         ),

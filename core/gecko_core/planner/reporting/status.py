@@ -17,7 +17,7 @@ from gecko_core.planner.builder import PlanBuilder, PlannedStream
 from gecko_core.planner.candidates import is_from_zoo
 from gecko_core.planner.desired_state import secret_fault
 from gecko_core.planner.previews import is_preview
-from gecko_core.planner.reporting import learning_status, sinks, targets
+from gecko_core.planner.reporting import descriptions, learning_status, sinks, targets
 from gecko_core.planner.reporting.conditions import Readiness, conditions
 from gecko_core.planner.scheduling.demand import DROPPING, dropped_share, learned_demand
 
@@ -25,7 +25,7 @@ OVERLOADED_AFTER_S = 5.0
 OVERLOADED_FOR_S = 15.0
 
 R = TypeVar("R", Camera, VideoQuery, EdgeModel, StreamBinding)
-_IDLE = {"streaming": 0, "retraining": 0, "queued": 0}
+_IDLE = {"streaming": 0, "retraining": 0, "queued": 0, "descriptions": ()}
 _STREAMING = Readiness(True, "Streaming", "frames are being analysed")
 _CONNECTING = Readiness(False, "Connecting", "waiting for the first frame")
 _OVERLOADED = Readiness(
@@ -48,6 +48,7 @@ def changed_bindings(builder: PlanBuilder) -> Iterator[StreamBinding]:
             camera=desired.camera.name,
             slot=desired.slot,
             queries=tuple(query.name for query in desired.queries),
+            descriptions=desired.descriptions,
         )
         labels = {CAMERA_LABEL: shorten(desired.camera.name)}
         binding = stream.binding or StreamBinding(
@@ -170,7 +171,10 @@ def _query(
     ]
     own = [stream for camera in cameras for stream in streams.get((key, camera), ())]
     readiness = states[worst := _worst(states)]
-    if readiness == _STREAMING:
+    described = descriptions.of_query(builder, query, own)
+    if readiness.ready and (unlearned := descriptions.readiness(described, own)):
+        readiness = unlearned
+    elif readiness == _STREAMING:
         readiness = targets.of_query(builder, query, own) or readiness
     else:
         readiness = Readiness(
@@ -188,6 +192,7 @@ def _query(
         readiness,
         **figures,
         streaming=sum(each.ready for each in states),
+        descriptions=tuple(each.status for each in described),
         **learning_status.of_query(builder, query, own),
     )
 

@@ -22,7 +22,11 @@ def estimate(builder: PlanBuilder, stream: PlannedStream, query: VideoQuery) -> 
     if selected and selected.f1 is not None and stream.is_on_its_selected_model:
         known.append(Estimate(selected.f1, "Selection"))
     audit = builder.answer(AuditRequest.subject_of(stream.desired.camera.key)).value
-    if isinstance(audit, Audit) and audit.frames.get(query.name, 0) >= MIN_AUDITED_FRAMES:
+    if (
+        isinstance(audit, Audit)
+        and audit.frames.get(query.name, 0) >= MIN_AUDITED_FRAMES
+        and not stream.desired.descriptions
+    ):
         tally = audit.tallies[query.name]
         if max(tally.reference, tally.reported) >= MIN_AUDITED_OBJECTS:
             known.append(Estimate(round(tally.f1, 3), "Audits"))

@@ -82,6 +82,7 @@ def _learning(builder: PlanBuilder, stream: PlannedStream) -> AssignedLearning |
         settings=desired.learning,
         model=stored.owner.model if stored.owner else desired.model,
         mines=desired.mines,
+        descriptions=desired.descriptions,
         choices=digest(desired.candidates, *target) if desired.candidates[1:] else None,
         heard=ask.id if ask else answered,
         settled=ask.id if ask and stream.learning_fault else answered if arrived else None,

@@ -17,7 +17,7 @@ from gecko_core.messages import Message
 from gecko_core.storage.object_store import FolderStore, ObjectStore, open_store
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.catalog import Catalog, CatalogEntry
-from gecko_core.storage.zoo.records import FORMAT, Example, Header, ModelRecord
+from gecko_core.storage.zoo.records import FORMAT, Example, Findings, Header, ModelRecord
 
 M = TypeVar("M", bound=Message)
 
@@ -85,6 +85,7 @@ class Zoo:
                 for each in self.models()
             ),
             embedding=self.weights(embedding.sha256) if embedding else None,
+            findings={each.scope: each for each in self.read_all(layout.FINDINGS, Findings)},
         )
 
     def models(self) -> list[ModelRecord]:

@@ -2,7 +2,7 @@
 
 from gecko_core.api.model import Weights
 from gecko_core.messages import Message
-from gecko_core.storage.zoo.records import ModelRecord
+from gecko_core.storage.zoo.records import Findings, ModelRecord
 
 
 class CatalogEntry(Message):
@@ -13,3 +13,5 @@ class CatalogEntry(Message):
 class Catalog(Message):
     models: tuple[CatalogEntry, ...] = ()
     embedding: Weights | None = None
+    findings: dict[str, Findings] = {}
+    """By scope."""

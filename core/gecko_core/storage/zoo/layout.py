@@ -1,17 +1,21 @@
 """The keys under which the zoo stores things.
 
-A scope is a namespace, or `SHARED`. Scenes, scores and data sets each belong to one.
+Scenes, scores and data sets each belong to a scope. That is a namespace, or `SHARED`, or one set of
+descriptions in a namespace. So a changed description starts afresh.
 """
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from gecko_core.api.base import Key
 from gecko_core.names import digest, shorten
+from gecko_core.vision.descriptions import identity
 
 HEADER = "zoo.json"
 MODELS = "models"
 WEIGHTS = "weights"
 CAMERAS = "cameras"
+FINDINGS = "findings"
 SCOPES = "realms"
 SHARED = "_shared"
 """The scope of all namespaces, where the chart lets them share what they learn."""
@@ -22,6 +26,14 @@ class DataSetKey(NamedTuple):
 
     scope: str
     classes: tuple[str, ...]
+
+
+def scope_of(namespace: str, descriptions: Mapping[str, str]) -> str:
+    return namespace + _suffix(descriptions)
+
+
+def findings(scope: str) -> str:
+    return f"{FINDINGS}/{scope}.json"
 
 
 def model(name: str) -> str:
@@ -36,9 +48,9 @@ def golden(name: str) -> str:
     return f"golden/{shorten(name)}"
 
 
-def pending(camera: Key) -> str:
+def pending(camera: Key, descriptions: Mapping[str, str] | None = None) -> str:
     """A camera's examples that wait for a retraining."""
-    return f"{_camera(camera)}/pending"
+    return f"{_camera(camera)}/pending{_suffix(descriptions)}"
 
 
 def run(data_set: DataSetKey) -> str:
@@ -82,6 +94,15 @@ def scores(scope: str) -> str:
 def example_name(time_s: float, digest: str) -> str:
     """Names sort by time."""
     return f"{round(time_s * 1000):015d}-{digest}.json"
+
+
+def example_time_s(key: str) -> float:
+    return int(key.rpartition("/")[2].partition("-")[0]) / 1000
+
+
+def _suffix(descriptions: Mapping[str, str] | None) -> str:
+    """No namespace has a dot in its name."""
+    return f".{digest(identity(descriptions))}" if descriptions else ""
 
 
 def _data_set(data_set: DataSetKey) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field
 from gecko_core.api.base import Key, ObjectName
 from gecko_core.api.model import Classes, Learned, ModelFormat, Stage
 from gecko_core.messages import Message
-from gecko_core.storage.zoo.layout import SHARED
+from gecko_core.storage.zoo.layout import SHARED, scope_of
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.features import Features
 from gecko_core.vision.geometry import Box
@@ -92,8 +92,9 @@ class ModelRecord(Message):
         return str(camera) in {each.camera for each in self.learned.cameras}
 
     def serves(self, scope: str) -> bool:
-        return not self.learned or scope == (
-            SHARED if self.learned.shared else self.learned.namespace
+        learned = self.learned
+        return not learned or scope == (
+            SHARED if learned.shared else scope_of(learned.namespace, learned.descriptions)
         )
 
 
@@ -114,6 +115,26 @@ class Scene(Message):
     def objects(self) -> int:
         """How many the golden model found in the held-out frames."""
         return sum(len(each.golden.rows) for each in self.held_out if each.golden)
+
+
+class Finding(Message):
+    """What the teacher made of one described class."""
+
+    name: str
+    verdict: Literal["Found", "NothingFound", "Unsure"]
+    frames: int
+    objects: int
+    message: str
+
+
+class Findings(Message):
+    """What the teacher last made of one set of descriptions."""
+
+    scope: str
+    classes: tuple[Finding, ...]
+    sheet_name: str
+    sheet: bytes = Field(repr=False)
+    """The contact sheet, as a JPEG."""
 
 
 class Scores(Message):

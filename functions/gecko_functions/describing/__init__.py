@@ -1,0 +1,1 @@
+"""Labels frames for classes that are defined in words."""
