@@ -1,7 +1,7 @@
 """Decides which of the teacher's proposals for one class are real.
 
 A teacher's scores rank one class's boxes well, but their level says little: a true pedestrian scores
-what a false forklift does. So the threshold is put where the verifier stops agreeing. An object that
+what a false forklift does. So the threshold is put where the verifier begins to reject. An object that
 is seen in several frames is judged on all of them.
 """
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.geometry import Floats, iou
+from gecko_functions.describing.opinions import REJECTS
 
 MAX_QUESTIONS = 160
 """How many proposals of one class the verifier sees."""
@@ -57,17 +58,16 @@ class Proposals:
         return np.concatenate([np.arange(best), others]).astype(np.intp)
 
     def judge(self, opinions: Sequence[float]) -> Judgement:
-        """`opinions` answer the `questions`. One of 0 or more agrees."""
+        """`opinions` answer the `questions`. A doubt finds no class, but rejects no box of one."""
         asked, frames = self.questions, f"{self._frame_count} frames"
         of_tracks = _track_means(np.array(opinions), self._tracks[asked], self._tracks)
-        agrees = of_tracks[asked] >= 0
-        best = agrees[:_BEST]
+        best, rejected = of_tracks[asked[:_BEST]] >= 0, of_tracks < REJECTS
         doubt = f"the verifier agrees with {best.sum()} of its {len(best)} best guesses"
         if not best.any() or best.mean() < _UNSURE_SHARE:
             message = f"the teacher found none in {frames}" + (f" ({doubt})" if len(best) else "")
             return Judgement("NothingFound", asked[:0], message)
-        last = asked[np.argmax(np.cumsum(np.where(agrees, 1, -1)))]
-        accepted = np.flatnonzero(~(of_tracks[: last + 1] < 0))
+        last = asked[np.argmax(np.cumsum(np.where(rejected[asked], -1, 1)))]
+        accepted = np.flatnonzero(~rejected[: last + 1])
         if best.mean() < _FOUND_SHARE:
             return Judgement("Unsure", asked[:0], f"the teacher is unsure of {frames} ({doubt})")
         if len(accepted) < MIN_OBJECTS:

@@ -15,6 +15,8 @@ _USUAL = (
 """What cameras mostly show. With a longer list, a small and blurred crop always fits something better."""
 _LEEWAY = 2.5
 """In logits. A usual word may be true of the object as well, as `truck` is of a lorry."""
+REJECTS = -1.5
+"""An opinion below this rejects a box. From here to 0, the verifier is in doubt, as with blurred crops."""
 _CONTEXT = 1.5
 _LEAST_PX = 8
 
@@ -22,14 +24,13 @@ Fits = Callable[[Sequence[Image], Sequence[str]], Floats]
 
 
 def opinions(fits: Fits, crops: Sequence[Image], description: Description) -> list[float]:
-    """One of 0 or more agrees. What the description says that it is not gets no leeway."""
+    """One of 0 or more agrees. A box is rejected if it fits better what the description rules out."""
     phrases = description.phrase, *_USUAL, *description.lookalikes
     logits = fits(crops, phrases)
-    logits[:, 1 : 1 + len(_USUAL)] -= _LEEWAY
-    margins: list[float] = (
-        (logits[:, 0] - logits[:, 1:].max(axis=1)).astype(float).round(2).tolist()
-    )
-    return margins
+    own, usual, lookalikes = np.hsplit(logits, [1, 1 + len(_USUAL)])
+    margins = (own - usual).min(axis=1) + _LEEWAY
+    margins = np.where((lookalikes > own).any(axis=1), np.minimum(margins, 2 * REJECTS), margins)
+    return [round(each, 2) for each in margins.tolist()]
 
 
 def crop(image: Image, box: Floats) -> Image:

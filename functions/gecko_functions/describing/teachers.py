@@ -23,15 +23,19 @@ _KEPT_PHRASES = 1024
 
 
 class _Pretrained:
-    def __init__(self, name: str, kind: Any, tokenizer: Any) -> None:
+    def __init__(self, name: str, family: str, tokenizer: Any, kind: Any) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
+            if not (found := transformers.AutoConfig.from_pretrained(name).model_type).startswith(
+                family
+            ):
+                raise ValueError(f"it is of the type {found}, and not {family}")
             self._processor = transformers.AutoImageProcessor.from_pretrained(name)
             self._tokenizer = tokenizer.from_pretrained(name)
             model = kind.from_pretrained(name, use_safetensors=True)
         except (OSError, ValueError) as error:
-            raise ModelError(f"teacher {name}: {str(error).splitlines()[0]}") from None
+            raise ModelError(f"model {name}: {str(error).splitlines()[0]}") from None
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._model.requires_grad_(False)
 
@@ -56,16 +60,18 @@ class Teacher(_Pretrained):
 
     def __init__(self, name: str) -> None:
         kind = transformers.AutoModelForZeroShotObjectDetection
-        super().__init__(name, kind, transformers.AutoTokenizer)
+        super().__init__(name, "owl", transformers.AutoTokenizer, kind)
 
     def propose(self, image: Image, phrases: dict[str, str]) -> Detections:
         """`phrases` are by class. The scores are raw, and most of the boxes are wrong."""
         outputs = self._model(**self._pixels([image]), **self._tokens(list(phrases.values())))
         centres, sides = np.hsplit(outputs.pred_boxes[0].cpu().numpy(), 2)
-        boxes = np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 1)
+        boxes = np.hstack([centres - sides / 2, centres + sides / 2])
+        if getattr(self._processor, "do_pad", False):  # OWLv2 pads the picture to a square
+            boxes = boxes * max(image.shape[:2]) / (image.shape[1::-1] * 2)
         found = []
         for name, scores in zip(phrases, outputs.logits[0].sigmoid().T.cpu().numpy(), strict=True):
-            every = Detections(boxes, scores, np.full(len(boxes), name))
+            every = Detections(boxes.clip(0, 1), scores, np.full(len(boxes), name))
             ranked = every[scores >= _MIN_SCORE].without_overlaps(_NMS_IOU)
             found.append(ranked[np.arange(len(ranked)) < _MAX_BOXES])
         return Detections.joined(found)
@@ -75,7 +81,9 @@ class Verifier(_Pretrained):
     """A model of the SigLIP kind, which scores how well a phrase fits a picture."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, transformers.AutoModel, transformers.PreTrainedTokenizerFast)
+        super().__init__(
+            name, "siglip", transformers.PreTrainedTokenizerFast, transformers.AutoModel
+        )
         self._phrase = lru_cache(_KEPT_PHRASES)(self._embed_phrase)
 
     def fits(self, crops: Sequence[Image], phrases: Sequence[str]) -> Floats:

@@ -65,6 +65,7 @@ def test_other_classes_are_served_while_a_described_one_is_learned_and_then_it_i
     school.run(630)
     assert served(school) == {(0, "generic", ("person",)), (1, "student", ("cone",))}
     assert school.ready("works").reason == "Streaming"
+    assert school.state.bindings[key("gate-1")].status.selected.model == "student"
     assert (described(school).state, described(school).agreement) == ("Learned", 0.9)
     assert school.run(60) == 0
 

@@ -3,7 +3,7 @@ import pytest
 
 from gecko_core.vision.descriptions import Description
 from gecko_functions.describing.calibration import MAX_QUESTIONS, Proposals
-from gecko_functions.describing.opinions import opinions
+from gecko_functions.describing.opinions import REJECTS, opinions
 from tests.harness.builders import detections, thing
 
 TRUE_X, FALSE_X = 0.2, 0.8
@@ -51,6 +51,12 @@ def test_the_verdict_rests_on_the_best_proposals(answers, verdict):
     assert (judgement.verdict, bool(len(judgement.accepted))) == (verdict, verdict == "Found")
 
 
+def test_a_doubt_keeps_a_box_of_a_class_that_is_found_but_finds_no_class():
+    proposals = proposals_of(0.5, 0.01)
+    assert len(proposals.judge([3] * 16 + [-1] * 4).accepted) == 20
+    assert proposals.judge([-1] * 20).verdict == "NothingFound"
+
+
 def test_a_few_objects_or_none_are_not_learned_from():
     few, none = proposals_of(0.5, 0.01, 3), Proposals([detections()] * 3, range(3))
     assert "too few" in few.judge(truthful(few)).message
@@ -71,4 +77,4 @@ def test_words_for_what_it_is_not_get_no_leeway():
 
     plain, strict = map(Description.parse, ("A van", "van, not a  Car; nor the bus."))
     assert (plain, strict) == (("van", ()), ("van", ("car", "bus")))
-    assert opinions(fits, [None], plain)[0] > 0 > opinions(fits, [None], strict)[0]
+    assert opinions(fits, [None], plain)[0] > 0 > REJECTS > opinions(fits, [None], strict)[0]

@@ -167,6 +167,9 @@ def _notify_outcome(builder: PlanBuilder, streams: list[PlannedStream], progress
         if outcome.failed:
             stream.retrained = f"RetrainingFailed: {outcome.message}"
             builder.notify_stream(stream, "RetrainingFailed", outcome.message, warning=True)
+        elif stream.desired.descriptions and not outcome.model:
+            stream.retrained = f"Retrained: {outcome.message}"
+            builder.notify_stream(stream, "NoGain", outcome.message, warning=True)
         elif own or not cameras:
             message, gains = (own.message, own.gains) if own else (outcome.message, outcome.model)
             stream.retrained = f"Retrained: {message}"

@@ -49,6 +49,10 @@ def select(builder: PlanBuilder) -> Iterator[SelectRequest]:
 def _adopt(
     builder: PlanBuilder, stream: PlannedStream, ask: SelectionTrigger, selection: Selection
 ) -> None:
+    desired = stream.desired
+    if desired.descriptions and selection.model == desired.candidates[0] != desired.model:
+        # The generic model knows no described class, so an unknown scene keeps the student that it has.
+        selection = selection.model_copy(update={"model": desired.model, "basis": "Shared"})
     f1 = selection.f1.get(selection.model)
     stream.selected = Selected(
         id=selection.id,
