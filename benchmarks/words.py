@@ -40,6 +40,7 @@ class Case(NamedTuple):
 PRESENT = (
     Case("pets09-campus", "pedestrian", "pedestrian", "person"),
     Case("tfl-blackfriars-pm", "lorry", "lorry", "truck"),
+    Case("tfl-hydepark", "automobile", "automobile", "car"),
 )
 ABSENT = (
     Case("tfl-blackfriars-pm", "forklift", "forklift"),

@@ -17,7 +17,7 @@ runpy.run_module("gecko_cli", run_name="__main__")
 
 @pytest.mark.timeout(400)
 def test_the_real_teachers_teach_what_is_there_and_refuse_what_is_not(gecko, tmp_path):
-    clip = media.write(tmp_path / "campus.mp4", media.read("pets09-campus", 60)[::2])
+    clip = media.write(tmp_path / "campus.mp4", media.read("pets09-campus", 80))
     words = "--describe=walker=a pedestrian", "--describe=dummy=mannequin"
     options = "--data-dir=d", "--frames=8", "--steps=20", f"--model={data.model()}"
     told = gecko("learn", clip, "--find=walker,dummy", *words, *options)
