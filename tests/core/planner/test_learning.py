@@ -203,8 +203,8 @@ def test_cameras_with_the_same_classes_share_one_retraining():
     school.watch("road", objects=["car"])
     school.examples = {"a": 30, "b": 48, "road": 30}
     school.run(8)
-    requests = {each for _, each in school.called if isinstance(each, RetrainRequest)}
-    assert [(each.camera, each.others) for each in requests] == [(key("b"), (key("a"),))]
+    requests = [each for _, each in school.called if isinstance(each, RetrainRequest)]
+    assert {(each.camera, each.others) for each in requests} == {(key("b"), (key("a"),))}
     states = [school.binding(name).learning for name in ("a", "b", "road")]
     assert states == ["Retraining: Training", "Retraining: Training", None]
 

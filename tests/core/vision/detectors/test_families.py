@@ -1,4 +1,5 @@
 import json
+import sys
 
 import cv2
 import numpy as np
@@ -19,6 +20,9 @@ CENTRE, CORNERS, SHARES = [32, 24, 32, 16], [16, 16, 48, 32], [0.5, 0.375, 0.5, 
 CAR, CAR_OF_91 = 2, 3
 NAMES = {"names": str(dict(enumerate(COCO_CLASSES)))}
 GREY = np.full((64, 64, 3), 100, np.uint8)
+NEEDS_SIGNED_WEIGHTS = pytest.mark.skipif(
+    sys.version_info < (3, 11), reason="Python 3.10's ONNX Runtime has no signed ConvInteger"
+)
 
 
 def people_f1(detector):
@@ -35,7 +39,7 @@ def people_f1(detector):
     [
         ("yolov5n_fp16", "YOLOv5"),
         ("yolo11n_int8", "YOLOv8"),
-        ("yolo26n_int8", "YOLO26"),
+        pytest.param("yolo26n_int8", "YOLO26", marks=NEEDS_SIGNED_WEIGHTS),
         ("deimv2_atto", "DETR"),
     ],
 )
@@ -45,7 +49,9 @@ def test_a_strangers_export_is_recognised_and_finds_people(name, family):
     assert people_f1(detector) >= 0.7
 
 
-@pytest.mark.parametrize("name", ["yolo11n_int8", "yolo26n_int8"])
+@pytest.mark.parametrize(
+    "name", ["yolo11n_int8", pytest.param("yolo26n_int8", marks=NEEDS_SIGNED_WEIGHTS)]
+)
 def test_a_file_with_no_metadata_and_80_classes_has_cocos(name, tmp_path):
     bare = exports.edited(
         data.other_model(name), tmp_path / "a.onnx", lambda m: m.ClearField("metadata_props")
