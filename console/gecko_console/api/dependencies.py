@@ -53,8 +53,11 @@ def visible_to(
     return access_of(request).visible(viewer, console_of(request).namespaces)
 
 
-def known_parameters(request: Request) -> None:
-    """A filter that is ignored would give a plausible wrong answer."""
+async def known_parameters(request: Request) -> None:
+    """A filter that is ignored would give a plausible wrong answer.
+
+    It runs on the event loop, as FastAPI fails if two threads build its first schema at once.
+    """
     route = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
     known = [each["name"] for each in route.get("parameters", ()) if each["in"] == "query"]
     for name in request.query_params:

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -179,6 +180,12 @@ def test_a_contact_sheet_is_shown_only_in_its_namespace(tmp_path, visible, statu
         console.exchange(lambda report: ConsoleView(site=site if report.sheets else Site()))
         answer = httpx.get(f"{url}/v1/sheets/a.jpg")
         assert (answer.status_code, answer.content == b"jpeg") == (status, status == 200)
+
+
+def test_a_fresh_console_answers_many_first_requests_at_once(served):
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(served[1].get, ["/v1/site", "/v1/accuracy"] * 4)
+    assert {each.status_code for each in answers} == {200}
 
 
 def test_a_cookie_from_another_console_does_not_lock_this_machine_out(served):
