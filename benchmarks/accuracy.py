@@ -109,7 +109,7 @@ def _campus(folder: Path) -> str:
     )
     truth = scoring.ground_truth(clip)
     expected = {"visits": len(truth)} | {
-        name: scoring.crossings(truth, *(complex(768 * x, 576 * y) for x, y in points))
+        name: scoring.crossings(truth, *(complex(768 * x, 576 * y) for x, y in points)).total()
         for name, points in LINES.items()
     }
     rows = [

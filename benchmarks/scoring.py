@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -76,15 +76,16 @@ def recalled(reference: Tracks, reported: Mapping[int, Sequence[Box]]) -> int:
     )
 
 
-def crossings(tracks: Tracks, start: complex, end: complex) -> int:
-    """How often a foot passes through the segment, in either direction. Points are x + iy in pixels."""
-    count = 0
+def crossings(tracks: Tracks, start: complex, end: complex) -> Counter[str]:
+    """How often a foot passes through the segment, by direction. Points are x + iy in pixels."""
+    counts = Counter[str]()
     for boxes in tracks.values():
         feet = (complex((x1 + x2) / 2, y2) for _, (x1, _, x2, y2) in sorted(boxes.items()))
         for a, b in pairwise((foot - start) / (end - start) for foot in feet):
             if (a.imag > 0) != (b.imag > 0):
-                count += 0 <= a.real + (b.real - a.real) * a.imag / (a.imag - b.imag) <= 1
-    return count
+                through = 0 <= a.real + (b.real - a.real) * a.imag / (a.imag - b.imag) <= 1
+                counts["LeftToRight" if b.imag > 0 else "RightToLeft"] += through
+    return counts
 
 
 def reported_boxes(found: Detections, size: tuple[int, int]) -> list[Box]:

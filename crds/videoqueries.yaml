@@ -76,6 +76,8 @@ spec:
                   not a bollard`. Gecko learns a model for them from the cameras' frames."
                 maxProperties: 8
                 type: object
+              events: {default: true, description: 'Raise events. Without them, the query only measures,
+                  and keeps no snapshot or clip.', type: boolean}
               learning:
                 default:
                   drift: {checksInARow: 3, distance: 0.5, periodSeconds: 30}
@@ -170,6 +172,27 @@ spec:
                         type: object
                     type: object
                 type: object
+              measure:
+                default:
+                  lines: []
+                  zones: []
+                description: Places to measure for reports, beside the rule's own. Movements between
+                  them are counted too.
+                properties:
+                  lines:
+                    default: []
+                    description: Lines of the Camera, whose crossings are measured.
+                    items: {maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                    maxItems: 32
+                    type: array
+                  zones:
+                    default: []
+                    description: Zones of the Camera, whose entries, exits, occupancy and stays are
+                      measured.
+                    items: {maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
+                    maxItems: 32
+                    type: array
+                type: object
               minScore: {default: 0.35, description: The confidence that an object must reach once
                   in order to count., maximum: 1, minimum: 0.1, type: number}
               minSize: {default: 0, description: "The height that an object must reach once in order to
@@ -221,6 +244,8 @@ spec:
                   distance: {description: 'For Unattended: how near a person must be to attend it, in
                       their own heights (1 by default).', exclusiveMinimum: true, maximum: 100,
                       minimum: 0, type: number}
+                  kmh: {description: 'For SpeedAbove: the limit. The Camera must state points on the ground.',
+                    maximum: 1000, minimum: 0, type: number}
                   line: {description: "For Crosses: the Camera's line.", maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
                     type: string}
                   seconds: {description: 'How long an object dwells or lies unattended, or how long a
@@ -229,7 +254,7 @@ spec:
                     default: Present
                     description: What makes an event.
                     enum: [Present, Enters, Leaves, Dwells, Crosses, CountAbove, CountBelow,
-                        Unattended]
+                        Unattended, SpeedAbove]
                     type: string
                   zone: {description: "The Camera's zone to watch. Without one, the whole picture.",
                       maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', type: string}
@@ -242,6 +267,8 @@ spec:
                     !(self.type in ['Dwells', 'Unattended'])"}
                 - {message: 'count is required for CountAbove, CountBelow', rule: "has(self.count) ||
                     !(self.type in ['CountAbove', 'CountBelow'])"}
+                - {message: kmh is required for SpeedAbove, rule: "has(self.kmh) || !(self.type in ['SpeedAbove'])"}
+                - {message: kmh applies only to SpeedAbove, rule: "!has(self.kmh) || self.type in ['SpeedAbove']"}
                 - {message: line applies only to Crosses, rule: "!has(self.line) || self.type in ['Crosses']"}
                 - {message: direction applies only to Crosses, rule: "!has(self.direction) || self.type
                     in ['Crosses']"}
@@ -254,7 +281,7 @@ spec:
                 - {message: 'Crosses takes a line, not a zone', rule: self.type != 'Crosses' ||
                     !has(self.zone)}
               schedule:
-                description: When the query raises events. Without one, always.
+                description: When the query raises events and measures. Without one, always.
                 properties:
                   timeZone: {default: UTC, description: 'An IANA time zone, such as Europe/London.',
                       maxLength: 64, type: string}

@@ -1,5 +1,5 @@
 # An event for each vehicle that crosses the line, with its class and direction. To count them:
-#   gecko events --query traffic --since 1d --csv
+#   gecko report counts --query traffic --since 1d --every 15m
 apiVersion: gecko.video/v1alpha1
 kind: Camera
 metadata: {name: high-street, labels: {counts: traffic}}

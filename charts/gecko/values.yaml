@@ -128,6 +128,8 @@ console:
   mediaUri: ""
   # Whichever is reached first. A million events take about 1 GB. 0 means no limit.
   retention: {days: 30, mediaMib: 6144, events: 2000000}
+  # How long the measurements for reports are kept. 0 means no limit.
+  measurementDays: 400
   # Events that may wait for one sink. Past that, the oldest are dropped.
   maxBacklog: 100000
   resources:

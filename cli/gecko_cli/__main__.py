@@ -18,6 +18,7 @@ from gecko_cli.commands.learn import learn
 from gecko_cli.commands.plan import plan
 from gecko_cli.commands.probe import probe
 from gecko_cli.commands.profile import profile
+from gecko_cli.commands.report import report
 from gecko_cli.commands.run import run
 from gecko_cli.commands.status import status
 from gecko_cli.commands.validate import validate
@@ -35,6 +36,7 @@ from gecko_core.logs import log_as_text
         zoo,
         inspect,
         events,
+        report,
         status,
         console,
         validate,

@@ -9,7 +9,7 @@ MODULES = {
     "edge": ("onnxruntime", "av", "cv2", "google", "onnx", "scipy"),
     "console": (
         "sqlalchemy", "alembic", "boto3", "botocore", "cryptography", "fastapi", "itsdangerous",
-        "kubernetes", "paho", "psycopg", "starlette", "urllib3", "uvicorn",
+        "kubernetes", "paho", "plotly", "psycopg", "starlette", "urllib3", "uvicorn",
     ),
     "functions": (
         "torch", "huggingface_hub", "onnxscript", "safetensors", "timm", "torchvision", "transformers",

@@ -78,13 +78,18 @@ class Duration(click.ParamType[int]):
 class Moment(click.ParamType[datetime]):
     name = "time"
 
+    def __init__(self, *, zoned: bool = True) -> None:
+        """If `zoned`, a time with no offset is taken to be this machine's."""
+        self._zoned = zoned
+
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> datetime:
         if (ago_s := _seconds(value)) is not None:
             return datetime.now().astimezone() - timedelta(seconds=ago_s)
         try:
-            return datetime.fromisoformat(value).astimezone()
+            time = datetime.fromisoformat(value.strip().upper())
+            return time.astimezone() if self._zoned else time
         except (ValueError, OverflowError):
             self.fail("give a time such as 2026-01-31 08:00, or an age such as 2h", param, ctx)
 

@@ -55,6 +55,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--keep-days", type=float)
     parser.add_argument("--keep-media-mib", type=float)
     parser.add_argument("--keep-events", type=int)
+    parser.add_argument("--keep-measurement-days", type=float)
     parser.add_argument("--max-backlog", type=int, default=DeliverySettings.max_backlog)
     parser.add_argument("--host", default="0.0.0.0")
     parser.add_argument("--ingest-port", type=int, default=8080)
@@ -87,7 +88,9 @@ def main() -> None:
     log_as_json()
     options = Options(
         url=given.url and given.url.rstrip("/"),
-        retention=Retention(given.keep_days, given.keep_media_mib, given.keep_events),
+        retention=Retention(
+            given.keep_days, given.keep_media_mib, given.keep_events, given.keep_measurement_days
+        ),
         delivery=DeliverySettings(given.egress, max_backlog=given.max_backlog),
     )
     try:

@@ -1,9 +1,11 @@
 """Events and shipments, as a pod would make them."""
 
 from datetime import datetime, timezone
+from itertools import pairwise
 
 from gecko_core.api.base import Key
 from gecko_core.protocol.events import Batch, Claim, Event, EventData
+from gecko_core.protocol.measurements import Measurement, Span, Tally
 
 
 def event(number, time_s=None, kind="appeared", snapshot=False, **fields):
@@ -41,6 +43,29 @@ def batch(*events, jpeg=b"\xff\xd8", **fields):
         events=events,
         snapshots={each.data.snapshot: jpeg for each in events if each.data.snapshot},
         **fields,
+    )
+
+
+def tally(time_s, direction="In", label="person", **fields):
+    id_ = f"{time_s} {direction} {label}"
+    return Tally(
+        **{"id": id_, "track": id_} | fields, time_s=time_s, direction=direction, label=label
+    )
+
+
+def measured(start_s, end_s, *tallies, occupants=0, camera="gate", namespace="default", **fields):
+    """A batch that has watched a zone between these times."""
+    cuts = [start_s, *range(int(start_s // 60 + 1) * 60, int(end_s), 60), end_s]
+    spans = [
+        Span(start_s=a, end_s=b, occupant_s=occupants * (b - a), peak=occupants)
+        for a, b in pairwise(cuts)
+    ]
+    place = {"query": "people", "place": "door", "shape": "zone", "directions": ("In",)}
+    measurement = Measurement(**place | fields, spans=spans, tallies=tallies, occupants=occupants)
+    return Batch(
+        claim=Claim(binding_uid=camera, epoch=1, time_s=0),
+        camera=Key(namespace, camera),
+        measurements=[measurement],
     )
 
 

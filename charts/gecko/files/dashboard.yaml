@@ -84,3 +84,15 @@ panels:
     targets:
       - expr: gecko_query_retraining + gecko_query_queued
         legendFormat: "{{query_namespace}}/{{query}}"
+  - <<: *panel
+    title: Objects in each zone
+    gridPos: {x: 0, "y": 32, w: 12, h: 8}
+    targets:
+      - expr: sum by (camera_namespace, camera, query, place) (gecko_occupancy)
+        legendFormat: "{{camera_namespace}}/{{camera}} {{query}} {{place}}"
+  - <<: *panel
+    title: Objects counted in the last hour
+    gridPos: {x: 12, "y": 32, w: 12, h: 8}
+    targets:
+      - expr: sum by (camera_namespace, camera, query, place, direction) (increase(gecko_counted_total[1h]))
+        legendFormat: "{{camera_namespace}}/{{camera}} {{query}} {{place}} {{direction}}"

@@ -45,6 +45,7 @@ spec:
             - --keep-days={{ .Values.console.retention.days }}
             - --keep-media-mib={{ int .Values.console.retention.mediaMib }}
             - --keep-events={{ int .Values.console.retention.events }}
+            - --keep-measurement-days={{ .Values.console.measurementDays | default 0 }}
             - --max-backlog={{ int .Values.console.maxBacklog }}
             {{- with .Values.console.mediaUri }}
             - {{ printf "--media=%s" . | quote }}

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from gecko_cli import extras
 from gecko_cli.model_options import model_options
 from gecko_cli.options import (
     FILE,
+    Moment,
     Score,
     describe_option,
     find_option,
@@ -30,6 +32,11 @@ if TYPE_CHECKING:
 @find_option
 @describe_option
 @fps_option
+@click.option(
+    "--start",
+    type=Moment(),
+    help="When the files' first frames were filmed, such as 2026-01-31T08:00:00Z. By default, now.",
+)
 @click.option(
     "--target-accuracy",
     type=Score(),
@@ -55,6 +62,11 @@ if TYPE_CHECKING:
     help="Delete older events and media. By default, none are.",
 )
 @click.option(
+    "--keep-measurement-days",
+    type=click.FloatRange(0, min_open=True),
+    help="Delete older measurements. By default, none are.",
+)
+@click.option(
     "--media-url",
     metavar="URL",
     help="Where sinks reach this machine, such as http://192.168.1.5:8082, for snapshots and clips.",
@@ -70,6 +82,7 @@ def run(
     find: tuple[str, ...],
     descriptions: dict[str, str],
     fps: float | None,
+    start: datetime | None,
     target_accuracy: float | None,
     manifest_paths: tuple[Path, ...],
     choose: Callable[[], "ModelChoice"],
@@ -80,6 +93,7 @@ def run(
     console: bool,
     port: int,
     keep_days: float | None,
+    keep_measurement_days: float | None,
     media_url: str | None,
     media_listen: str | None,
 ) -> int:
@@ -105,7 +119,7 @@ def run(
 
     from gecko_cli.local.media_address import media_address
     from gecko_cli.local.run import Outputs, run_queries
-    from gecko_cli.local.sources import manifests_for
+    from gecko_cli.local.sources import date_recordings, manifests_for
     from gecko_core.api.manifests import load_manifests
 
     media = media_address(media_url, media_listen)
@@ -114,9 +128,20 @@ def run(
         if sources
         else load_manifests(manifest_paths)
     )
+    if start:
+        date_recordings(manifests, start)
     return run_queries(
         manifests,
         choose(),
-        Outputs(as_json, data_dir, tracks, video, port if console else None, keep_days, media),
+        Outputs(
+            as_json,
+            data_dir,
+            tracks,
+            video,
+            port if console else None,
+            keep_days,
+            media,
+            keep_measurement_days,
+        ),
         waits_for_cameras=not sources,
     )

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from gecko_cli.local.data_dir import models_in
@@ -23,6 +24,7 @@ def local_console(
     port: int | None,
     keep_days: float | None = None,
     media: MediaAddress | None = None,
+    keep_measurement_days: float | None = None,
 ) -> Iterator[Console]:
     """Without a data directory, nothing outlasts the run. Without a port, there is no page."""
     with ExitStack() as stack:
@@ -34,11 +36,9 @@ def local_console(
         if port is not None:
             listener, url = listen(LOOPBACK, port)
             stack.enter_context(listener)
-        retention = (
-            Retention(keep_days)
-            if data_dir
-            else Retention(keep_days, media_mib=1024, events=200_000)
-        )
+        retention = Retention(keep_days, measurement_days=keep_measurement_days)
+        if not data_dir:
+            retention = replace(retention, media_mib=1024, events=200_000)
         options = Options(
             url,
             retention,

@@ -54,6 +54,7 @@ class Outputs:
     """Of the console's page."""
     keep_days: float | None = None
     media: MediaAddress | None = None
+    keep_measurement_days: float | None = None
 
 
 class _Printer:
@@ -138,7 +139,13 @@ def _open_store(stack: ExitStack, manifests: Manifests, outputs: Outputs) -> "Lo
     if outputs.data_dir:
         stack.enter_context(owning(outputs.data_dir))
     console = stack.enter_context(
-        local_console(outputs.data_dir, outputs.port, outputs.keep_days, outputs.media)
+        local_console(
+            outputs.data_dir,
+            outputs.port,
+            outputs.keep_days,
+            outputs.media,
+            outputs.keep_measurement_days,
+        )
     )
     live = any(urls.scheme(camera.spec.url) for camera in manifests.cameras.values())
     shipper = LocalShipper(console, lasting=bool(outputs.data_dir), live=live)

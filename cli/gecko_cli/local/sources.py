@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
+from gecko_core.api.camera import CameraSpec
 from gecko_core.api.credentials import Credentials
 from gecko_core.api.manifests import Manifests, validate
 from gecko_core.errors import InvalidInputError
@@ -57,6 +59,15 @@ def manifests_for(
                 username=credentials[0], password=credentials[1]
             )
     return manifests
+
+
+def date_recordings(manifests: Manifests, start: datetime) -> None:
+    """A Camera that states a start of its own keeps it."""
+    if all(urls.scheme(each.spec.url).startswith("rtsp") for each in manifests.cameras.values()):
+        raise InvalidInputError("--start is for recordings, and no source is one")
+    for key, camera in manifests.cameras.items():
+        spec = validate(CameraSpec, {"start": start} | camera.spec.to_json(), "--start")
+        manifests.cameras[key] = camera.model_copy(update={"spec": spec})
 
 
 def _address(typed: str) -> tuple[str, tuple[str, str] | None]:

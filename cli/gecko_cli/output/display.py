@@ -27,6 +27,7 @@ def describe(event: Event) -> str:
         data.direction,
         None if data.count is None else f"count {data.count}",
         None if data.duration_seconds is None else f"after {data.duration_seconds:.1f} s",
+        None if data.speed_kmh is None else f"{data.speed_kmh:.1f} km/h",
         None if data.score is None else f"score {data.score:.2f}",
         data.evidence and f"by {data.evidence}",
         data.reason,

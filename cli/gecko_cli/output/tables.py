@@ -1,9 +1,10 @@
-"""The tables that `gecko status`, `gecko zoo` and `gecko learn` print."""
+"""The tables that `gecko status`, `gecko report`, `gecko zoo` and `gecko learn` print."""
 
 from collections.abc import Sequence
 
 from gecko_cli.output.terminal import visible
 from gecko_core.protocol.console_api import SiteAnswer
+from gecko_core.protocol.reports import COLUMNS, Kind, Row, column_title
 from gecko_core.protocol.site import ModelView
 
 
@@ -82,6 +83,21 @@ def print_models(models: Sequence[ModelView]) -> None:
             ]
         rows.append([model.name, model.stage or "-", model.parent or "-", *origin])
     print_table(["Name", "Stage", "Parent", "Cameras", "Classes", "F1", "CPU"], rows)
+
+
+def print_report(kind: Kind, rows: Sequence[Row]) -> None:
+    """A dash stands for a figure that is unknown."""
+    hidden = {"end", "namespace"} if len({row["namespace"] for row in rows}) == 1 else {"end"}
+    names = [name for name in COLUMNS[kind] if name not in hidden]
+
+    def cell(name: str, value: str | float | None) -> object:
+        if name == "start":
+            return f"{str(value)[:10]} {str(value)[11:16]}{str(value)[19:]}"
+        return f"{value:.1%}" if name == "coverage" else "-" if value in (None, "") else value
+
+    print_table(
+        list(map(column_title, names)), [[cell(name, row[name]) for name in names] for row in rows]
+    )
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -1,15 +1,16 @@
 """The apps that people and receivers read from. Pods write to another, on its own port: see `ingest`."""
 
 import json
+from importlib.resources import files
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from gecko_console.access import Access, NoAccess, NotSignedInError
-from gecko_console.api import events, media, sessions, site
+from gecko_console.api import events, media, reports, sessions, site
 from gecko_console.api.dependencies import known_parameters
 from gecko_console.api.middleware import BodyLimit, SafeHeaders
 from gecko_console.service import Console
@@ -18,17 +19,19 @@ from gecko_core.kube import ApiRefusedError, ApiUnavailableError
 
 WEB = Path(__file__).parents[1] / "web"
 MAX_BODY_BYTES = 64 * 2**10
+_PLOTLY = "package_data/plotly.min.js"
 
 
 def reading_app(console: Console, access: Access) -> FastAPI:
     app = FastAPI(title="Gecko", version="1", docs_url=None, redoc_url=None)
-    for module in (events, media, site, sessions):
+    for module in (events, media, reports, site, sessions):
         app.include_router(
             module.router,
             responses={401: {"description": "Not signed in"}},
             # The others filter nothing, and whatever fetches a picture may add to its link.
-            dependencies=[Depends(known_parameters)] if module in (events, site) else [],
+            dependencies=[Depends(known_parameters)] if module not in (media, sessions) else [],
         )
+    app.add_route("/plotly.min.js", lambda _: FileResponse(str(files("plotly") / _PLOTLY)))
     app.mount("/", StaticFiles(directory=WEB, html=True))
     return _guarded(app, console, access)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query
 from gecko_console.api.dependencies import TheConsole, Visible
 from gecko_console.store.journal import AccuracyPoint
 from gecko_core.protocol.console_api import SITE_PATH, SiteAnswer
-from gecko_core.protocol.events import Term
+from gecko_core.protocol.measurements import Term
 from gecko_core.protocol.site import Happening, Site
 
 router = APIRouter(tags=["cluster"])

@@ -2,7 +2,7 @@
 
 import queue
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
 from paho.mqtt import client as paho
@@ -11,6 +11,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from gecko_console.delivery import home_assistant
 from gecko_console.delivery.transport import TIMEOUT_S, explain, timed_out, tls_context
+from gecko_console.store.measurements import LiveFigures
+from gecko_console.store.measurements.places import Place
 from gecko_core.errors import FaultError
 from gecko_core.protocol.console_sync import SinkAssignment
 from gecko_core.protocol.events import Event
@@ -24,6 +26,7 @@ class MqttTransport:
         assignment: SinkAssignment,
         addresses: Callable[[str], list[str]],
         dropped: Sequence[str] = (),
+        live: Callable[[], Mapping[Place, LiveFigures]] = dict,
     ) -> None:
         """`dropped` are cameras that were announced before, and are no longer the query's."""
         assert assignment.sink.mqtt
@@ -36,12 +39,34 @@ class MqttTransport:
         self._root = f"{self._settings.topic_prefix}/{assignment.query}"
         self._status = f"{self._root}/_sinks/{assignment.sink.name}"
         self._client: paho.Client | None = None
+        self._live = live
+        self._told: dict[Place, LiveFigures] = {}
 
     def prepare(self) -> None:
-        if self._client and self._client.is_connected():
-            return
+        if not (self._client and self._client.is_connected()):
+            self._reconnect()
+        if self._settings.home_assistant:
+            self._tell_figures()
+
+    def _tell_figures(self) -> None:
+        """They are not retained, so that a sensor expires while its camera is not watched."""
+        assert self._client
+        for place, figures in self._live().items():
+            is_own = (place.namespace, place.query) == self._assignment.query
+            if not is_own or self._told.get(place) == figures:
+                continue
+            if place not in self._told:
+                for topic, payload in home_assistant.sensor_announcements(
+                    self._assignment, place, self._root, self._status
+                ):
+                    self._await(self._client.publish(topic, payload, qos=1, retain=True))
+            topic = home_assistant.figures_topic(self._root, place)
+            self._await(self._client.publish(topic, home_assistant.figures_message(figures), qos=1))
+            self._told[place] = figures
+
+    def _reconnect(self) -> None:
         self.close()
-        self._client = self._connect()
+        self._client, self._told = self._connect(), {}
         retained = {self._status: "online"}
         if self._settings.home_assistant:
             retained |= home_assistant.announcements(

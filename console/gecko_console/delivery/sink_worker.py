@@ -168,7 +168,7 @@ class SinkWorker:
             dropped = [name for name in self._announced if name not in assignment.cameras]
             self._transport = (
                 assignment,
-                MqttTransport(assignment, addresses, dropped)
+                MqttTransport(assignment, addresses, dropped, lambda: self._store.events.live)
                 if assignment.sink.mqtt
                 else WebhookTransport(assignment, addresses),
             )

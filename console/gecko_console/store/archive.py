@@ -5,6 +5,7 @@
     media/NAMESPACE/NAME    snapshots and clips, each with its time as its mtime
     events/N.jsonl          CloudEvents, the last stored first
     journal/TABLE/N.json    decisions and accuracy, as rows
+    measurements/N.json     what reports are made from, since format 2
 
 Both directions stream, and work beside a running console. A restore only adds, so it can be repeated.
 """
@@ -22,6 +23,7 @@ from typing import IO, NamedTuple
 from pydantic import ValidationError
 
 from gecko_console.store import Store
+from gecko_console.store.measurements import backup as measurements
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.messages import Message
 from gecko_core.protocol.events import Event
@@ -29,7 +31,7 @@ from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import FORMAT as ZOO_FORMAT
 from gecko_core.storage.zoo.records import Header
 
-FORMAT = 1
+FORMAT = 2
 MAX_MEMBER_BYTES = 2**30
 _MANIFEST = "backup.json"
 _SAFE_NAME = re.compile(r"(/[^/.\0][^/\0]*)+")
@@ -85,6 +87,9 @@ def restore(store: Store, zoo: Zoo | None, file: IO[bytes]) -> None:
                     store.events.restore([*map(Event.model_validate_json, content.splitlines())])
                 case ["journal", table, _]:
                     store.journal.restore(table, content)
+                case ["measurements", _]:
+                    page = measurements.Page.model_validate_json(content)
+                    measurements.restore(store.database, page)
 
 
 def _members_of(store: Store, zoo: Zoo | None) -> Iterator[_Member]:
@@ -102,6 +107,8 @@ def _members_of(store: Store, zoo: Zoo | None) -> Iterator[_Member]:
         yield _Member(f"events/{number}.jsonl", "".join(f"{row.body}\n" for row in rows).encode())
     for number, (table, content) in enumerate(store.journal.pages()):
         yield _Member(f"journal/{table}/{number}.json", content)
+    for number, page in enumerate(measurements.pages(store.database)):
+        yield _Member(f"measurements/{number}.json", page.model_dump_json().encode())
 
 
 def _members_in(file: IO[bytes]) -> Iterator[_Member]:

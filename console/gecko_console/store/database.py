@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,11 @@ def get_state(db: sa.Connection, key: str) -> str | None:
 def set_state(db: sa.Connection, key: str, value: object) -> None:
     if not db.execute(state.update().filter_by(key=key).values(value=str(value))).rowcount:
         db.execute(state.insert().values(key=key, value=str(value)))
+
+
+def insert_for(db: sa.Connection, table: sa.Table) -> Any:
+    """An INSERT that takes ON CONFLICT, which both databases spell alike."""
+    return import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
 
 
 def _free_bytes(folder: Path) -> int | None:

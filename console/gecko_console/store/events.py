@@ -1,4 +1,4 @@
-"""Writes each event once, and finds events again."""
+"""Writes each shipment's events and measurements once, and finds events again."""
 
 import threading
 from collections import defaultdict
@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gecko_console.store import fencing
+from gecko_console.store import fencing, measurements
 from gecko_console.store.database import Database, get_state, set_state
+from gecko_console.store.measurements.places import Place
 from gecko_console.store.media import MediaStore
-from gecko_console.store.tables import events
+from gecko_console.store.tables import events, places
 from gecko_core.api.base import Key
 from gecko_core.protocol.events import Batch, Claim, Event, EventFilter
 from gecko_core.protocol.sync import Checkpoint
@@ -39,7 +40,12 @@ class EventStore:
         self._news, self._ingesting = threading.Condition(), threading.Lock()
         self.last_seq = 0
         with database.read() as db:
-            self.namespaces = set(_distinct_namespaces(db))
+            self.namespaces = {
+                *_distinct_namespaces(db),
+                *db.scalars(sa.select(places.c.namespace)),
+            }
+        self.live: dict[Place, measurements.LiveFigures] = {}
+        """The latest figures of each place, since the store was opened."""
         self._opened_seq = self.refresh()
         self._latest_seqs: dict[Key, int] = {}
 
@@ -161,24 +167,29 @@ class EventStore:
             return seq if has_news else max(seq, self.last_seq)
 
     def _insert(self, owners: Iterable[Sequence[Batch]]) -> None:
+        offered: list[Event] = []
+        live: dict[Place, measurements.LiveFigures] = {}
         with self._database.write() as db:
-            admitted = _unknown(db, [each for own in owners for each in fencing.admit(db, own)])
-            if not admitted:
-                return
-            # Kept apart from the rows, so that it does not start again once retention has deleted them.
-            first = int(get_state(db, _LAST_SEQ) or 0) + 1
-            db.execute(
-                events.insert(),
-                [row_of(event, seq) for seq, event in enumerate(admitted, first)],
-            )
-            set_state(db, _LAST_SEQ, last := first + len(admitted) - 1)
+            for batches in owners:
+                own, measured = fencing.admit(db, batches)
+                offered += own
+                if camera := batches[0].camera:
+                    live |= measurements.record(db, camera, measured)
+            admitted = _unknown(db, offered)
+            last = _append(db, admitted) if admitted else self.last_seq
         with self._news:
+            self.live = self.live | {
+                place: max(new, self.live.get(place, new), key=lambda each: each.time_s)
+                for place, new in live.items()
+            }
+            self.namespaces = self.namespaces | {place.namespace for place in live}
             self.namespaces = self.namespaces | {event.data.namespace for event in admitted}
             self._latest_seqs |= {
                 Key(each.data.namespace, each.data.query): last for each in admitted
             }
-            self.last_seq = last
-            self._news.notify_all()
+            if admitted:
+                self.last_seq = last
+                self._news.notify_all()
 
     def _fetch(self, query: sa.Select[Any, Any, Any]) -> list[Row]:
         with self._database.read() as db:
@@ -199,6 +210,14 @@ def row_of(event: Event, seq: int) -> dict[str, object]:
         "type": event.transition,
         "body": event.to_line(),
     }
+
+
+def _append(db: sa.Connection, new: Sequence[Event]) -> int:
+    """Gives the last `seq`. That is kept apart, so that it does not start again once rows have expired."""
+    first = int(get_state(db, _LAST_SEQ) or 0) + 1
+    db.execute(events.insert(), [row_of(event, seq) for seq, event in enumerate(new, first)])
+    set_state(db, _LAST_SEQ, last := first + len(new) - 1)
+    return last
 
 
 def _unknown(db: sa.Connection, offered: Iterable[Event]) -> list[Event]:

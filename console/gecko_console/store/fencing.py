@@ -1,6 +1,6 @@
 """Keeps each stream's history single when its owner changes.
 
-A claim fences earlier epochs off from its time on. An earlier owner's late events still count if
+A claim fences earlier epochs off from its time on. An earlier owner's late results still count if
 they come from before that time, unless their object stayed in view across it without the new
 owner inheriting its track: then the new owner has announced it afresh.
 """
@@ -13,9 +13,11 @@ import sqlalchemy as sa
 from gecko_console.store.database import get_state, set_state
 from gecko_console.store.tables import checkpoints, claims
 from gecko_core.protocol.events import Batch, Claim, Event
+from gecko_core.protocol.measurements import Measurement
 from gecko_core.protocol.sync import Checkpoint
 
 _LAST_EPOCH = "last_epoch"
+_ANNOUNCED_AFRESH = "appeared", "entered", "dwelled", "unattended", "speed.above"
 _EPOCH_IN_TRACK = re.compile(r"\w+-([0-9]{1,9})-[0-9]+")
 
 
@@ -53,10 +55,11 @@ def _is_later(offered: Checkpoint, stored: Checkpoint, claim: Claim) -> bool:
     return (offered.epoch, offered.time_s) > (stored.epoch, stored.time_s)
 
 
-def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:
-    """The events that count, out of one owner's batches."""
+def admit(db: sa.Connection, batches: Sequence[Batch]) -> tuple[list[Event], list[Measurement]]:
+    """What counts, out of one owner's batches."""
     claim = batches[0].claim
     events = [event for batch in batches for event in batch.events]
+    measured = [each for batch in batches for each in batch.measurements]
     later = (
         claims.select().filter_by(binding_uid=claim.binding_uid).where(claims.c.epoch > claim.epoch)
     )
@@ -65,19 +68,29 @@ def admit(db: sa.Connection, batches: Sequence[Batch]) -> list[Event]:
         record_claim(
             db, claim, next(filter(None, (each.checkpoint for each in reversed(batches))), None)
         )
-        return events
+        return events, measured
     fence_s = fence.time_s + 1e-6  # an event's time is rounded to the microsecond
     after = [batch for batch in batches if batch.checkpoint and batch.checkpoint.time_s > fence_s]
     straddling = {track for batch in after if batch.checkpoint for track in batch.checkpoint.tracks}
     straddling |= {event.data.track or "" for batch in after for event in batch.events}
     straddling -= set(fence.inherited_tracks)
-    announced_afresh = ("appeared", "entered", "dwelled", "unattended")
-    return [
+    events = [
         event
         for event in events
         if event.time.timestamp() <= fence_s
-        and not (event.data.track in straddling and event.transition in announced_afresh)
+        and not (event.data.track in straddling and event.transition in _ANNOUNCED_AFRESH)
     ]
+    return events, [_before(fence_s, straddling, each) for each in measured]
+
+
+def _before(fence_s: float, straddling: set[str], measured: Measurement) -> Measurement:
+    spans = tuple(each.until(fence_s) for each in measured.spans if each.start_s <= fence_s)
+    tallies = tuple(
+        each
+        for each in measured.tallies
+        if each.time_s <= fence_s and not (each.track in straddling and each.direction == "In")
+    )
+    return measured.model_copy(update={"spans": spans, "tallies": tallies})
 
 
 def last_epoch(db: sa.Connection) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from gecko_console.store import Store, fencing
+from gecko_console.store import Store, fencing, measurements
 from gecko_console.store.tables import accuracy, events, happenings
 
 _ROWS_AT_ONCE = 5000  # so that pods' shipments get their turns
@@ -18,6 +18,7 @@ class Retention:
     days: float | None = None
     media_mib: float | None = None
     events: int | None = None
+    measurement_days: float | None = None
 
     def apply(self, store: Store, now_s: float) -> None:
         before_s = now_s - self.days * 86400 if self.days else 0
@@ -33,6 +34,9 @@ class Retention:
             db.execute(accuracy.delete().where(accuracy.c.time_s < before_s))
             if self.days:
                 fencing.expire(db, before_s)
+            measurements.forget_tallies(db, now_s)
+            if self.measurement_days:
+                measurements.expire(db, now_s - self.measurement_days * 86400)
 
 
 def _delete_events(store: Store, condition: sa.ColumnElement[bool]) -> None:

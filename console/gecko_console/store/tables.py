@@ -79,6 +79,64 @@ claims = sa.Table(
     sa.Column("inherited_tracks", sa.JSON, nullable=False),
 )
 
+_PLACE = "namespace", "camera", "query", "place", "shape"
+
+places = sa.Table(
+    "places",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    *(sa.Column(name, sa.String, nullable=False) for name in (*_PLACE, "directions")),
+)
+
+series = sa.Table(
+    "series",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("place_id", sa.Integer, nullable=False),
+    *(sa.Column(name, sa.String, nullable=False) for name in ("kind", "direction", "label")),
+    sa.Column("total", sa.BigInteger, nullable=False),
+)
+
+buckets = sa.Table(
+    "buckets",
+    metadata,
+    sa.Column("kind", sa.SmallInteger, primary_key=True),
+    sa.Column("width_s", sa.SmallInteger, primary_key=True),
+    sa.Column("start_s", sa.BigInteger, primary_key=True),
+    sa.Column("series_id", sa.Integer, primary_key=True),
+    sa.Column("bin", sa.SmallInteger, primary_key=True),
+    sa.Column("count", sa.Integer, nullable=False),
+    sa.Column("total", sa.Double, nullable=False),
+    sa.Column("peak", sa.Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+watches = sa.Table(
+    "watches",
+    metadata,
+    sa.Column("place_id", sa.Integer, primary_key=True),
+    sa.Column("part", sa.SmallInteger, primary_key=True),
+    sa.Column("recording", sa.String, primary_key=True),
+    sa.Column("start_s", sa.Double, nullable=False),
+    sa.Column("end_s", sa.Double, primary_key=True),
+    sa.Column("dated_s", sa.Double, nullable=False),
+)
+
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("stored_s", sa.Double, nullable=False),
+)
+
+traces = sa.Table(
+    "traces",
+    metadata,
+    sa.Column("place_id", sa.Integer, primary_key=True),
+    sa.Column("start_s", sa.BigInteger, primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+)
+
 # Each index of events holds every filter, so that whichever one a search uses, it reads only the
 # rows that match.
 indexes = (
@@ -92,4 +150,8 @@ indexes = (
         for first in _FILTERS
     ),
     *(sa.Index(f"{each.name}_by_time", each.c.time_s) for each in (media, happenings, accuracy)),
+    sa.Index("places_by_name", *(places.c[name] for name in _PLACE), unique=True),
+    sa.Index("series_by_place", series.c.place_id),
+    sa.Index("tallies_by_time", tallies.c.stored_s),
+    sa.Index("traces_by_time", traces.c.start_s),
 )

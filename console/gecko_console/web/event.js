@@ -30,6 +30,7 @@ export function open(event, root) {
     Count: data.count?.toString(),
     Direction: data.direction,
     Lasted: data.durationSeconds && `${data.durationSeconds} s`,
+    Speed: data.speedKmh != null && `${data.speedKmh} km/h`,
     Reason: data.reason,
     Model: data.model,
     Track: data.track,

@@ -9,7 +9,7 @@ const PAGE = 48;
 const MOST_SHOWN = 480;
 const FIELDS = ["namespace", "camera", "query", "label", "zone"];
 const SPANS = { "1h": ["Last hour", 3600], "24h": ["Last 24 hours", 86400], "7d": ["Last 7 days", 604800], "30d": ["Last 30 days", 2592000], all: ["Any time", 0] };
-const TYPES = ["appeared", "disappeared", "entered", "left", "dwelled", "crossed", "unattended", "count.above", "count.below", "count.cleared", "camera.offline", "camera.online", "camera.turned", "camera.returned"];
+const TYPES = ["appeared", "disappeared", "entered", "left", "dwelled", "crossed", "unattended", "count.above", "count.below", "count.cleared", "camera.offline", "camera.online", "camera.turned", "camera.returned", "speed.above"];
 
 export async function events(page) {
   const { root, parameters, signal } = page;

@@ -6,9 +6,10 @@ import { cluster } from "./cluster.js";
 import { empty, h, put } from "./dom.js";
 import { editor } from "./editor.js";
 import { events } from "./events.js";
+import { reports } from "./reports.js";
 import { zoo } from "./zoo.js";
 
-const PAGES = { events, cameras, editor, cluster, zoo };
+const PAGES = { events, reports, cameras, editor, cluster, zoo };
 const notice = document.querySelector("#notice");
 let leaving = new AbortController();
 

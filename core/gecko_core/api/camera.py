@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AwareDatetime, Field, field_validator, model_validator
 from typing_extensions import Self
 
 from gecko_core import urls
@@ -18,6 +18,7 @@ from gecko_core.api.base import (
     Status,
     names_differ,
 )
+from gecko_core.vision.ground import Ground
 
 Point = Annotated[
     tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=2, max_length=2)
@@ -56,6 +57,15 @@ class Line(ApiModel):
             lambda self: self.points[0] != self.points[1],
         ),
     )
+
+
+class GroundPoint(ApiModel):
+    """A point on the ground, in the picture and on a map."""
+
+    point: Point
+    """Where it is in the picture, as [x, y] from 0 to 1."""
+    metres: tuple[Annotated[float, Field(ge=-1e8, le=1e8)], ...] = Field(min_length=2, max_length=2)
+    """Where it is on the ground, as [x, y] in metres from any origin."""
 
 
 class SecretRef(ApiModel):
@@ -106,6 +116,8 @@ class CameraSpec(ApiModel):
     """An RTSP, RTSPS, MJPEG, HLS or still-picture address. With `gecko run`, a path works too."""
     fps: float | None = Field(default=None, ge=0.001, le=1000)
     """The frame rate of footage that has no timestamps: a raw stream's file, or a folder of pictures."""
+    start: AwareDatetime | None = None
+    """When a recording's first frame was filmed, as RFC 3339. A live camera ignores it."""
     credentials_secret_ref: SecretRef | None = None
     """A Secret with the keys username and password, and the label gecko.video/credentials=true."""
     transport: Literal["TCP", "UDP"] = "TCP"
@@ -126,6 +138,8 @@ class CameraSpec(ApiModel):
     """Lines that rules can name."""
     masks: tuple[Area, ...] = Field(default=(), max_length=32, json_schema_extra=BY_NAME)
     """Areas in which motion and objects are ignored, and which are blacked out in snapshots."""
+    ground: tuple[GroundPoint, ...] = Field(default=(), max_length=32)
+    """Four or more points on level ground. With them, objects' speeds are measured."""
     clips: Clips = Clips()
     """How the clips of alerts are cut."""
     node_selector: dict[str, str] = {}
@@ -137,9 +151,23 @@ class CameraSpec(ApiModel):
             f"!self.url.matches('{CREDENTIALS_IN_URL}')",
             lambda self: not re.match(CREDENTIALS_IN_URL, self.url),
         ),
+        Check(
+            "ground needs four or more points",
+            "!has(self.ground) || size(self.ground) == 0 || size(self.ground) >= 4",
+            lambda self: not 0 < len(self.ground) < 4,
+        ),
+        Check(
+            "start must be in 1970 or later",
+            "!has(self.start) || self.start >= timestamp('1970-01-01T00:00:00Z')",
+            lambda self: not self.start or self.start.timestamp() >= 0,
+        ),
     )
 
     _names_differ = field_validator("zones", "lines", "masks")(names_differ)
+
+    def ground_plane(self) -> Ground:
+        """Raises a ValueError that says why the points give no sound mapping."""
+        return Ground([each.point for each in self.ground], [each.metres for each in self.ground])
 
 
 class CameraStatus(Status):

@@ -107,6 +107,11 @@ def flaws(resource: object, under: str = "spec") -> Iterator[Flaw]:
         for place, value in _values_at(resource, path.split(".")):
             if f"{place}.".startswith(f"{under}.") and not check.holds(value):
                 yield Flaw(place, check.message)
+    if isinstance(resource, Camera) and resource.spec.ground and under in ("spec", "spec.ground"):
+        try:  # CEL cannot fit a mapping, so in a cluster only status tells of this flaw
+            resource.spec.ground_plane()
+        except ValueError as error:
+            yield Flaw("spec.ground", str(error))
 
 
 def spec_fault(resource: AnyResource, under: str = "spec") -> Fault | None:

@@ -1,6 +1,6 @@
 """VideoQuery: what to find, on which cameras, and under which rule."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -24,8 +24,9 @@ from gecko_core.vision.descriptions import MAX_DESCRIPTION_LENGTH, MAX_DESCRIPTI
 _Words = Annotated[str, Field(pattern=r"[^\s.]", max_length=MAX_DESCRIPTION_LENGTH)]
 
 RuleType = Literal[
-    "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended"
-]
+    "Present", "Enters", "Leaves", "Dwells", "Crosses", "CountAbove", "CountBelow", "Unattended",
+    "SpeedAbove",
+]  # fmt: skip
 
 
 def _needs(field: str, *types: RuleType) -> Check:
@@ -59,12 +60,16 @@ class Rule(ApiModel):
     """For CountAbove and CountBelow: the number that must be passed."""
     distance: float | None = Field(default=None, gt=0, le=100)
     """For Unattended: how near a person must be to attend it, in their own heights (1 by default)."""
+    kmh: float | None = Field(default=None, ge=0, le=1000)
+    """For SpeedAbove: the limit. The Camera must state points on the ground."""
 
     checks = (
         _needs("zone", "Enters", "Leaves"),
         _needs("line", "Crosses"),
         _needs("seconds", "Dwells", "Unattended"),
         _needs("count", "CountAbove", "CountBelow"),
+        _needs("kmh", "SpeedAbove"),
+        _only("kmh", "SpeedAbove"),
         _only("line", "Crosses"),
         _only("direction", "Crosses"),
         _only("seconds", "Dwells", "Unattended", "CountAbove", "CountBelow"),
@@ -98,6 +103,21 @@ class Rate(ApiModel):
     )
 
 
+class Measure(ApiModel):
+    zones: tuple[ShortName, ...] = Field(default=(), max_length=32)
+    """Zones of the Camera, whose entries, exits, occupancy and stays are measured."""
+    lines: tuple[ShortName, ...] = Field(default=(), max_length=32)
+    """Lines of the Camera, whose crossings are measured."""
+
+
+class Place(NamedTuple):
+    """A zone or a line that a query measures. The zone with no name is the whole picture."""
+
+    shape: Literal["zone", "line"]
+    name: str
+    directions: tuple[Literal["LeftToRight", "RightToLeft", "In", "Out"], ...]
+
+
 class VideoQuerySpec(ApiModel):
     objects: tuple[Annotated[str, Field(min_length=1, max_length=63)], ...] = Field(
         min_length=1, max_length=80
@@ -110,6 +130,10 @@ class VideoQuerySpec(ApiModel):
     """Which Cameras of this namespace to watch. An empty selector takes them all."""
     rule: Rule = Rule()
     """When an object makes an event. By default, when it appears and when it has gone."""
+    measure: Measure = Measure()
+    """Places to measure for reports, beside the rule's own. Movements between them are counted too."""
+    events: bool = True
+    """Raise events. Without them, the query only measures, and keeps no snapshot or clip."""
     min_score: float = Field(default=0.35, ge=0.1, le=1)
     """The confidence that an object must reach once in order to count."""
     min_size: float = Field(default=0, ge=0, le=1)
@@ -117,7 +141,7 @@ class VideoQuerySpec(ApiModel):
     cooldown_seconds: float = Field(default=0, ge=0, le=604800)
     """After an alert on a camera, raise no other there for this long."""
     schedule: Schedule | None = None
-    """When the query raises events. Without one, always."""
+    """When the query raises events and measures. Without one, always."""
     target_accuracy: float | None = Field(default=None, ge=0, le=1)
     """The F1 that is enough. Gecko runs the cheapest model and rate that reach it. Without one, it
     runs the cheapest model that is about as accurate as the best."""
@@ -137,6 +161,20 @@ class VideoQuerySpec(ApiModel):
     """Where events are sent, beside the store."""
 
     _names_differ = field_validator("sinks")(names_differ)
+
+    @property
+    def measured_places(self) -> tuple[Place, ...]:
+        """The rule's own place is counted in the directions that the rule asks about."""
+        rule, zones, lines = self.rule, self.measure.zones, self.measure.lines
+        places = [Place("zone", name, ("In", "Out")) for name in zones]
+        places += [Place("line", name, ("LeftToRight", "RightToLeft")) for name in lines]
+        if rule.line and rule.line not in lines:
+            ways = (rule.direction,) if rule.direction else ("LeftToRight", "RightToLeft")
+            places.append(Place("line", rule.line, ways))  # type: ignore[arg-type]
+        if rule.zone and rule.zone not in zones:
+            sides = {"Enters": ("In",), "Leaves": ("Out",)}.get(rule.type, ("In", "Out"))
+            places.append(Place("zone", rule.zone, sides))  # type: ignore[arg-type]
+        return tuple(dict.fromkeys(places)) or (Place("zone", "", ("In",)),)
 
 
 class VideoQueryStatus(Status):

@@ -61,10 +61,13 @@ class DesiredState:
 
     def labels_of(self, query: Key, stream: DesiredStream) -> frozenset[str]:
         """The classes that the query means on this stream."""
+        return self.parts[query][self.part_of(query, stream)].labels[stream.model]
+
+    def part_of(self, query: Key, stream: DesiredStream) -> int:
         descriptions = identity(stream.descriptions)
         return next(
-            each.labels[stream.model]
-            for each in self.parts[query]
+            index
+            for index, each in enumerate(self.parts[query])
             if each.descriptions == descriptions and stream.model in each.labels
         )
 
@@ -199,17 +202,18 @@ def _query_fault(query: VideoQuery) -> Fault | None:
 
 
 def _place_fault(query: VideoQuery, camera: Camera) -> Fault | None:
-    rule = query.spec.rule
-    zones, lines = (
-        [each.name for each in places] for places in (camera.spec.zones, camera.spec.lines)
-    )
-    if rule.zone and rule.zone not in zones:
-        return Fault(reason="ZoneNotFound", message=f"there is no zone {rule.zone!r}")
-    if rule.line and rule.line not in lines:
-        return Fault(reason="LineNotFound", message=f"there is no line {rule.line!r}")
-    if rule.zone:
-        return spec_fault(camera, f"spec.zones.{zones.index(rule.zone)}")
-    return spec_fault(camera, f"spec.lines.{lines.index(rule.line)}") if rule.line else None
+    for shape, name, _ in query.spec.measured_places:
+        names = [each.name for each in getattr(camera.spec, f"{shape}s")]
+        if name and name not in names:
+            reason = "ZoneNotFound" if shape == "zone" else "LineNotFound"
+            return Fault(reason=reason, message=f"there is no {shape} {name!r}")
+        if name and (fault := spec_fault(camera, f"spec.{shape}s.{names.index(name)}")):
+            return fault
+    if query.spec.rule.type != "SpeedAbove":
+        return None
+    if not camera.spec.ground:
+        return Fault(reason="GroundNotSet", message="a speed needs the Camera's spec.ground")
+    return spec_fault(camera, "spec.ground")
 
 
 def _learning(queries: Sequence[VideoQuery], among: Sequence[VideoQuery]) -> Learning | None:

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from gecko_core.api.base import Key
 from gecko_core.messages import Message, Public
+from gecko_core.protocol.measurements import Measurement, Term
 from gecko_core.protocol.sync import Checkpoint
 
 TYPE_PREFIX = "video.gecko."
@@ -18,7 +19,7 @@ CLIP_NAME = r"^[0-9a-f]{32}\.mp4$"
 Transition = Literal[
     "appeared", "disappeared", "entered", "left", "dwelled", "crossed", "unattended",
     "count.above", "count.below", "count.cleared", "camera.offline", "camera.online",
-    "camera.turned", "camera.returned",
+    "camera.turned", "camera.returned", "speed.above",
 ]  # fmt: skip
 ALERTS = (
     "appeared",
@@ -29,9 +30,8 @@ ALERTS = (
     "unattended",
     "count.above",
     "count.below",
+    "speed.above",
 )
-# PostgreSQL takes no NUL, and nothing takes half a surrogate pair.
-Term = Annotated[str, Field(max_length=253, pattern=r"^[^\x00]*$")]
 
 
 class EventData(Public):
@@ -50,6 +50,8 @@ class EventData(Public):
     seconds: float | None = None
     """The position in a file. Live cameras have none."""
     duration_seconds: float | None = None
+    speed_kmh: float | None = None
+    """Over the ground, if the Camera states points on it."""
     zone: str | None = None
     line: str | None = None
     direction: str | None = None
@@ -104,10 +106,11 @@ class Takeover(Message):
 
 
 class Batch(Message):
-    """Events of one owner, in order, with the checkpoint that follows them; or a finished clip."""
+    """One owner's events and measurements, with the checkpoint that follows them; or a finished clip."""
 
     claim: Claim
     events: tuple[Event, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
     snapshots: dict[str, bytes] = {}
     checkpoint: Checkpoint | None = None
     camera: Key | None = None

@@ -20,21 +20,22 @@ def as_text(cell: str) -> str:
 
 
 def event_lines(events: Iterable[Event]) -> Iterator[str]:
-    yield _line(("time", "type", *_FIELDS, "x1", "y1", "x2", "y2", "id"))
+    yield csv_line(("time", "type", *_FIELDS, "x1", "y1", "x2", "y2", "id", "speed_kmh"))
     for event in events:
         fields = (getattr(event.data, name) for name in _FIELDS)
-        yield _line(
+        yield csv_line(
             (
                 event.time.isoformat(),
                 event.transition,
                 *fields,
                 *(event.data.box or [None] * 4),
                 event.id,
+                event.data.speed_kmh,
             )
         )
 
 
-def _line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()

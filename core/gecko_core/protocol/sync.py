@@ -42,6 +42,8 @@ class AssignedQuery(Message):
     generation: int
     spec: VideoQuerySpec
     labels: tuple[str, ...]
+    part: int = 0
+    """Which of its parts this is, if its classes need several models."""
     silent: bool = False
     """It raises no events, and is there only so that the console gets a picture."""
 

@@ -1,4 +1,4 @@
-"""Turns one stream's detections into events. It holds the stream's tracks and its rules' timers.
+"""Turns one stream's detections into events and measurements. It holds its tracks and its rules' timers.
 
 An analyser has no threads, clock or I/O. It takes observations, gives events, and can be checkpointed
 and restored in another process.
@@ -6,7 +6,7 @@ and restored in another process.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any
 
@@ -16,16 +16,23 @@ from pydantic import TypeAdapter
 from gecko_core.api.base import Key
 from gecko_core.names import digest
 from gecko_core.protocol.events import TYPE_PREFIX, Event, EventData, source_of
+from gecko_core.protocol.measurements import Measurement, Recording
 from gecko_core.protocol.sync import AssignedQuery, AssignedStream, Checkpoint
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.labels import PERSON
 from gecko_edge.analysis.aim import Aim, AimState, Turn
 from gecko_edge.analysis.foreground import LEFT_OBJECT, Foreground
+from gecko_edge.analysis.measuring.meter import Meter, MeterState
 from gecko_edge.analysis.rules import build_rule
 from gecko_edge.analysis.rules.base import Finding, Rule, RuleState, View
+from gecko_edge.analysis.speed import Speedometer
 from gecko_edge.analysis.track import Track
 from gecko_edge.analysis.tracking import START_SCORE, Tracker
+
+_LATE_S = 5.0
+"""If a frame comes this much later than its queries' rate allows, the time before it was not watched."""
+_CLOSING_S = 0.002
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,9 @@ class _State:
     size: tuple[int, int] = (0, 0)
     foreground: str = ""
     aim: AimState = field(default_factory=AimState)
+    meters: dict[str, MeterState] = field(default_factory=dict)
+    is_watching: bool = False
+    """The next frame follows the last one without a break."""
 
 
 _STATE = TypeAdapter(_State)
@@ -59,8 +69,8 @@ class Analyser:
         self, stream: AssignedStream, model: str, epoch: int, checkpoint: Checkpoint | None = None
     ) -> None:
         self.epoch = epoch
-        self.file_start_s: float | None = None
-        """For a file, the Unix time that its start stands for. Live frames are in Unix time already."""
+        self.recording: Recording | None = None
+        """A recording's times count from its start. Live frames are in Unix time already."""
         self.clock_offset_s = 0.0
         """The time of day, less the time of observations. They differ once a clock has jumped."""
         self.model = model
@@ -68,6 +78,8 @@ class Analyser:
         self._tracker = Tracker(self._mint_id)
         self._foreground = Foreground()
         self._rules: dict[str, Rule] = {}
+        self._meters: dict[str, Meter] = {}
+        self._measured: list[Measurement] = []
         self._state = _STATE.validate_python(checkpoint.state) if checkpoint else _State()
         self._aim = Aim(self._state.aim)
         if checkpoint:
@@ -83,7 +95,8 @@ class Analyser:
     @property
     def deadline_s(self) -> float:
         timers_s = (rule.deadline_s for rule in self._rules.values())
-        return min(self._tracker.deadline_s, self._aim.deadline_s, *timers_s)
+        speed_s = self._speedometer.deadline_s(self.tracks)
+        return min(self._tracker.deadline_s, self._aim.deadline_s, speed_s, *timers_s)
 
     @property
     def is_turned(self) -> bool:
@@ -113,6 +126,14 @@ class Analyser:
             if not query.silent
         }
         self._state.rules = {key: rule.state for key, rule in self._rules.items()}
+        self._measured = self.measurements()
+        self._meters = {
+            query.uid: Meter(query, stream.spec, self._state.meters.get(query.uid) or MeterState())
+            for query in stream.queries
+            if not query.silent
+        }
+        self._state.meters = {uid: meter.state for uid, meter in self._meters.items()}
+        self._speedometer = Speedometer(stream.spec)
         setup = digest(
             stream.spec.model_dump_json(include={"url", "zones", "lines", "masks"}), length=16
         )
@@ -129,7 +150,9 @@ class Analyser:
         wants_foreground = any(query.spec.rule.type == "Unattended" for query in queries)
         if wants_foreground and not seen.damaged:
             found = Detections.joined([found, self._left_objects(seen)])
+        since_last_s = self._watched_until(seen)
         ended = self._tracker.update(seen.time_s, found, seen.image, min_score)
+        self._speedometer.update(self.tracks, self._aim.state.sway)
         for track in ended:
             if wants_foreground and track.label == PERSON:
                 self._lose_person(track)
@@ -140,7 +163,21 @@ class Analyser:
             events += self._tell_all(Finding("camera.online", outage), view.unix_s)
         if turn:
             events += self._tell_all(Finding(turn, self._mint_id()), view.unix_s)
-        return events if seen.blind else events + self._evaluate(view)
+        if seen.blind:
+            return events
+        self._measure(view, since_last_s)
+        return events + self._evaluate(view)
+
+    def interrupt(self) -> None:
+        """The time until the next frame was not watched."""
+        self._state.is_watching = False
+
+    def measurements(self) -> list[Measurement]:
+        """Those taken since the last call. A checkpoint holds none, so they must be shipped before it."""
+        measured, self._measured = self._measured, []
+        return measured + [
+            each for meter in self._meters.values() for each in meter.drain(self.recording)
+        ]
 
     def go_offline(self, unix_s: float, reason: str) -> list[Event]:
         if self._state.outage:
@@ -154,10 +191,14 @@ class Analyser:
         """The footage has ended."""
         ended = self._tracker.close()
         view = self._view(self.time_s, ended)
+        if self._state.is_watching:
+            # The store counts each moment of a recording once, and may have the last frame's already.
+            self._measure(replace(view, unix_s=view.unix_s + _CLOSING_S), _CLOSING_S)
         return self._evaluate(view) + [
             self._event(rule, finding, view.unix_s)
             for rule in self._rules.values()
             for finding in rule.close(view)
+            if rule.query.spec.events
         ]
 
     def checkpoint(self, time_s: float) -> Checkpoint:
@@ -184,6 +225,8 @@ class Analyser:
         """The shapes now lie on other ground, which is no step of any object."""
         for rule in self._rules.values():
             rule.forget_paths()
+        for meter in self._meters.values():
+            meter.forget_paths()
         if any(self._aim.state.sway) or self._aim.is_turned:
             self._foreground = Foreground()
 
@@ -200,11 +243,23 @@ class Analyser:
         ]
         self._foreground.lose_person(person.box, np.reshape(others, (-1, 4)), self._aim.state.sway)
 
+    def _watched_until(self, seen: Observation) -> float:
+        """For how long the stream has been watched since its last frame."""
+        was_watching, self._state.is_watching = self._state.is_watching, not seen.blind
+        longest_s = 1 / max(query.spec.rate.min_fps for query in self._stream.queries) + _LATE_S
+        since_last_s = seen.time_s - self.time_s
+        return since_last_s if was_watching and 0 < since_last_s <= longest_s else 0
+
+    def _measure(self, view: View, since_last_s: float) -> None:
+        for meter in self._meters.values():
+            meter.observe(view, since_last_s, is_turned=self._aim.is_turned)
+
     def _evaluate(self, view: View) -> list[Event]:
         return [
             self._event(rule, finding, view.unix_s)
             for rule in self._rules.values()
             for finding in rule.evaluate(view)
+            if rule.query.spec.events
         ]
 
     def _mint_id(self) -> str:
@@ -213,12 +268,13 @@ class Analyser:
 
     def _view(self, time_s: float, ended: Sequence[Track]) -> View:
         width, height = self._state.size
-        unix_s = time_s + (self.file_start_s or 0) + self.clock_offset_s
+        unix_s = time_s + (self.recording.start_s if self.recording else self.clock_offset_s)
         aspect, sway = width / max(1, height), self._aim.state.sway
         return View(time_s, unix_s, aspect, self.tracks, ended, self._mint_id, sway)
 
     def _tell_all(self, finding: Finding, unix_s: float) -> list[Event]:
-        return [self._event(rule, finding, unix_s) for rule in self._rules.values()]
+        rules = (each for each in self._rules.values() if each.query.spec.events)
+        return [self._event(rule, finding, unix_s) for rule in rules]
 
     def _event(self, rule: Rule, finding: Finding, unix_s: float) -> Event:
         query, camera = rule.query, self._stream.camera
@@ -227,13 +283,17 @@ class Analyser:
             width, height = self._state.size
             box = (np.clip(track.box, 0, 1) * (width, height, width, height)).round(1).tolist()
             details |= {"track": track.id, "label": track.label, "score": round(track.score, 3)}
-            details |= {"box": box, "width": width, "height": height}
-        if self.file_start_s is not None and math.isfinite(self.time_s):
+            details |= {"box": box, "width": width, "height": height, "speed_kmh": track.speed_kmh}
+        subject = finding.subject
+        if self.recording and not self.recording.name:
+            # Tracks are numbered afresh in each run, and a second run must repeat no event.
+            subject = digest(camera, unix_s, details.get("box"), length=32)
+        if self.recording and math.isfinite(self.time_s):
             details["seconds"] = round(self.time_s, 3)
         return Event(
             id=digest(
                 query.uid,
-                finding.subject,
+                subject,
                 _rule_identity(query),
                 finding.transition,
                 finding.occurrence,

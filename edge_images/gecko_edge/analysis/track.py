@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gecko_core.vision.geometry import Box, Floats, Point, shifted
 from gecko_core.vision.labels import has_lookalikes
@@ -23,6 +24,15 @@ CLASS_SIGHTINGS = 4
 EDGE = 0.01
 """A box this near to the picture's edge may be cut off by it."""
 _LEAST_SPEED = 0.3  # in its own sizes a second; anything slower may be a box's jitter
+
+
+class Footprint(NamedTuple):
+    """Where on the ground an object was seen."""
+
+    time_s: float
+    x_m: float
+    y_m: float
+    is_cut_off: bool
 
 
 @dataclass
@@ -57,6 +67,10 @@ class Track:
     """When the last frame before its first sighting was analysed."""
     exit: Point | None = None
     """While it is missed: where its foot has left the picture, if it was about to."""
+    footprints: list[Footprint] = field(default_factory=list)
+    speed_kmh: float | None = None
+    awaits_speed: bool = False
+    """It is too new to have one. Until then no query counts it, so that its events state one."""
 
     @property
     def confirmed(self) -> bool:

@@ -19,7 +19,7 @@ from gecko_core.api.camera import CameraSpec
 from gecko_core.api.credentials import Credentials
 from gecko_core.api.query import Rate
 from gecko_core.messages import Fault
-from gecko_edge.ingest import stills
+from gecko_edge.ingest import playlist, stills
 from gecko_edge.ingest.addresses import file_address, network_address, network_options, unsupported
 from gecko_edge.ingest.egress_proxy import EgressProxy
 from gecko_edge.ingest.faults import SourceError, explain
@@ -244,7 +244,13 @@ def open_source(
 def _open_path(path: Path, fps: float | None, stack: ExitStack) -> Source:
     if not path.is_dir():
         return Source(stack.enter_context(_open_file(file_address(path))), None, fps)
-    paths = stills.pictures_in(path)
+    paths, videos = (stills.files_in(path, each.SUFFIXES) for each in (stills, playlist))
+    if videos and len(videos) >= len(paths):  # a recorder may keep a thumbnail of each
+        joined = playlist.joined(videos, _open_file, DECODER_OPTIONS)
+        return Source(stack.enter_context(joined), None, fps)
+    if not paths:
+        kinds = ", ".join((*stills.SUFFIXES, *playlist.SUFFIXES))
+        raise unsupported(f"the folder holds no pictures or videos ({kinds})")
     first = io.BytesIO(next(stills.jpegs(paths, _open_file)))
     container = av.open(first, "r", "jpeg_pipe", dict(DECODER_OPTIONS))
     return _Folder(stack.enter_context(container), paths, fps)

@@ -10,14 +10,13 @@ import av
 import cv2
 from av.container import InputContainer
 
-from gecko_edge.ingest.addresses import unsupported
 from gecko_edge.ingest.faults import SourceError
 from gecko_edge.ingest.frames import padded
 
 RawPackets = Iterator["av.Packet[Any]"]
 Opener = Callable[[str], InputContainer]
 
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 _JPEG_START = b"\xff\xd8"
 _QUALITY = 95
 
@@ -27,18 +26,16 @@ def holds_pictures(container: InputContainer) -> bool:
     return name in ("image2", "mjpeg") or name.endswith("_pipe")
 
 
-def pictures_in(folder: Path) -> list[Path]:
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     """By name, with numbers in order: 2.jpg comes before 10.jpg."""
     try:
         paths = [
             each
             for each in folder.iterdir()
-            if each.suffix.lower() in _SUFFIXES and not each.name.startswith(".")
+            if each.suffix.lower() in suffixes and not each.name.startswith(".")
         ]
     except OSError as error:
         raise SourceError("PathNotFound", str(error.strerror).lower()) from None
-    if not paths:
-        raise unsupported(f"the folder holds no pictures ({', '.join(_SUFFIXES)})")
     return sorted(paths, key=lambda each: (_with_numbers(each.stem.casefold()), each.name))
 
 

@@ -60,9 +60,27 @@ class PodMetrics(Collector):
             latency.add_metric(labels, list(buckets), stream.counters.latency_sum_s)
         yield interval
         yield latency
+        yield from _figures(streams)
         yield GaugeMetricFamily(
             "gecko_outbox_events", "Events that wait for the console.", self._outbox.events
         )
         yield CounterMetricFamily(
             "gecko_outbox_lost_events", "Events lost to overflow.", self._outbox.lost_events
         )
+
+
+def _figures(streams: Iterable[tuple[tuple[str, ...], Stream]]) -> Iterator[Metric]:
+    place = *_LABELS, "query", "place"
+    occupancy = GaugeMetricFamily("gecko_occupancy", "Objects in a zone now.", labels=place)
+    counted = CounterMetricFamily(
+        "gecko_counted", "Crossings, entries and exits.", labels=(*place, "direction", "label")
+    )
+    for labels, stream in streams:
+        for metric, values in (
+            (occupancy, stream.figures.occupants),
+            (counted, stream.figures.totals),
+        ):
+            for own, value in list(values.items()):
+                metric.add_metric((*labels, *own), value)
+    yield occupancy
+    yield counted

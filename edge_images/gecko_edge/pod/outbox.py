@@ -35,6 +35,7 @@ _MAX_MEMORY_BYTES = 16 * 2**20
 _WRITE_BYTES = 64 * 2**10
 _IN_TRANSIT_BYTES = 256 * 2**10
 _CLIP = "clip"
+_MEASUREMENTS = "measurements"
 
 log = logging.getLogger(__name__)
 
@@ -196,7 +197,7 @@ class _Queue:
 
     def _insert(self, entry: _Entry) -> None:
         # A preview, or a checkpoint with no events, is of no use once a later one exists.
-        if entry.kind != _CLIP:
+        if entry.kind not in (_CLIP, _MEASUREMENTS):
             self._delete("events = 0 AND binding = ?", entry.kind)
         if self._make_room(entry):
             self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?)", entry)
@@ -260,4 +261,6 @@ def _head(entries: Iterable[_Entry], max_bytes: int) -> list[_Entry]:
 def _kind(batch: Batch) -> str:
     if batch.clips:
         return _CLIP
+    if batch.measurements and not batch.events:
+        return _MEASUREMENTS
     return f"preview {batch.camera}" if batch.preview else batch.claim.binding_uid

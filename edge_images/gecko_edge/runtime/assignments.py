@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from gecko_core.api.query import Rate
+from gecko_core.names import digest
 from gecko_core.protocol.events import Claim
+from gecko_core.protocol.measurements import Recording
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.labels import PERSON, whole_families
+from gecko_edge.ingest.source import Source
 from gecko_edge.sampling.sampler import strictest
 
 
@@ -21,6 +24,16 @@ def claim_for(assigned: AssignedStream, epoch: int, now_s: float) -> Claim:
     )
 
 
+def recording_of(assigned: AssignedStream, source: Source, now_s: float) -> Recording | None:
+    """One that states no start is dated from now."""
+    if source.live:
+        return None
+    if start := assigned.spec.start:
+        return Recording(start_s=start.timestamp())
+    name = assigned.spec.url.rpartition("/")[2]
+    return Recording(name=digest(name, source.container.size, source.duration_s), start_s=now_s)
+
+
 def connection_settings(assigned: AssignedStream) -> tuple[object, ...]:
     """When any of these changes, the camera must be connected again."""
     spec = assigned.spec
@@ -31,7 +44,7 @@ def connection_settings(assigned: AssignedStream) -> tuple[object, ...]:
 def wants_clips(assigned: AssignedStream) -> bool:
     spec = assigned.spec
     return (spec.clips.despite_masks or not spec.masks) and any(
-        query.spec.clips for query in assigned.queries
+        query.spec.clips and query.spec.events for query in assigned.queries
     )
 
 

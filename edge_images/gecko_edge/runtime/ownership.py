@@ -16,21 +16,27 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
+from gecko_core.protocol.measurements import Recording
 from gecko_core.protocol.sync import AssignedStream, Checkpoint
 from gecko_core.vision.detectors import Image
 from gecko_edge.analysis.analyser import Analyser, Observation
 from gecko_edge.media.clips import ClipCutter
 from gecko_edge.media.snapshots import encode_jpeg, illustrate
+from gecko_edge.runtime.assignments import rate_for
 from gecko_edge.runtime.clock import SteadyClock
+from gecko_edge.runtime.figures import LiveFigures
 
 HOLD_S = 5.0
 CHECKPOINT_EVERY_S = 5.0
 PREVIEW_EVERY_S = 30.0
+IDLE_MEASUREMENT_EVERY_S = 30.0
 LONGEST_RECORDING_S = 366 * 86400
 """A recording's times count from its start, so a later time is a live camera's."""
 _REPLAY_S = HOLD_S + 3
 _MAX_REPLAY = 100
 _SAME_FRAME_S = 0.02
+_SEAM_S = 1.0
+"""A takeover that skips more than this and one frame has left a gap in what was watched."""
 _OFFSET = "clock_offset_s"
 
 
@@ -56,13 +62,14 @@ class Ownership:
         self.cut: tuple[str, Checkpoint] | None = None
         self.takeover_gap_s: float | None = None
         self.cutter: ClipCutter | None = None
+        self.figures = LiveFigures()
         self._claim: Claim | None = None
         self._previewed_s = -math.inf
         self._recent: deque[Observation] = deque(maxlen=_MAX_REPLAY)
         self._held: list[Batch] = []
         self._answered_cut: str | None = None
         self._inherited_s: float | None = None
-        self._checkpointed_s = -math.inf
+        self._checkpointed_s = self._measured_s = -math.inf
 
     @property
     def wants_frame(self) -> bool:
@@ -84,6 +91,7 @@ class Ownership:
     def stand_by(self) -> None:
         """Another pod has owned the stream meanwhile, so what was held is void."""
         self.analyser, self.cut, self._held = None, None, []
+        self.figures.occupants = {}
 
     def take_over(self, claim: Claim, checkpoint: Checkpoint | None) -> None:
         self.stand_by()
@@ -99,10 +107,15 @@ class Ownership:
             if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
                 self.observe(seen, lambda image=seen.image: image)  # type: ignore[misc]
 
-    def forget_live_past(self) -> None:
-        """A recording cannot go on from a live camera's checkpoint, as all its frames lie before that."""
-        if self.analyser and self._claim and (self._inherited_s or 0) > LONGEST_RECORDING_S:
+    def on_connected(self, recording: Recording | None) -> None:
+        # A recording cannot go on from a live camera's checkpoint, as all its frames lie before that.
+        inherits_live = (self._inherited_s or 0) > LONGEST_RECORDING_S
+        if recording and inherits_live and self.analyser and self._claim:
             self.take_over(self._claim, None)
+        if self.analyser:
+            self.ship_measurements()
+            self.analyser.interrupt()
+            self.analyser.recording = recording
 
     def credit(self, model: str) -> None:
         """Names the model in the events that follow."""
@@ -120,12 +133,18 @@ class Ownership:
             return
         if self._inherited_s is not None:
             self.takeover_gap_s, self._inherited_s = seen.time_s - self._inherited_s, None
-        self.analyser.clock_offset_s = self._offset_s
+            if self.takeover_gap_s > _SEAM_S + 1 / rate_for(self._stream).max_fps:
+                self.analyser.interrupt()
+        self.analyser.clock_offset_s, had_tracks = self._offset_s, bool(self.analyser.tracks)
         events = self.analyser.observe(replace(seen, time_s=seen.time_s + self._ahead_s))
         if events or (
             self.analyser.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
         ):
             self._emit(seen.time_s, events, snapshot)
+        elif seen.time_s >= self._measured_s + IDLE_MEASUREMENT_EVERY_S or (
+            had_tracks and not self.analyser.tracks
+        ):
+            self.ship_measurements()
         if seen.time_s >= self._previewed_s + PREVIEW_EVERY_S and not seen.damaged:
             self._previewed_s = seen.time_s
             self._ship(preview=encode_jpeg(snapshot()))
@@ -134,8 +153,15 @@ class Ownership:
     def ship_clip(self, name: str, mp4: bytes) -> None:
         self._ship(clips={name: mp4})
 
+    def ship_measurements(self) -> None:
+        if self.analyser and (measured := self.analyser.measurements()):
+            self._measured_s = self.analyser.time_s - self._ahead_s
+            self._publish(measurements=tuple(measured))
+
     def without_frames(self, now_s: float, offline_reason: str | None) -> None:
         """Time passes while the camera is away."""
+        self.ship_measurements()
+        self.figures.occupants = {}
         if (
             self.analyser
             and offline_reason
@@ -147,6 +173,7 @@ class Ownership:
     def close(self, snapshot: Callable[[], Image]) -> None:
         if self.analyser and (events := self.analyser.close()):
             self._emit(self.analyser.time_s - self._ahead_s, events, snapshot)
+        self.ship_measurements()
 
     @property
     def _offset_s(self) -> float:
@@ -179,6 +206,7 @@ class Ownership:
         if self.cut and time_s > self._cut_s + HOLD_S:
             self._release()
         if self.analyser and self._stream.cut and self.wants_frame:
+            self.ship_measurements()
             self.cut = self._stream.cut, self._checkpoint(time_s)
             self._answered_cut, self._cut_s = self._stream.cut, time_s
 
@@ -191,20 +219,25 @@ class Ownership:
             [self._with_clip(each, time_s) for each in events],
             self._checkpoint(time_s),
         )
-        self._held.append(
-            Batch(
-                claim=self._claim,
-                camera=self._stream.camera,
-                events=tuple(events),
-                snapshots=pictures,
-                checkpoint=checkpoint,
-            )
+        if not events:  # the outbox drops such a checkpoint for a later one
+            self.ship_measurements()
+        self._publish(
+            events=tuple(events),
+            measurements=tuple(self.analyser.measurements()),
+            snapshots=pictures,
+            checkpoint=checkpoint,
         )
-        self._checkpointed_s = time_s
+        self._checkpointed_s = self._measured_s = time_s
+
+    def _publish(self, **results: Any) -> None:
+        """After a cut, they are held."""
+        assert self._claim
+        self._held.append(Batch(claim=self._claim, camera=self._stream.camera, **results))
         if not self.cut:
             self._release()
 
     def _release(self) -> None:
         for batch in self._held:
             self._publisher.publish(batch)
+            self.figures.add(batch.measurements)
         self.cut, self._held = None, []

@@ -25,6 +25,7 @@ from gecko_edge.runtime.assignments import (
     connection_settings,
     labels_to_track,
     rate_for,
+    recording_of,
     wants_clips,
 )
 from gecko_edge.runtime.capture import Capture
@@ -48,6 +49,7 @@ class Stream:
         self._lock = threading.Lock()
         self._model = context.model
         self._ownership = Ownership(assigned, context.model.name, context.publisher, context.clock)
+        self.figures = self._ownership.figures
         self._pictures = Pictures(assigned.spec)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
@@ -105,6 +107,7 @@ class Stream:
             self._progress.notify_all()
             if self._ownership.cutter:
                 self._ownership.cutter.flush()
+            self._ownership.ship_measurements()
             self._ownership.stand_by()
             if self._capture:
                 self._capture.stop()
@@ -164,9 +167,9 @@ class Stream:
         with self._lock:
             self._live = source.live
             self.sampler = Sampler(self.sampler.rate, self.sampler.masks)
-            if not source.live and self._ownership.analyser:
-                self._ownership.forget_live_past()
-                self._ownership.analyser.file_start_s = self._context.clock()
+            clock = self._context.clock
+            now_s = clock() + clock.offset_s
+            self._ownership.on_connected(recording_of(self.assigned, source, now_s))
         if self._context.observer:
             self._context.observer.on_open(self.assigned, source)
 

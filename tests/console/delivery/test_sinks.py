@@ -23,7 +23,7 @@ from gecko_core.planner.reporting.sinks import statuses
 from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView, SinkAssignment
 from gecko_core.security.egress import Egress
 from tests.harness.builders import query
-from tests.harness.events import batch, event
+from tests.harness.events import batch, event, measured, tally
 from tests.harness.processes import eventually, free_port
 from tests.harness.servers.receivers import PASSWORD, Receiver
 
@@ -304,3 +304,21 @@ def test_home_assistant_is_told_of_each_camera_and_its_templates_read_an_event(s
     ) and "signature=" in shown["image"]
     sync(console, assignment(cameras=("gate",), **settings))
     eventually(lambda: sum(not each.payload for each in configs) == 3)
+
+
+def test_home_assistant_gets_sensors_for_occupancy_and_running_totals(start, broker):
+    mqtt = {"url": f"mqtt://127.0.0.1:{broker.port}", "homeAssistant": True}
+    configs = broker.subscribe("homeassistant/sensor/#")
+    figures = broker.subscribe("gecko/+/+/+/zones/+")
+    console = start(assignment(cameras=("gate",), credentials=LOGIN, mqtt=mqtt))
+    console.ingest([measured(0, 5, tally(1), namespace="other")])
+    console.ingest([measured(0, 5, tally(2), tally(3, "Out"))])
+    console.ingest([measured(5, 10, tally(6), occupants=3)])
+    eventually(lambda: figures and b"3" in figures[-1].payload and len(configs) == 2)
+    sensors = [json.loads(each.payload) for each in configs]
+    assert {each["state_topic"] for each in sensors} == {each.topic for each in figures}
+    latest = json.loads(figures[-1].payload)
+    assert {
+        each["name"]: jinja2.Template(each["value_template"]).render(value_json=latest)
+        for each in sensors
+    } == {"people door occupancy": "3", "people door In": "2"}

@@ -26,3 +26,7 @@ def test_metrics_tell_each_streams_frames(detector, walk, tmp_path):
         == rig.recorder.recordings[0].analyses
     )
     assert 0.2 <= value("interval_seconds") <= 2
+    (counted,) = (each for each in registry.collect() if each.name == "gecko_counted")
+    assert [(each.labels["label"], each.value) for each in counted.samples] == [
+        ("person", len(rig.events("appeared")))
+    ]

@@ -67,6 +67,29 @@ spec:
                 type: object
               fps: {description: "The frame rate of footage that has no timestamps: a raw stream's file,
                   or a folder of pictures.", maximum: 1000, minimum: 0.001, type: number}
+              ground:
+                default: []
+                description: Four or more points on level ground. With them, objects' speeds are
+                  measured.
+                items:
+                  description: A point on the ground, in the picture and on a map.
+                  properties:
+                    metres:
+                      description: Where it is on the ground, as [x, y] in metres from any origin.
+                      items: {maximum: 100000000.0, minimum: -100000000.0, type: number}
+                      maxItems: 2
+                      minItems: 2
+                      type: array
+                    point:
+                      description: Where it is in the picture, as [x, y] from 0 to 1.
+                      items: {maximum: 1, minimum: 0, type: number}
+                      maxItems: 2
+                      minItems: 2
+                      type: array
+                  required: [point, metres]
+                  type: object
+                maxItems: 32
+                type: array
               gstreamerDecoder: {description: "A GStreamer element that decodes in FFmpeg's place, such
                   as a Jetson's nvv4l2decoder.", maxLength: 63, pattern: '^[a-z0-9_]*dec[a-z0-9_]*$',
                 type: string}
@@ -131,6 +154,8 @@ spec:
               offlineAfterSeconds: {default: 30, description: How long the camera must be away
                   before its queries raise an offline event., maximum: 86400, minimum: 1, type:
                   number}
+              start: {description: "When a recording's first frame was filmed, as RFC 3339. A live camera
+                  ignores it.", format: date-time, type: string}
               tiles: {default: 1, description: 'Also analyse this many tiles across and down, to find
                   small objects in a large frame.', maximum: 4, minimum: 1, type: integer}
               tls:
@@ -186,6 +211,9 @@ spec:
             x-kubernetes-validations:
             - {message: 'url must not hold credentials: put them in a Secret, and set credentialsSecretRef',
               rule: "!self.url.matches('^[A-Za-z]+://[^/]*@')"}
+            - {message: ground needs four or more points, rule: '!has(self.ground) || size(self.ground)
+                == 0 || size(self.ground) >= 4'}
+            - {message: start must be in 1970 or later, rule: "!has(self.start) || self.start >= timestamp('1970-01-01T00:00:00Z')"}
           status:
             default:
               conditions: []

@@ -52,6 +52,7 @@ def _assigned(builder: PlanBuilder, stream: PlannedStream, epoch: int | None) ->
             spec=query.spec.model_copy(update={"sinks": ()}),  # pods have no business with them
             silent=is_preview(query),
             labels=builder.labels_of(query, stream),
+            part=builder.desired_state.part_of(query.key, desired),
         )
         for query in desired.queries
     )

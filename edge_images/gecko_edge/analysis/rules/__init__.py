@@ -6,6 +6,7 @@ from gecko_edge.analysis.rules.base import Rule, RuleState
 from gecko_edge.analysis.rules.counting import Counts
 from gecko_edge.analysis.rules.crossing import Crosses
 from gecko_edge.analysis.rules.presence import Dwells, Enters, Leaves, Present
+from gecko_edge.analysis.rules.speeding import Speeds
 from gecko_edge.analysis.rules.unattended import Unattended
 
 _RULES: dict[str, type[Rule]] = {
@@ -17,6 +18,7 @@ _RULES: dict[str, type[Rule]] = {
     "CountAbove": Counts,
     "CountBelow": Counts,
     "Unattended": Unattended,
+    "SpeedAbove": Speeds,
 }
 
 

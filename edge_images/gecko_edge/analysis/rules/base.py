@@ -53,6 +53,8 @@ class Finding:
     occurrence: int = 0
     track: Track | None = None
     details: dict[str, object] = field(default_factory=dict)
+    time_s: float | None = None
+    """When it happened, if that is known more closely than by the frame that showed it."""
 
 
 @dataclass
@@ -68,6 +70,10 @@ class SubjectState:
     through_line: bool = False
     seen_s: float | None = None
     stood: bool = False
+    fast_s: float | None = None
+    """Since when it has been over a speed limit."""
+    speeds_kmh: tuple[float, int] = (0.0, 0)
+    """The sum and the number of its speeds during this stay."""
 
 
 @dataclass
@@ -112,7 +118,7 @@ class Rule(ABC):
             memo.point, memo.side, memo.through_line = None, 0, False
 
     def counts(self, track: Track) -> bool:
-        return track.classified and self.would_count(track)
+        return track.classified and not track.awaits_speed and self.would_count(track)
 
     def would_count(self, track: Track) -> bool:
         spec = self.query.spec

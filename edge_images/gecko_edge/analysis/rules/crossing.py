@@ -21,7 +21,8 @@ class Crosses(Rule):
                 if wanted and self._claim_alert(view):
                     memo.occurrence += 1
                     details: dict[str, object] = {"direction": direction}
-                    yield Finding("crossed", track.id, memo.occurrence, track, details)
+                    time_s = step.time_at((step.meets(self._line) or [0])[0])
+                    yield Finding("crossed", track.id, memo.occurrence, track, details, time_s)
 
     def _follow(self, step: Step, memo: SubjectState) -> str | None:
         """The direction of the crossing that this step completes."""

@@ -7,7 +7,7 @@ from gecko_edge.analysis.rules.base import Finding, Rule, SubjectState, View
 from gecko_edge.analysis.track import Track
 
 
-class _Stay(Rule):
+class Stay(Rule):
     def _findings(self, view: View) -> Iterator[Finding]:
         for track, memo in self._sighted(view):
             for passage in self._passages(view, track, memo):
@@ -46,7 +46,7 @@ def _finding(
     return Finding(transition, track.id, memo.occurrence, track, details)
 
 
-class Present(_Stay):
+class Present(Stay):
     """An object that is still there when the schedule opens or the cooldown ends alerts then."""
 
     def _on_arrival(self, view: View, track: Track, memo: SubjectState) -> Iterator[Finding]:
@@ -73,13 +73,13 @@ class Present(_Stay):
         ]
 
 
-class Enters(_Stay):
+class Enters(Stay):
     def _on_arrival(self, view: View, track: Track, memo: SubjectState) -> Iterator[Finding]:
         if self._claim_alert(view):
             yield _finding("entered", track, memo)
 
 
-class Leaves(_Stay):
+class Leaves(Stay):
     def _on_departure(
         self, view: View, track: Track, memo: SubjectState, until_s: float
     ) -> Iterator[Finding]:
@@ -87,7 +87,7 @@ class Leaves(_Stay):
             yield _finding("left", track, memo, until_s)
 
 
-class Dwells(_Stay):
+class Dwells(Stay):
     def _on_stay(
         self, view: View, track: Track, memo: SubjectState, until_s: float
     ) -> Iterator[Finding]:

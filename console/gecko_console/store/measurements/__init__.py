@@ -1,0 +1,73 @@
+"""Sums what pods measure, so that each object and each second counts once."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from gecko_console.store.database import insert_for
+from gecko_console.store.measurements import buckets, traces, watches
+from gecko_console.store.measurements.places import Place, SeriesOf, forget_unwatched, place_for
+from gecko_console.store.tables import tallies
+from gecko_core.api.base import Key
+from gecko_core.protocol.measurements import Measurement, Tally
+
+REMEMBERED_S = 7 * 86400
+"""How long a tally's id is kept. Two owners' tallies of one object must arrive within this time."""
+
+
+class LiveFigures(NamedTuple):
+    time_s: float
+    occupants: int | None
+    """A line has none."""
+    totals: dict[str, int]
+    """By direction, all that has ever been counted."""
+
+
+def record(
+    db: sa.Connection, camera: Key, measurements: Iterable[Measurement]
+) -> dict[Place, LiveFigures]:
+    """Adds what is new. Gives the latest figures of each place that had news."""
+    sums, live = buckets.Sums(), {}
+    for measured in (each for each in measurements if each.spans):
+        place = place_for(db, camera, measured)
+        fresh = watches.add(db, place.id, measured)
+        if not (counted := _unknown(db, fresh.tallies)) and not fresh.spans:
+            continue
+        series = SeriesOf(db, place.id)
+        for tally in counted:
+            sums.add_tally(series, tally, measured.shape)
+        for span in fresh.spans:
+            sums.add_span(series, span)
+        if measured.trace and fresh.spans:
+            traces.add(db, place.id, fresh.spans[0].start_s, measured.trace)
+        totals = series.save_totals()
+        live[place] = LiveFigures(
+            measured.spans[-1].end_s,
+            measured.occupants if measured.shape == "zone" else None,
+            {direction: totals[direction] for direction in measured.directions},
+        )
+    sums.save(db)
+    return live
+
+
+def expire(db: sa.Connection, before_s: float) -> None:
+    """By whole hours, so that buckets of every width agree."""
+    hour_s = int(before_s // traces.HOUR_S) * traces.HOUR_S
+    for part in buckets, traces, watches:
+        part.expire(db, hour_s)
+    forget_unwatched(db)
+
+
+def forget_tallies(db: sa.Connection, now_s: float) -> None:
+    db.execute(tallies.delete().where(tallies.c.stored_s < now_s - REMEMBERED_S))
+
+
+def _unknown(db: sa.Connection, offered: Sequence[Tally]) -> list[Tally]:
+    if not offered:
+        return []
+    by_id = {each.id: each for each in offered}
+    adding = insert_for(db, tallies).on_conflict_do_nothing().returning(tallies.c.id)
+    added = db.scalars(adding, [{"id": id_, "stored_s": time.time()} for id_ in by_id])
+    return [by_id[id_] for id_ in added]

@@ -1,0 +1,123 @@
+"""Sums by the minute, the quarter of an hour and the hour. A report reads the widest that fit.
+
+Every time zone is a whole number of quarters from UTC, so these suit them all. Stays and speeds
+are summed in bins by size, from which a median follows.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, get_args
+
+import sqlalchemy as sa
+
+from gecko_console.store.database import insert_for
+from gecko_console.store.measurements.places import Series, SeriesOf
+from gecko_console.store.tables import buckets
+from gecko_core.protocol.measurements import BUCKET_S, Span, Tally
+from gecko_core.protocol.reports import Kind
+
+WIDTHS_S = 3600, 900, BUCKET_S
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""A kind is stored as its place in this list."""
+_BIN_RATIO = 1.05
+_RANGES_AT_ONCE = 2000
+
+
+class Sum(NamedTuple):
+    count: int  # type: ignore[assignment]
+    total: float
+    peak: float
+
+
+class Sums:
+    """Additions that are saved together."""
+
+    def __init__(self) -> None:
+        self._sums: dict[tuple[int, ...], Sum] = {}
+
+    def add_tally(self, series: SeriesOf, tally: Tally, shape: str) -> None:
+        values = {Series("counts", tally.direction, tally.label): 0.0}
+        if tally.stay_s is not None:
+            values[Series("stays", "", tally.label)] = tally.stay_s
+        if tally.speed_kmh is not None:
+            direction = tally.direction if shape == "line" else ""
+            values[Series("speeds", direction, tally.label)] = tally.speed_kmh
+        if tally.origin:
+            values[Series("movements", tally.origin, tally.label)] = 0
+        for key, value in values.items():
+            bin_ = round(math.log1p(value) / math.log(_BIN_RATIO))
+            self.add(series, key, tally.time_s, bin_, Sum(1, value, value))
+
+    def add_span(self, series: SeriesOf, span: Span) -> None:
+        if span.peak:
+            self.add(
+                series, Series("occupancy"), span.start_s, 0, Sum(0, span.occupant_s, span.peak)
+            )
+
+    def add(self, series: SeriesOf, key: Series, time_s: float, bin_: int, more: Sum) -> None:
+        series_id = series.id_of(key, more.count)
+        for width_s in WIDTHS_S:
+            at = KINDS.index(key.kind), width_s, int(time_s // width_s) * width_s, series_id, bin_
+            count, total, peak = self._sums.get(at, (0, 0, 0))
+            self._sums[at] = Sum(count + more.count, total + more.total, max(peak, more.peak))
+
+    def save(self, db: sa.Connection) -> None:
+        if not self._sums:
+            return
+        adding, old = insert_for(db, buckets), buckets.c
+        new = adding.excluded
+        changes = {
+            "count": old["count"] + new["count"],
+            "total": old.total + new.total,
+            "peak": sa.case((new.peak > old.peak, new.peak), else_=old.peak),
+        }
+        db.execute(
+            adding.on_conflict_do_update(index_elements=buckets.primary_key, set_=changes),
+            [dict(zip(old.keys(), (*at, *sum_), strict=True)) for at, sum_ in self._sums.items()],
+        )
+
+
+def read(
+    db: sa.Connection, kind: Kind, series_ids: Sequence[int], periods: Sequence[tuple[int, int]]
+) -> Iterator[Any]:
+    """Rows of a period's index, a series, a bin, and a `Sum` of a part of that period."""
+    ranges = [
+        f"({index:d}, {width_s:d}, {start_s:d}, {end_s:d})"
+        for index, period in enumerate(periods)
+        for width_s, start_s, end_s in _widest(*period, WIDTHS_S)
+    ]
+    ids = ", ".join(f"{each:d}" for each in series_ids)
+    for first in range(0, len(ranges) if ids else 0, _RANGES_AT_ONCE):
+        # Each range is one walk along the primary key. `+ 0` keeps SQLite from seeking each series.
+        yield from db.exec_driver_sql(
+            "WITH ranges (period, width_s, start_s, end_s) AS "
+            f"(VALUES {', '.join(ranges[first : first + _RANGES_AT_ONCE])}) "
+            "SELECT r.period, b.series_id, b.bin, sum(b.count), sum(b.total), max(b.peak) "
+            f"FROM ranges r CROSS JOIN buckets b WHERE b.kind = {KINDS.index(kind):d} "
+            "AND b.width_s = r.width_s AND b.start_s >= r.start_s AND b.start_s < r.end_s "
+            f"AND b.series_id + 0 IN ({ids}) GROUP BY r.period, b.series_id, b.bin"
+        )
+
+
+def expire(db: sa.Connection, before_s: float) -> None:
+    db.execute(
+        buckets.delete().where(
+            buckets.c.kind.in_(range(len(KINDS))),
+            buckets.c.width_s.in_(WIDTHS_S),
+            buckets.c.start_s < int(before_s),
+        )
+    )
+
+
+def _widest(start_s: int, end_s: int, widths_s: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Tiles a stretch with as few buckets as can be."""
+    if start_s >= end_s or not widths_s:
+        return
+    width_s, *narrower = widths_s
+    first_s, last_s = -(-start_s // width_s) * width_s, end_s // width_s * width_s
+    if first_s >= last_s:
+        yield from _widest(start_s, end_s, narrower)
+    else:
+        yield from _widest(start_s, first_s, narrower)
+        yield width_s, first_s, last_s
+        yield from _widest(last_s, end_s, narrower)
