@@ -193,7 +193,7 @@ class Analyser:
         view = self._view(self.time_s, ended)
         if self._state.is_watching:
             # The store counts each moment of a recording once, and may have the last frame's already.
-            self._measure(replace(view, unix_s=view.unix_s + _CLOSING_S), _CLOSING_S)
+            self._measure(replace(view, unix_s=view.unix_s + _CLOSING_S), _CLOSING_S, is_last=True)
         return self._evaluate(view) + [
             self._event(rule, finding, view.unix_s)
             for rule in self._rules.values()
@@ -250,9 +250,9 @@ class Analyser:
         since_last_s = seen.time_s - self.time_s
         return since_last_s if was_watching and 0 < since_last_s <= longest_s else 0
 
-    def _measure(self, view: View, since_last_s: float) -> None:
+    def _measure(self, view: View, since_last_s: float, *, is_last: bool = False) -> None:
         for meter in self._meters.values():
-            meter.observe(view, since_last_s, is_turned=self._aim.is_turned)
+            meter.observe(view, since_last_s, is_turned=self._aim.is_turned, is_last=is_last)
 
     def _evaluate(self, view: View) -> list[Event]:
         return [

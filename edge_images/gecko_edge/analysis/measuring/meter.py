@@ -85,13 +85,13 @@ class Meter:
         ]
         self._tracer = Tracer(state.paths)
 
-    def observe(self, view: View, since_last_s: float, *, is_turned: bool) -> None:
+    def observe(self, view: View, since_last_s: float, *, is_turned: bool, is_last: bool) -> None:
         """`since_last_s` is 0 after a break. A turned camera's zones and lines lie on other ground."""
         schedule = self._query.spec.schedule
         is_open = schedule is None or schedule.is_open(view.unix_s)
         found: list[tuple[Finding, _Station]] = []
         for station in self._stations:
-            findings = station.gauge.evaluate(view)
+            findings = station.gauge.evaluate(view) + (station.gauge.close(view) if is_last else [])
             if is_watched := is_open and not (is_turned and station.place.name):
                 station.watch(view, since_last_s)
                 found += [(each, station) for each in findings]

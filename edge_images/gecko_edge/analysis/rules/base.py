@@ -65,6 +65,9 @@ class SubjectState:
     since_s: float | None = None
     alerted: bool = False
     side: int = 0
+    first_side: int = 0
+    last_side: int = 0
+    """The exact sides of a line at its path's two ends, where `side` is the last that was clear."""
     point: Point | None = None
     """Its path has been followed up to here, where it was at `seen_s`."""
     through_line: bool = False
