@@ -10,6 +10,8 @@ from benchmarks import (
     fleet,
     idle,
     learning,
+    measuring,
+    reports,
     response,
     scale,
     selection,
@@ -37,6 +39,11 @@ BENCHMARKS = {
     "words": words.measure,
     "words-cost": words.cost,
     "selection": selection.selection,
+    "counts": measuring.counts,
+    "occupancy": measuring.occupancy,
+    "speeds": measuring.speeds,
+    "measuring-cost": measuring.cost,
+    "reports": reports.measure,
     "drift": drift.measure,
 }
 

@@ -116,9 +116,9 @@ def _learn(sources: Sequence[Path], find: Sequence[str], home: Path, *more: str)
 
 
 def _run(halves: Halves, folder: Path, *options: object) -> _Run:
-    find, tracks, before_s = ",".join(halves.golden.find), folder / "tracks.csv", _children_cpu_s()
+    find, tracks, before_s = ",".join(halves.golden.find), folder / "tracks.csv", children_cpu_s()
     events = gecko_run(halves.second, "--find", find, "--tracks", tracks, *options)
-    cpu_s, models = _children_cpu_s() - before_s, [each["data"]["model"] for each in events]
+    cpu_s, models = children_cpu_s() - before_s, [each["data"]["model"] for each in events]
     return _Run(scoring.by_frame(scoring.read_tracks(tracks)), list(dict.fromkeys(models)), cpu_s)
 
 
@@ -160,6 +160,6 @@ def _truth(halves: Halves) -> scoring.Golden:
     return scoring.Golden(halves.golden.find, labelled)
 
 
-def _children_cpu_s() -> float:
+def children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

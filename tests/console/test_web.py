@@ -23,7 +23,7 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def chromium(width=1280, height=800):
+def chromium(width=1280, height=800, refusals=0):
     with sync_playwright() as playwright:
         # No name resolves, so neither the browser nor the page can reach anything but loopback.
         flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -35,7 +35,9 @@ def chromium(width=1280, height=800):
             lambda message: "Content Security" in message.text and errors.append(message.text),
         )
         yield page
-        assert not errors
+        assert len(errors) <= refusals and all("inline style" in str(each) for each in errors), (
+            errors
+        )
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from gecko_core.api.base import Key
 from gecko_core.protocol.events import Batch, Claim, Event, EventData
-from gecko_core.protocol.measurements import Measurement, Span, Tally
+from gecko_core.protocol.measurements import Measurement, Span, Transit
 
 
 def event(number, time_s=None, kind="appeared", snapshot=False, **fields):
@@ -46,14 +46,14 @@ def batch(*events, jpeg=b"\xff\xd8", **fields):
     )
 
 
-def tally(time_s, direction="In", label="person", **fields):
+def transit(time_s, direction="In", label="person", **fields):
     id_ = f"{time_s} {direction} {label}"
-    return Tally(
+    return Transit(
         **{"id": id_, "track": id_} | fields, time_s=time_s, direction=direction, label=label
     )
 
 
-def measured(start_s, end_s, *tallies, occupants=0, camera="gate", namespace="default", **fields):
+def measured(start_s, end_s, *transits, occupants=0, camera="gate", namespace="default", **fields):
     """A batch that has watched a zone between these times."""
     cuts = [start_s, *range(int(start_s // 60 + 1) * 60, int(end_s), 60), end_s]
     spans = [
@@ -61,7 +61,7 @@ def measured(start_s, end_s, *tallies, occupants=0, camera="gate", namespace="de
         for a, b in pairwise(cuts)
     ]
     place = {"query": "people", "place": "door", "shape": "zone", "directions": ("In",)}
-    measurement = Measurement(**place | fields, spans=spans, tallies=tallies, occupants=occupants)
+    measurement = Measurement(**place | fields, spans=spans, transits=transits, occupants=occupants)
     return Batch(
         claim=Claim(binding_uid=camera, epoch=1, time_s=0),
         camera=Key(namespace, camera),

@@ -69,6 +69,15 @@ class Mover:
         return np.array(numbers)
 
 
+def require_equal_totals(site):
+    def difference():
+        rows = site.read("/v1/reports/counts", camera="moving", query="parade-line").json()
+        events = site.events(camera="moving", query="parade-line")
+        return sum(row["count"] or 0 for row in rows) - len(events)
+
+    assert difference() == 0 or difference() == 0  # one may be stored between the two requests
+
+
 def gaps_s(numbers):
     """Between frames in display order. A source and its destination may overlap by a few."""
     unwrapped = np.unwrap(numbers, period=parade.LAP)
@@ -90,6 +99,7 @@ def test_handovers_lose_and_repeat_nothing(site, parade_url, skew_s, handovers):
     count = min(len(moved), len(stayed))
     assert abs(len(moved) - len(stayed)) <= 1  # one may have connected a visit earlier
     assert np.abs(moved[-count:] - stayed[-count:]).max() <= 6
+    require_equal_totals(site)
     frames = mover.frames("moving")
     firsts = dict(reversed(frames))
     assert sorted(firsts) == list(range(1, handovers + 2))
@@ -147,3 +157,4 @@ def test_a_kill_at_each_step_of_a_handover_ends_with_one_owner(site, parade_url)
         event.time.timestamp() for event in site.events(camera="moving", query="parade-line")
     ]
     assert np.diff(crossings_s).min() > 4
+    require_equal_totals(site)

@@ -85,12 +85,12 @@ def admit(db: sa.Connection, batches: Sequence[Batch]) -> tuple[list[Event], lis
 
 def _before(fence_s: float, straddling: set[str], measured: Measurement) -> Measurement:
     spans = tuple(each.until(fence_s) for each in measured.spans if each.start_s <= fence_s)
-    tallies = tuple(
+    transits = tuple(
         each
-        for each in measured.tallies
+        for each in measured.transits
         if each.time_s <= fence_s and not (each.track in straddling and each.direction == "In")
     )
-    return measured.model_copy(update={"spans": spans, "tallies": tallies})
+    return measured.model_copy(update={"spans": spans, "transits": transits})
 
 
 def last_epoch(db: sa.Connection) -> int:

@@ -34,7 +34,7 @@ class Retention:
             db.execute(accuracy.delete().where(accuracy.c.time_s < before_s))
             if self.days:
                 fencing.expire(db, before_s)
-            measurements.forget_tallies(db, now_s)
+            measurements.forget_transits(db, now_s)
             if self.measurement_days:
                 measurements.expire(db, now_s - self.measurement_days * 86400)
 

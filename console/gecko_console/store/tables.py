@@ -122,8 +122,8 @@ watches = sa.Table(
     sa.Column("dated_s", sa.Double, nullable=False),
 )
 
-tallies = sa.Table(
-    "tallies",
+transits = sa.Table(
+    "transits",
     metadata,
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("stored_s", sa.Double, nullable=False),
@@ -152,6 +152,6 @@ indexes = (
     *(sa.Index(f"{each.name}_by_time", each.c.time_s) for each in (media, happenings, accuracy)),
     sa.Index("places_by_name", *(places.c[name] for name in _PLACE), unique=True),
     sa.Index("series_by_place", series.c.place_id),
-    sa.Index("tallies_by_time", tallies.c.stored_s),
+    sa.Index("transits_by_time", transits.c.stored_s),
     sa.Index("traces_by_time", traces.c.start_s),
 )

@@ -4,6 +4,9 @@ import { h } from "./dom.js";
 
 const COLOURS = ["#1b9e77", "#d95f02", "#7570b3", "#e7298a", "#66a61e", "#e6ab02", "#1f78b4", "#a6761d"];
 const MOST_IN_LEGEND = 12;
+const MOST_WHOLE = 62;
+const PAPER_PX = 720;
+const STRIDES = [1, 2, 4, 6, 12, 24, 48, 60, 120, 240, 360];
 let library;
 
 function load() {
@@ -33,8 +36,12 @@ export async function chart(element, kind, now, then, signal) {
     ...now.series.map(([name, y], index) => ({ ...common, ...form, y, yaxis: "y2", name: asText(name || "All"), marker: { color: COLOURS[index % COLOURS.length] } })),
     ...(then ? [{ x, y: then.whole, yaxis: "y2", name: "Earlier", mode: "lines+markers", hoverinfo: "y+name", line: { color, dash: "dot", width: 1.5 }, marker: { size: 4 } }] : []),
   ];
-  const stride = Math.ceil(x.length / (element.clientWidth / (oneDay ? 70 : 110)));
-  const ticks = x.filter((index) => index % stride === 0);
+  // A short recording would be a sliver of its day.
+  const watched = x.filter((index) => now.periods[index].coverage || then?.periods[index]?.coverage);
+  const shown = x.length > MOST_WHOLE ? x.slice(Math.max(0, watched[0] - 1), watched.at(-1) + 2) : x;
+  const least = shown.length / (Math.min(element.clientWidth, PAPER_PX) / (oneDay ? 70 : 110));
+  const stride = STRIDES.find((each) => each >= least) ?? Math.ceil(least);
+  const ticks = shown.filter((index) => index % stride === 0);
   const layout = {
     barmode: "stack",
     font: { color, family: "system-ui, sans-serif" },
@@ -43,9 +50,9 @@ export async function chart(element, kind, now, then, signal) {
     margin: { l: 52, r: 16, t: 12, b: 32 },
     showlegend: now.series.length <= MOST_IN_LEGEND,
     legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal" },
-    xaxis: { tickvals: ticks, ticktext: ticks.map((index) => names[index]), tickangle: 0, range: [-0.5, x.length - 0.5], fixedrange: true, zeroline: false, showgrid: false },
+    xaxis: { tickvals: ticks, ticktext: ticks.map((index) => names[index]), tickangle: 0, range: [shown[0] - 0.5, shown.at(-1) + 0.5], fixedrange: true, zeroline: false, showgrid: false },
     yaxis: { visible: false, range: [0, 1], fixedrange: true },
-    yaxis2: { overlaying: "y", title: { text: kind.columns[0][0] }, rangemode: "tozero", gridcolor: "#8884", fixedrange: true },
+    yaxis2: { overlaying: "y", tickmode: "auto", title: { text: kind.columns[0][0] }, rangemode: "tozero", gridcolor: "#8884", fixedrange: true },
   };
   await Plotly.newPlot(element, traces, layout, { responsive: true, displayModeBar: false });
   const paper = matchMedia("print");

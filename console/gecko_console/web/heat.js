@@ -1,6 +1,6 @@
 // Where objects spent their time, and some of their paths, over the camera's picture.
 
-import { showFrame } from "./api.js";
+import { get, showFrame } from "./api.js";
 import { h, s } from "./dom.js";
 
 const [COLUMNS, ROWS] = [32, 18];
@@ -18,9 +18,17 @@ export function heatMap(camera, { heat, paths }, signal) {
   const svg = s("svg", { viewBox: `0 0 ${COLUMNS} ${ROWS}`, preserveAspectRatio: "none", role: "img", "aria-label": "Where objects were" }, Object.values(layers));
   const toggle = ([name, layer]) =>
     h("label", {}, h("input", { type: "checkbox", checked: true, onchange: ({ target }) => layer.toggleAttribute("hidden", !target.checked) }), name);
+  async function showSnapshot() {
+    const events = await get("events", { namespace: camera.namespace, camera: camera.name, limit: 10 });
+    const latest = events.findLast((each) => each.data.snapshot);
+    if (!latest) return;
+    image.onload = () => blank.replaceWith(image);
+    image.src = `v1/snapshots/${latest.data.snapshot}`;
+  }
   (async () => {
     for (let tries = 0; tries < TRIES && !signal.aborted; tries++) {
       if (await showFrame(image, camera)) return blank.replaceWith(image);
+      if (!tries) await showSnapshot();
       await new Promise((wake) => setTimeout(wake, 2000));
     }
   })().catch(() => {}); // the figures stand without the picture

@@ -8,7 +8,7 @@ import { KINDS, summarise } from "./summary.js";
 
 const DAY_MS = 86400e3;
 const EVERY = { "1m": "Minute", "5m": "5 minutes", "15m": "15 minutes", "1h": "Hour", "1d": "Day", "1w": "Week", "1mo": "Month" };
-const COMPARE = { "": "Nothing", before: "The days before", 7: "A week earlier", 28: "Four weeks earlier", 364: "A year earlier" };
+const COMPARE = { "": "Nothing", before: "Days before", 7: "A week earlier", 28: "Four weeks earlier", 364: "A year earlier" };
 const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const dayOf = (date) => new Date(date - 60e3 * date.getTimezoneOffset()).toISOString().slice(0, 10);
@@ -42,27 +42,30 @@ export async function reports({ root, parameters, signal }) {
 
   const [now, then] = [summarise(kind, rows), earlier && summarise(kind, earlier)];
   const plot = h("div", { class: "card graph", role: "img", "aria-label": `${kind.title} over time. The table below has the totals.` });
-  const heading = [kind.title, camera, chosen.query, chosen.place].filter(Boolean).join(" · ");
+  // A name that every row has goes into the heading, which leaves a phone room for the figures.
+  const varies = kind.names.map(([, name]) => rows.some((row) => row[name] !== rows[0][name]) || chosen.kind === "movements" && ["origin", "place"].includes(name));
+  const heading = [kind.title, ...kind.names.map(([, name], index) => !varies[index] && rows[0][name])].filter(Boolean).join(" · ");
   const cameras = new Map(rows.map((row) => [`${row.namespace}/${row.camera}`, { namespace: row.namespace, name: row.camera }]));
   put(
     body,
     h("div", { class: "heading" }, h("h1", {}, heading), h("div", { class: "actions" }, h("a", { class: "button", href: address(`${path}.csv`, report(0)), download: true }, "Download CSV"), h("button", { onclick: () => print() }, "Print"))),
     h("p", { class: "more" }, `${chosen.from}${days > 1 ? ` to ${chosen.to}` : ""}, in the time of ${ZONE}. Shaded periods were not wholly watched.`),
     plot,
-    h("div", { class: "beside" }, table(kind, now, then), cameras.size === 1 ? heatMap([...cameras.values()][0], await get("traces", asked(0)), signal) : h("p", { class: "more" }, "Choose one camera to see its heat map.")),
+    h("div", { class: "beside" }, table(kind, varies, now, then), cameras.size === 1 ? heatMap([...cameras.values()][0], await get("traces", asked(0)), signal) : h("p", { class: "more" }, "Choose one camera to see its heat map.")),
   );
   await chart(plot, kind, now, then, signal);
 }
 
-function table(kind, now, then) {
+function table(kind, varies, now, then) {
+  const varying = (names) => names.filter((_, index) => varies[index]);
   const figure = (value) => h("td", { class: "number" }, value == null ? "–" : value.toLocaleString([], { maximumFractionDigits: 2 }));
   const share = (value) => h("td", { class: "number" }, value > 0 && value < 0.005 ? "<1%" : percent(value ?? 0));
   const titles = [...kind.columns.map(([title]) => title), "Watched", ...(then ? [`Earlier ${kind.columns[0][0].toLowerCase()}`, "Earlier watched"] : [])];
   const line = (name, { names, values, coverage }) => {
     const before = then?.totals.get(name);
-    return h("tr", {}, names.map((each) => h("td", {}, each || "–")), values.map(figure), share(coverage), then && [figure(before?.values[0]), share(before?.coverage)]);
+    return h("tr", {}, varying(names).map((each) => h("td", {}, each || "–")), values.map(figure), share(coverage), then && [figure(before?.values[0]), share(before?.coverage)]);
   };
-  const head = h("tr", {}, kind.names.map(([title]) => h("th", {}, title)), titles.map((each) => h("th", { class: "number" }, each)));
+  const head = h("tr", {}, varying(kind.names).map(([title]) => h("th", {}, title)), titles.map((each) => h("th", { class: "number" }, each)));
   return h("div", { class: "card totals", tabindex: 0 }, h("table", {}, h("thead", {}, head), h("tbody", {}, [...now.totals].map((each) => line(...each)))));
 }
 

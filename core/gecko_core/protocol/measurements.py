@@ -17,7 +17,7 @@ _Time = Annotated[float, Field(ge=0, le=2**37)]
 _Amount = Annotated[float, Field(ge=0, le=1e12)]
 
 
-class Tally(Message):
+class Transit(Message):
     """One object has crossed a line, or has entered or left a zone.
 
     The store sums these, and not the pod. After a crash the next owner may count an object again,
@@ -77,7 +77,7 @@ class Measurement(Message):
     directions: tuple[Direction, ...]
     """Those that the query asks for."""
     spans: tuple[Span, ...]
-    tallies: tuple[Tally, ...] = ()
+    transits: tuple[Transit, ...] = ()
     occupants: int = 0
     """At the end of the last span."""
     trace: Trace | None = None

@@ -19,8 +19,8 @@ class LiveFigures:
             if each.shape == "zone":
                 occupants[each.query, each.place] = each.occupants
             self.totals.update(
-                (each.query, each.place, tally.direction, tally.label)
-                for tally in each.tallies
-                if tally.direction in each.directions
+                (each.query, each.place, transit.direction, transit.label)
+                for transit in each.transits
+                if transit.direction in each.directions
             )
             self.occupants = occupants

@@ -23,7 +23,7 @@ from gecko_core.planner.reporting.sinks import statuses
 from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView, SinkAssignment
 from gecko_core.security.egress import Egress
 from tests.harness.builders import query
-from tests.harness.events import batch, event, measured, tally
+from tests.harness.events import batch, event, measured, transit
 from tests.harness.processes import eventually, free_port
 from tests.harness.servers.receivers import PASSWORD, Receiver
 
@@ -311,9 +311,9 @@ def test_home_assistant_gets_sensors_for_occupancy_and_running_totals(start, bro
     configs = broker.subscribe("homeassistant/sensor/#")
     figures = broker.subscribe("gecko/+/+/+/zones/+")
     console = start(assignment(cameras=("gate",), credentials=LOGIN, mqtt=mqtt))
-    console.ingest([measured(0, 5, tally(1), namespace="other")])
-    console.ingest([measured(0, 5, tally(2), tally(3, "Out"))])
-    console.ingest([measured(5, 10, tally(6), occupants=3)])
+    console.ingest([measured(0, 5, transit(1), namespace="other")])
+    console.ingest([measured(0, 5, transit(2), transit(3, "Out"))])
+    console.ingest([measured(5, 10, transit(6), occupants=3)])
     eventually(lambda: figures and b"3" in figures[-1].payload and len(configs) == 2)
     sensors = [json.loads(each.payload) for each in configs]
     assert {each["state_topic"] for each in sensors} == {each.topic for each in figures}

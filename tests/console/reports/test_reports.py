@@ -11,7 +11,7 @@ from gecko_console.store.retention import Retention
 from gecko_core.errors import InvalidInputError
 from gecko_core.protocol.measurements import Recording, Trace
 from gecko_core.protocol.reports import COLUMNS, ReportFilter, ReportQuery, report_lines
-from tests.harness.events import measured, tally
+from tests.harness.events import measured, transit
 
 NOON = datetime.fromisoformat("2026-06-01T12:00Z").timestamp()
 
@@ -22,8 +22,10 @@ def table(store, columns, kind="counts", visible=None, **wanted):
 
 
 def test_a_quiet_period_is_a_zero_and_an_unwatched_one_is_a_gap(store):
-    store.events.ingest([measured(NOON, NOON + 1350, tally(NOON + 10), tally(NOON + 11, "Out"))])
-    store.events.ingest([measured(NOON + 2700, NOON + 3000, tally(NOON + 2701), occupants=2)])
+    store.events.ingest(
+        [measured(NOON, NOON + 1350, transit(NOON + 10), transit(NOON + 11, "Out"))]
+    )
+    store.events.ingest([measured(NOON + 2700, NOON + 3000, transit(NOON + 2701), occupants=2)])
     assert table(store, "count coverage", every="15m") == [(1, 1), (0, 0.5), (None, 0), (1, 0.333)]
     assert table(store, "mean peak", "occupancy", every="30m") == [(0, 0), (2, 2)]
     assert table(store, "start count coverage", since=NOON + 60, until=NOON + 3600) == [
@@ -32,8 +34,8 @@ def test_a_quiet_period_is_a_zero_and_an_unwatched_one_is_a_gap(store):
 
 
 def test_a_repeated_shipment_and_an_object_that_two_owners_saw_count_once(store):
-    shipment = [measured(NOON, NOON + 30, tally(NOON + 29, id="a"), occupants=1)]
-    for batches in shipment, shipment, [measured(NOON + 20, NOON + 60, tally(NOON + 31, id="a"))]:
+    shipment = [measured(NOON, NOON + 30, transit(NOON + 29, id="a"), occupants=1)]
+    for batches in shipment, shipment, [measured(NOON + 20, NOON + 60, transit(NOON + 31, id="a"))]:
         store.events.ingest(batches)
     assert table(store, "count coverage", every="1m")[0] == (1, 1)
     assert table(store, "mean", "occupancy", every="1m")[0] == (0.5,)
@@ -41,14 +43,14 @@ def test_a_repeated_shipment_and_an_object_that_two_owners_saw_count_once(store)
 
 def test_a_recording_counts_once_and_another_one_at_the_same_time_counts_too(store):
     for run, (name, start_s) in enumerate([("a", NOON), ("a", NOON + 7200), ("b", NOON + 5)]):
-        recording, seen = Recording(name=name, start_s=start_s), tally(start_s + 9, id=str(run))
+        recording, seen = Recording(name=name, start_s=start_s), transit(start_s + 9, id=str(run))
         store.events.ingest([measured(start_s, start_s + 20, seen, recording=recording)])
     assert table(store, "count") == [(2,)]
 
 
 def test_the_parts_of_a_query_add_their_objects_and_share_their_time(store):
     for part, label in enumerate(["cone", "person"]):
-        seen, recording = tally(NOON + 1, label=label), Recording(start_s=NOON)
+        seen, recording = transit(NOON + 1, label=label), Recording(start_s=NOON)
         own = measured(NOON, NOON + 1800, seen, occupants=1, part=part, recording=recording)
         store.events.ingest([own])
     assert table(store, "label count coverage") == [("cone", 1, 0.5), ("person", 1, 0.5)]
@@ -66,7 +68,7 @@ def test_the_parts_of_a_query_add_their_objects_and_share_their_time(store):
 )
 def test_periods_follow_the_clock_and_hold_each_object_once(store, zone, day, hours):
     start_s = datetime.fromisoformat(f"{day}T00:00Z").timestamp() - 86400
-    seen = [tally(start_s + 30 + 900 * quarter) for quarter in range(4 * 72)]
+    seen = [transit(start_s + 30 + 900 * quarter) for quarter in range(4 * 72)]
     store.events.ingest([measured(start_s, start_s + 72 * 3600, *seen)])
 
     def of_the_day(every):
@@ -84,7 +86,7 @@ def test_periods_follow_the_clock_and_hold_each_object_once(store, zone, day, ho
 
 def test_stays_and_speeds_give_their_spread_within_a_few_percent(store):
     values = np.random.default_rng(0).lognormal(3, 0.7, 400)
-    seen = [tally(NOON + n, "Out", stay_s=v, speed_kmh=v) for n, v in enumerate(values)]
+    seen = [transit(NOON + n, "Out", stay_s=v, speed_kmh=v) for n, v in enumerate(values)]
     store.events.ingest([measured(NOON, NOON + 600, *seen)])
     exact = 400, values.mean(), *np.percentile(values, [50, 85]), values.max()
     for kind in "stays", "speeds":
@@ -95,7 +97,7 @@ def test_stays_and_speeds_give_their_spread_within_a_few_percent(store):
 
 def test_namespaces_stay_apart_and_a_class_stays_text(store):
     for namespace in "a", "b":
-        seen = tally(NOON + 1, label="=1+1", id=namespace, origin="gate")
+        seen = transit(NOON + 1, label="=1+1", id=namespace, origin="gate")
         trace = Trace(heat={ord(namespace): 1})
         store.events.ingest([measured(NOON, NOON + 9, seen, namespace=namespace, trace=trace)])
     assert table(store, "namespace origin place count", "movements", ["b"]) == [
@@ -119,7 +121,7 @@ def test_too_long_a_report_is_refused(store):
 
 
 def test_measurements_outlast_events_and_what_expires_becomes_a_gap(store):
-    store.events.ingest([measured(NOON, NOON + 7200, tally(NOON + 1), tally(NOON + 3601))])
+    store.events.ingest([measured(NOON, NOON + 7200, transit(NOON + 1), transit(NOON + 3601))])
     hours = {"since": NOON, "until": NOON + 7200}
     Retention(days=1).apply(store, NOON + 500 * 86400)
     assert table(store, "count", **hours) == [(1,), (1,)]
@@ -130,7 +132,7 @@ def test_measurements_outlast_events_and_what_expires_becomes_a_gap(store):
 
 
 def test_a_backup_restores_every_report_however_often_it_is_restored(store, tmp_path):
-    seen = [tally(NOON + 50 * n, stay_s=n, speed_kmh=n, origin="gate") for n in range(99)]
+    seen = [transit(NOON + 50 * n, stay_s=n, speed_kmh=n, origin="gate") for n in range(99)]
     trace = Trace(heat={3: 2.5}, paths=[[(0, 0), (1, 1)]])
     store.events.ingest([measured(NOON, NOON + 5000, *seen, occupants=2, trace=trace)])
     archive.save(store, None, file := io.BytesIO())

@@ -19,7 +19,7 @@ def test_a_cooldown_holds_back_alerts_and_no_count():
     analyser = analyser_for(rule={"type": "Crosses", "line": "middle"}, cooldownSeconds=60)
     assert len(play(analyser, walkers, 15)) == 1
     (measured,) = analyser.measurements()
-    assert [each.direction for each in measured.tallies] == ["LeftToRight"] * 2
+    assert [each.direction for each in measured.transits] == ["LeftToRight"] * 2
     assert analyser.measurements() == []
 
 
@@ -27,8 +27,8 @@ def test_a_query_with_no_events_still_measures_stays_and_occupancy():
     analyser = analyser_for(events=False, measure={"zones": ["right"]})
     assert play(analyser, walkers, 15) + analyser.go_offline(15, "Stalled") + analyser.close() == []
     (measured,) = analyser.measurements()
-    assert [each.direction for each in measured.tallies] == ["In", "In", "Out", "Out"]
-    assert [each.stay_s for each in measured.tallies[2:]] == pytest.approx([2.75, 2.75], abs=0.1)
+    assert [each.direction for each in measured.transits] == ["In", "In", "Out", "Out"]
+    assert [each.stay_s for each in measured.transits[2:]] == pytest.approx([2.75, 2.75], abs=0.1)
     (span,) = measured.spans
     assert span.peak == 2 and 5.5 <= span.occupant_s <= 7.5
     assert len(measured.trace.paths) == 2 and sum(measured.trace.heat.values()) == pytest.approx(
@@ -41,7 +41,7 @@ def test_places_that_one_step_passes_make_movements_in_the_order_of_the_path():
     body = query("q", measure={"zones": ["right"], "lines": ["far", "near"]})
     analyser = Analyser(assigned(camera("gate", lines=lines, zones=[RIGHT_HALF]), body), "test", 1)
     play(analyser, lambda t: [thing(0.1 + 0.15 * t, width=0.2)], 5, step_s=1)
-    assert {each.place: [t.origin for t in each.tallies] for each in analyser.measurements()} == {
+    assert {each.place: [t.origin for t in each.transits] for each in analyser.measurements()} == {
         "near": [None],
         "far": ["near"],
         "right": ["far"],
@@ -70,4 +70,4 @@ def test_an_edit_of_the_query_loses_no_measurement():
     play(analyser, lambda t: walkers(t + 5), 5, start_s=5)
     parts = analyser.measurements()
     assert sum(map(watched_s, parts)) == 9.75
-    assert [tally.direction for each in parts for tally in each.tallies].count("In") == 2
+    assert [transit.direction for each in parts for transit in each.transits].count("In") == 2

@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from gecko_console.store.database import insert_for
 from gecko_console.store.measurements import buckets, traces, watches
 from gecko_console.store.measurements.places import Place, SeriesOf, forget_unwatched, place_for
-from gecko_console.store.tables import tallies
+from gecko_console.store.tables import transits
 from gecko_core.api.base import Key
-from gecko_core.protocol.measurements import Measurement, Tally
+from gecko_core.protocol.measurements import Measurement, Transit
 
 REMEMBERED_S = 7 * 86400
-"""How long a tally's id is kept. Two owners' tallies of one object must arrive within this time."""
+"""How long a transit's id is kept. Two owners' transits of one object must arrive within this time."""
 
 
 class LiveFigures(NamedTuple):
@@ -33,11 +33,11 @@ def record(
     for measured in (each for each in measurements if each.spans):
         place = place_for(db, camera, measured)
         fresh = watches.add(db, place.id, measured)
-        if not (counted := _unknown(db, fresh.tallies)) and not fresh.spans:
+        if not (counted := _unknown(db, fresh.transits)) and not fresh.spans:
             continue
         series = SeriesOf(db, place.id)
-        for tally in counted:
-            sums.add_tally(series, tally, measured.shape)
+        for transit in counted:
+            sums.add_transit(series, transit, measured.shape)
         for span in fresh.spans:
             sums.add_span(series, span)
         if measured.trace and fresh.spans:
@@ -60,14 +60,14 @@ def expire(db: sa.Connection, before_s: float) -> None:
     forget_unwatched(db)
 
 
-def forget_tallies(db: sa.Connection, now_s: float) -> None:
-    db.execute(tallies.delete().where(tallies.c.stored_s < now_s - REMEMBERED_S))
+def forget_transits(db: sa.Connection, now_s: float) -> None:
+    db.execute(transits.delete().where(transits.c.stored_s < now_s - REMEMBERED_S))
 
 
-def _unknown(db: sa.Connection, offered: Sequence[Tally]) -> list[Tally]:
+def _unknown(db: sa.Connection, offered: Sequence[Transit]) -> list[Transit]:
     if not offered:
         return []
     by_id = {each.id: each for each in offered}
-    adding = insert_for(db, tallies).on_conflict_do_nothing().returning(tallies.c.id)
+    adding = insert_for(db, transits).on_conflict_do_nothing().returning(transits.c.id)
     added = db.scalars(adding, [{"id": id_, "stored_s": time.time()} for id_ in by_id])
     return [by_id[id_] for id_ in added]

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from gecko_console.store.database import insert_for
 from gecko_console.store.measurements.places import Series, SeriesOf
 from gecko_console.store.tables import buckets
-from gecko_core.protocol.measurements import BUCKET_S, Span, Tally
+from gecko_core.protocol.measurements import BUCKET_S, Span, Transit
 from gecko_core.protocol.reports import Kind
 
 WIDTHS_S = 3600, 900, BUCKET_S
@@ -35,18 +35,18 @@ class Sums:
     def __init__(self) -> None:
         self._sums: dict[tuple[int, ...], Sum] = {}
 
-    def add_tally(self, series: SeriesOf, tally: Tally, shape: str) -> None:
-        values = {Series("counts", tally.direction, tally.label): 0.0}
-        if tally.stay_s is not None:
-            values[Series("stays", "", tally.label)] = tally.stay_s
-        if tally.speed_kmh is not None:
-            direction = tally.direction if shape == "line" else ""
-            values[Series("speeds", direction, tally.label)] = tally.speed_kmh
-        if tally.origin:
-            values[Series("movements", tally.origin, tally.label)] = 0
+    def add_transit(self, series: SeriesOf, transit: Transit, shape: str) -> None:
+        values = {Series("counts", transit.direction, transit.label): 0.0}
+        if transit.stay_s is not None:
+            values[Series("stays", "", transit.label)] = transit.stay_s
+        if transit.speed_kmh is not None:
+            direction = transit.direction if shape == "line" else ""
+            values[Series("speeds", direction, transit.label)] = transit.speed_kmh
+        if transit.origin:
+            values[Series("movements", transit.origin, transit.label)] = 0
         for key, value in values.items():
             bin_ = round(math.log1p(value) / math.log(_BIN_RATIO))
-            self.add(series, key, tally.time_s, bin_, Sum(1, value, value))
+            self.add(series, key, transit.time_s, bin_, Sum(1, value, value))
 
     def add_span(self, series: SeriesOf, span: Span) -> None:
         if span.peak:

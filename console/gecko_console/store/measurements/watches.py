@@ -9,17 +9,17 @@ from typing import NamedTuple, TypeVar
 import sqlalchemy as sa
 
 from gecko_console.store.tables import watches
-from gecko_core.protocol.measurements import Measurement, Span, Tally
+from gecko_core.protocol.measurements import Measurement, Span, Transit
 
 _SEAM_S = 1e-3
 """Stretches that are this close are one. Two pods round the time of a cut differently."""
 
-T = TypeVar("T", Span, Tally)
+T = TypeVar("T", Span, Transit)
 
 
 class Fresh(NamedTuple):
     spans: list[Span]
-    tallies: list[Tally]
+    transits: list[Transit]
 
 
 class Watch(NamedTuple):
@@ -35,21 +35,21 @@ class Watch(NamedTuple):
 
 def add(db: sa.Connection, place_id: int, measured: Measurement) -> Fresh:
     """Gives the parts that were not watched before."""
-    spans, tallies, name, dated_s = list(measured.spans), list(measured.tallies), "", 0.0
+    spans, transits, name, dated_s = list(measured.spans), list(measured.transits), "", 0.0
     if measured.recording and (name := measured.recording.name):
         first = sa.select(watches.c.dated_s).filter_by(place_id=place_id, recording=name)
         dated_s = db.scalar(first.limit(1)) or measured.recording.start_s
         shift_s = dated_s - measured.recording.start_s
         spans = [_shifted(each, shift_s, "start_s", "end_s") for each in spans]
-        tallies = [_shifted(each, shift_s, "time_s") for each in tallies]
+        transits = [_shifted(each, shift_s, "time_s") for each in transits]
     earlier = [
         each
         for start_s, end_s in _joined([(each.start_s, each.end_s) for each in spans])
         for each in merge(db, Watch(place_id, measured.part, name, start_s, end_s, dated_s))
     ]
     if measured.recording:  # a live object is known by its id, which a clock's jump does not upset
-        tallies = [each for each in tallies if not _covers(earlier, each.time_s)]
-    return Fresh([part for span in spans for part in _outside(earlier, span)], tallies)
+        transits = [each for each in transits if not _covers(earlier, each.time_s)]
+    return Fresh([part for span in spans for part in _outside(earlier, span)], transits)
 
 
 def merge(db: sa.Connection, new: Watch) -> list[Watch]:

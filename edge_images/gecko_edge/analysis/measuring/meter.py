@@ -7,7 +7,7 @@ from typing import Any
 from gecko_core.api.camera import CameraSpec
 from gecko_core.api.query import Place
 from gecko_core.names import digest
-from gecko_core.protocol.measurements import BUCKET_S, Measurement, Recording, Span, Tally
+from gecko_core.protocol.measurements import BUCKET_S, Measurement, Recording, Span, Transit
 from gecko_core.protocol.sync import AssignedQuery
 from gecko_core.vision.geometry import Point
 from gecko_edge.analysis.measuring.gauges import Gauge, build_gauge
@@ -49,7 +49,7 @@ class _Station:
     def __init__(self, place: Place, gauge: Gauge, state: PlaceState) -> None:
         self.place, self.gauge, self.state = place, gauge, state
         self.spans: list[_Watched] = []
-        self.tallies: list[Tally] = []
+        self.transits: list[Transit] = []
 
     def watch(self, view: View, since_last_s: float) -> None:
         """The time since the last frame is taken to have had that frame's occupants."""
@@ -98,7 +98,7 @@ class Meter:
             station.state.is_watched = is_watched
         # One step of a path may pass several places, and a movement needs their order.
         for finding, station in sorted(found, key=lambda each: each[0].time_s or view.time_s):
-            station.tallies.append(self._tally(view, finding, station.place))
+            station.transits.append(self._transit(view, finding, station.place))
         first = self._stations[0]
         if first.state.is_watched:
             counted = (each for each in view.tracks if each.visible and first.gauge.counts(each))
@@ -123,14 +123,14 @@ class Meter:
                     shape=station.place.shape,
                     directions=station.place.directions,
                     spans=tuple(Span(**vars(each)) for each in station.spans),
-                    tallies=tuple(station.tallies),
+                    transits=tuple(station.transits),
                     occupants=station.state.occupants,
                     trace=trace if station is self._stations[0] else None,
                     recording=recording,
                 )
-            station.spans, station.tallies = [], []
+            station.spans, station.transits = [], []
 
-    def _tally(self, view: View, finding: Finding, place: Place) -> Tally:
+    def _transit(self, view: View, finding: Finding, place: Place) -> Transit:
         track = finding.track
         assert track
         details: dict[str, Any] = dict(finding.details)
@@ -140,7 +140,7 @@ class Meter:
             origin, self.state.origins[track.id] = self.state.origins.get(track.id), place.name
             details["origin"] = None if origin == place.name else origin
         identity = self._query.uid, *place[:2], track.id, finding.transition, finding.occurrence
-        return Tally(
+        return Transit(
             id=digest(*identity, length=24),
             time_s=view.unix_s,
             track=track.id,

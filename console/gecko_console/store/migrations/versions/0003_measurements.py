@@ -43,7 +43,7 @@ def upgrade() -> None:
         sa.Column("dated_s", sa.Double, nullable=False),
     )
     op.create_table(
-        "tallies",
+        "transits",
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("stored_s", sa.Double, nullable=False),
     )
@@ -55,5 +55,5 @@ def upgrade() -> None:
     )
     op.create_index("places_by_name", "places", list(names), unique=True)
     op.create_index("series_by_place", "series", ["place_id"])
-    op.create_index("tallies_by_time", "tallies", ["stored_s"])
+    op.create_index("transits_by_time", "transits", ["stored_s"])
     op.create_index("traces_by_time", "traces", ["start_s"])
