@@ -42,4 +42,5 @@ def _seconds_since(times: Floats, cuts: Floats) -> Floats:
     """For each cut, the sum of how long ago the times before it were."""
     times = np.sort(times)
     before = np.searchsorted(times, cuts)
-    return before * cuts - np.concatenate([[0], np.cumsum(times)])[before]
+    sums: Floats = np.concatenate([[0], np.cumsum(times)])
+    return np.subtract(before * cuts, sums[before], dtype=float)
