@@ -123,4 +123,4 @@ def test_what_is_cut_damaged_foreign_or_newer_is_refused(old):
         with pytest.raises(InvalidInputError, match="backup of Gecko's"):
             archive.verify(io.BytesIO(wrong))
     with pytest.raises(GeckoError, match="newer Gecko"):
-        archive.verify(io.BytesIO(packed(**{"backup.json": b'{"format": 2}'})))
+        archive.verify(io.BytesIO(packed(**{"backup.json": b'{"format": 99}'})))

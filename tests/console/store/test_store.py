@@ -1,6 +1,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from itertools import takewhile
 
 import pytest
 import sqlalchemy as sa
@@ -69,7 +70,9 @@ def test_a_partitioned_owner_that_returns_adds_what_only_it_saw_and_no_repeats(s
         (0.9, 50, 52),
     )
     old = batches_of(store, 1, 0, 70, stays)
-    store.events.ingest([batch for batch in old if batch.checkpoint.time_s < 10])
+    store.events.ingest(
+        list(takewhile(lambda each: not each.checkpoint or each.checkpoint.time_s < 10, old))
+    )
     store.events.ingest(batches_of(store, 2, 30, 70, stays))
     store.events.ingest(old)
     appearances = [(x, at) for what, x, at in story(store) if what == "appeared"]
