@@ -3,6 +3,7 @@
 The pictures are drawn, and the weights are a few bytes of text.
 """
 
+import json
 import shutil
 import sqlite3
 import sys
@@ -12,10 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
+from gecko_console import reports
 from gecko_console.store import DATABASE_NAME, Store, archive
 from gecko_core.api.base import Key
 from gecko_core.api.learning import Accuracy
 from gecko_core.protocol.console_sync import ConsoleView, QueryAccuracy
+from gecko_core.protocol.reports import COLUMNS, ReportQuery
 from gecko_core.protocol.site import Happening
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import (
@@ -34,7 +37,7 @@ from tests.compat.surface import surface
 from tests.harness import zoos
 from tests.harness.builders import detections, thing
 from tests.harness.data import ROOT
-from tests.harness.events import batch, event
+from tests.harness.events import batch, event, measured, transit
 
 RELEASES = Path(__file__).parent / "releases"
 CAMERA = Key("default", "gate")
@@ -53,6 +56,8 @@ def fill_store(store):
         event(4, TIME_S + 3, "camera.offline", reason="Stalled"),
     )
     store.events.ingest([batch(*events, jpeg=encode_jpeg(PICTURE), clips={clip: b"clip"})])
+    stay = transit(TIME_S + 9, "Out", stay_s=8, speed_kmh=4, origin="gate")
+    store.events.ingest([measured(TIME_S, TIME_S + 60, transit(TIME_S + 1), stay, occupants=2)])
     fork = Happening(
         time_s=TIME_S,
         namespace=None,
@@ -62,10 +67,10 @@ def fill_store(store):
         message="full",
         warning=False,
     )
-    measured = QueryAccuracy(
+    audited = QueryAccuracy(
         query=Key("default", "people"), accuracy=Accuracy(f1=0.8, frames=9, objects=20)
     )
-    store.journal.record(ConsoleView(happenings=[fork], measurements=[measured]), TIME_S)
+    store.journal.record(ConsoleView(happenings=[fork], measurements=[audited]), TIME_S)
 
 
 def fill_zoo(zoo):
@@ -104,6 +109,10 @@ def fill_zoo(zoo):
     zoo.write(layout.audit_log(CAMERA), AuditLog(frames=[audited]))
 
 
+def every_report(store):
+    return {kind: reports.report(store.database, kind, ReportQuery(), None) for kind in COLUMNS}
+
+
 def freeze(folder):
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -114,6 +123,7 @@ def freeze(folder):
             fill_store(store)
             fill_zoo(zoo := Zoo.under(data))
             archive.save(store, zoo, file)
+            (folder / "reports.json").write_text(json.dumps(every_report(store), indent=1))
         with closing(sqlite3.connect(data / DATABASE_NAME)) as db:
             db.execute("VACUUM")
         (data / "zoo/.lock").unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from gecko_core.storage.zoo.records import AuditLog, Example, Scene
 from gecko_functions.scenes import KnownScenes
 from gecko_functions.selection.selector import Selector
 from tests.chart.test_chart import objects, settings_in
-from tests.compat.freeze import CAMERA, RELEASES
+from tests.compat.freeze import CAMERA, RELEASES, every_report
 from tests.compat.surface import surface
 
 pytestmark = pytest.mark.parametrize(
@@ -47,6 +47,11 @@ def test_its_events_and_its_zoo_open_whole(release, bring, tmp_path):
         assert store.media.load(events[0].data.clip, ["default"]) == b"clip"
         assert [each.reason for each in store.journal.happenings(None, 9)] == ["Fork"]
         assert [each.f1 for each in store.journal.accuracy(None)] == [0.8]
+        if (frozen := release / "reports.json").exists():
+            reports = every_report(store)
+            for kind, rows in json.loads(frozen.read_text()).items():
+                pairs = zip(rows, reports[kind], strict=True)
+                assert rows and all(old.items() <= new.items() for old, new in pairs)
 
     zoo = Zoo.under(tmp_path)
     (entry,), (scene,) = zoo.catalog().models, zoo.read_all(layout.scenes("default"), Scene)

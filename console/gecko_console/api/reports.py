@@ -24,9 +24,11 @@ router = APIRouter(tags=["reports"])
 
 
 @router.get("/v1/places")
-def places(console: TheConsole, visible: Visible) -> list[Row]:
+def places(
+    console: TheConsole, visible: Visible, wanted: Annotated[ReportFilter, Query()]
+) -> list[Row]:
     """What has been measured, with the first and the last Unix time at which each place was watched."""
-    return reports.measured_places(console.store.database, ReportFilter(), visible)
+    return reports.measured_places(console.store.database, wanted, visible)
 
 
 @router.get("/v1/traces")

@@ -75,6 +75,10 @@ def measured_places(database: Database, wanted: ReportFilter, visible: Namespace
     names = [chosen.c[name] for name in Place._fields[1:-1]]
     times = sa.func.min(watches.start_s).label("firstS"), sa.func.max(watches.end_s).label("lastS")
     query = sa.select(*names, *times).where(watches.place_id == chosen.c.id).group_by(*names)
+    if wanted.since:
+        query = query.where(watches.end_s > wanted.since.timestamp())
+    if wanted.until:
+        query = query.where(watches.start_s < wanted.until.timestamp())
     with database.read() as db:
         return [dict(row) for row in db.execute(query.order_by(*names)).mappings()]
 

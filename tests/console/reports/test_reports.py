@@ -109,7 +109,8 @@ def test_namespaces_stay_apart_and_a_class_stays_text(store):
         == []
     )
     assert reports.trace(store.database, ReportFilter(), ["b"]).heat == {ord("b"): 1}
-    assert len(reports.measured_places(store.database, ReportFilter(), ["b"])) == 1
+    for wanted, count in ({}, 1), ({"since": NOON + 60}, 0), ({"until": NOON - 60}, 0):
+        assert len(reports.measured_places(store.database, ReportFilter(**wanted), ["b"])) == count
     rows = reports.report(store.database, "counts", ReportQuery(), None)
     assert ",'=1+1,1," in list(report_lines("counts", rows))[1]
 

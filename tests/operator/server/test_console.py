@@ -140,6 +140,8 @@ def test_a_token_or_a_certificate_for_one_namespace_gets_nothing_of_another(site
         if "get" in verbs and "{" not in path
     ]
     routes.remove("/v1/feed")
+    routes += ["/v1/reports/counts", "/v1/reports/occupancy.csv"]
+    assert "rival" in site.read("/v1/reports/counts").text
     for token in tokens:
         answers = [
             site.read(path, token, **wanted).raise_for_status().text
