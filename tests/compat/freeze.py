@@ -98,7 +98,7 @@ def fill_zoo(zoo):
         id="gate", created_s=TIME_S, classes=("person",), features=[features], held_out=[example]
     )
     zoo.write(layout.scene("default", scene.id), scene)
-    scoring.note(zoo, "default", scene.id, {"generic": 0.7, "expert": 0.9})
+    scoring.note(zoo, "default", {scene.id: {"generic": 0.7, "expert": 0.9}})
     audited = AuditedFrame(
         key="a",
         time_s=TIME_S,

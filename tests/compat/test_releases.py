@@ -16,12 +16,17 @@ from gecko_core.storage.zoo.records import AuditLog, Example, Scene
 from gecko_functions.scenes import KnownScenes
 from gecko_functions.selection.selector import Selector
 from tests.chart.test_chart import objects, settings_in
-from tests.compat.freeze import CAMERA, RELEASES, every_report
+from tests.compat.freeze import CAMERA, RELEASES, every_report, freeze
 from tests.compat.surface import surface
 
-pytestmark = pytest.mark.parametrize(
-    "release", sorted(RELEASES.iterdir()), ids=lambda each: each.name
-)
+
+@pytest.fixture(scope="module", params=[*sorted(each.name for each in RELEASES.iterdir()), "next"])
+def release(request, tmp_path_factory):
+    """The next one is frozen afresh, so that freezing still works when it is needed."""
+    if request.param != "next":
+        return RELEASES / request.param
+    freeze(folder := tmp_path_factory.mktemp("releases") / "next")
+    return folder
 
 
 def unpacked(release, folder):
