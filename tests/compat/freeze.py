@@ -128,9 +128,8 @@ def freeze(folder):
             db.execute("VACUUM")
         (data / "zoo/.lock").unlink(missing_ok=True)
         shutil.make_archive(folder / "data-dir", "gztar", data, owner="root", group="root")
-    shutil.copytree(
-        ROOT / "examples", folder / "manifests", ignore=shutil.ignore_patterns("gitops")
-    )
+    others = shutil.ignore_patterns("gitops", "systemd")
+    shutil.copytree(ROOT / "examples", folder / "manifests", ignore=others)
     shutil.copy(ROOT / "charts/gecko/values.yaml", folder)
     (folder / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(surface())))
 
