@@ -76,8 +76,9 @@ def _fill(store: Store) -> None:
         for width_s, hours in (900, 31 * 24), (3600, DAYS * 24):
             db.exec_driver_sql(
                 "WITH RECURSIVE hours (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM hours "
-                f"WHERE n < {hours - 1}) INSERT INTO buckets SELECT kind, width_s, "
-                "start_s + 3600 * n, series_id, bin, count, total, peak FROM hours CROSS JOIN buckets "
-                f"WHERE width_s = {width_s} ORDER BY 3, 4"
+                f"WHERE n < {hours - 1}), "
+                f"seed AS MATERIALIZED (SELECT * FROM buckets WHERE width_s = {width_s}) "
+                "INSERT INTO buckets SELECT kind, width_s, start_s + 3600 * n, series_id, bin, "
+                "count, total, peak FROM hours CROSS JOIN seed ORDER BY 3, 4"
             )
         db.exec_driver_sql("ANALYZE")
