@@ -6,6 +6,7 @@ are summed in bins by size, from which a median follows.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
@@ -20,7 +21,7 @@ WIDTHS_S = 3600, 900, BUCKET_S
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """A kind is stored as its place in this list."""
 _BIN_RATIO = 1.05
-_RANGES_AT_ONCE = 2000
+_SELECTS_AT_ONCE = 50
 
 
 class Sum(NamedTuple):
@@ -81,22 +82,20 @@ def read(
     db: sa.Connection, kind: Kind, series_ids: Sequence[int], periods: Sequence[tuple[int, int]]
 ) -> Iterator[Any]:
     """Rows of a period's index, a series, a bin, and a `Sum` of a part of that period."""
-    ranges = [
-        f"({index:d}, {width_s:d}, {start_s:d}, {end_s:d})"
+    # Each stretch has a SELECT of its own. Joined to a list of them, PostgreSQL reads the whole table.
+    ids = ", ".join(f"{each:d}" for each in series_ids)
+    selects = (
+        f"SELECT {index:d}, series_id, bin, sum(count), sum(total), max(peak) FROM buckets "
+        f"WHERE kind = {KINDS.index(kind):d} AND width_s = {width_s:d} "
+        f"AND start_s >= {start_s:d} AND start_s < {end_s:d} AND series_id IN ({ids}) "
+        "GROUP BY series_id, bin"
         for index, period in enumerate(periods)
         for width_s, start_s, end_s in _widest(*period, WIDTHS_S)
-    ]
-    ids = ", ".join(f"{each:d}" for each in series_ids)
-    for first in range(0, len(ranges) if ids else 0, _RANGES_AT_ONCE):
-        # Each range is one walk along the primary key. `+ 0` keeps SQLite from seeking each series.
-        yield from db.exec_driver_sql(
-            "WITH ranges (period, width_s, start_s, end_s) AS "
-            f"(VALUES {', '.join(ranges[first : first + _RANGES_AT_ONCE])}) "
-            "SELECT r.period, b.series_id, b.bin, sum(b.count), sum(b.total), max(b.peak) "
-            f"FROM ranges r CROSS JOIN buckets b WHERE b.kind = {KINDS.index(kind):d} "
-            "AND b.width_s = r.width_s AND b.start_s >= r.start_s AND b.start_s < r.end_s "
-            f"AND b.series_id + 0 IN ({ids}) GROUP BY r.period, b.series_id, b.bin"
-        )
+    )
+    if db.dialect.name == "postgresql":  # compiling so many takes far longer than running them
+        db.exec_driver_sql("SET LOCAL jit = off")
+    while ids and (some := list(islice(selects, _SELECTS_AT_ONCE))):
+        yield from db.exec_driver_sql(" UNION ALL ".join(some))
 
 
 def expire(db: sa.Connection, before_s: float) -> None:
