@@ -196,6 +196,13 @@ def test_draining_a_node_loses_no_event(lab):
         len(parade.require_every_visit_once(lab.events("--camera=drained"), time.time() - 12)) >= 3
     )
 
+    def totals_agree():
+        line = "--camera=drained", "--query=parade-line"
+        rows = map(json.loads, lab.gecko("report", "counts", "--json", *line).splitlines())
+        return sum(row["count"] or 0 for row in rows) == len(lab.events(*line))
+
+    eventually(totals_agree, 60, 1)
+
 
 def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     def delete_pod():

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from gecko_console.store.measurements import LiveFigures
+from gecko_console.store.measurements.live import LiveFigures
 from gecko_console.store.measurements.places import Place
 from gecko_core.names import digest
 from gecko_core.protocol.console_sync import SinkAssignment

@@ -11,7 +11,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from gecko_console.delivery import home_assistant
 from gecko_console.delivery.transport import TIMEOUT_S, explain, timed_out, tls_context
-from gecko_console.store.measurements import LiveFigures
+from gecko_console.store.measurements.live import LiveFigures
 from gecko_console.store.measurements.places import Place
 from gecko_core.errors import FaultError
 from gecko_core.protocol.console_sync import SinkAssignment

@@ -168,7 +168,7 @@ class SinkWorker:
             dropped = [name for name in self._announced if name not in assignment.cameras]
             self._transport = (
                 assignment,
-                MqttTransport(assignment, addresses, dropped, lambda: self._store.events.live)
+                MqttTransport(assignment, addresses, dropped, self._store.events.live.by_place)
                 if assignment.sink.mqtt
                 else WebhookTransport(assignment, addresses),
             )

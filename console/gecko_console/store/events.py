@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from gecko_console.store import fencing, measurements
 from gecko_console.store.database import Database, get_state, set_state
-from gecko_console.store.measurements.places import Place
+from gecko_console.store.measurements.live import LatestFigures, Reading
 from gecko_console.store.media import MediaStore
 from gecko_console.store.tables import events, places
 from gecko_core.api.base import Key
@@ -44,8 +44,7 @@ class EventStore:
                 *_distinct_namespaces(db),
                 *db.scalars(sa.select(places.c.namespace)),
             }
-        self.live: dict[Place, measurements.LiveFigures] = {}
-        """The latest figures of each place, since the store was opened."""
+        self.live = LatestFigures()
         self._opened_seq = self.refresh()
         self._latest_seqs: dict[Key, int] = {}
 
@@ -168,21 +167,18 @@ class EventStore:
 
     def _insert(self, owners: Iterable[Sequence[Batch]]) -> None:
         offered: list[Event] = []
-        live: dict[Place, measurements.LiveFigures] = {}
+        readings: list[Reading] = []
         with self._database.write() as db:
             for batches in owners:
                 own, measured = fencing.admit(db, batches)
                 offered += own
                 if camera := batches[0].camera:
-                    live |= measurements.record(db, camera, measured)
+                    readings += measurements.record(db, camera, measured)
             admitted = _unknown(db, offered)
             last = _append(db, admitted) if admitted else self.last_seq
         with self._news:
-            self.live = self.live | {
-                place: max(new, self.live.get(place, new), key=lambda each: each.time_s)
-                for place, new in live.items()
-            }
-            self.namespaces = self.namespaces | {place.namespace for place in live}
+            self.live.add(readings)
+            self.namespaces = self.namespaces | {each.place.namespace for each in readings}
             self.namespaces = self.namespaces | {event.data.namespace for event in admitted}
             self._latest_seqs |= {
                 Key(each.data.namespace, each.data.query): last for each in admitted

@@ -55,6 +55,9 @@ def test_the_parts_of_a_query_add_their_objects_and_share_their_time(store):
         store.events.ingest([own])
     assert table(store, "label count coverage") == [("cone", 1, 0.5), ("person", 1, 0.5)]
     assert table(store, "mean", "occupancy") == [(2,)]
+    assert [*store.events.live.by_place().values()] == [(NOON + 1800, 2, {"In": 2})]
+    store.events.ingest([measured(NOON + 1800, NOON + 1900, occupants=3)])  # one model serves both
+    assert [*store.events.live.by_place().values()] == [(NOON + 1900, 3, {"In": 2})]
 
 
 @pytest.mark.parametrize(

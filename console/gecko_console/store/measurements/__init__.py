@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gecko_console.store.database import insert_for
 from gecko_console.store.measurements import buckets, traces, watches
-from gecko_console.store.measurements.places import Place, SeriesOf, forget_unwatched, place_for
+from gecko_console.store.measurements.live import LiveFigures, Reading
+from gecko_console.store.measurements.places import SeriesOf, forget_unwatched, place_for
 from gecko_console.store.tables import transits
 from gecko_core.api.base import Key
 from gecko_core.protocol.measurements import Measurement, Transit
@@ -17,19 +17,9 @@ REMEMBERED_S = 7 * 86400
 """How long a transit's id is kept. Two owners' transits of one object must arrive within this time."""
 
 
-class LiveFigures(NamedTuple):
-    time_s: float
-    occupants: int | None
-    """A line has none."""
-    totals: dict[str, int]
-    """By direction, all that has ever been counted."""
-
-
-def record(
-    db: sa.Connection, camera: Key, measurements: Iterable[Measurement]
-) -> dict[Place, LiveFigures]:
-    """Adds what is new. Gives the latest figures of each place that had news."""
-    sums, live = buckets.Sums(), {}
+def record(db: sa.Connection, camera: Key, measurements: Iterable[Measurement]) -> list[Reading]:
+    """Adds what is new. Gives the figures of each place that had news."""
+    sums, readings = buckets.Sums(), []
     for measured in (each for each in measurements if each.spans):
         place = place_for(db, camera, measured)
         fresh = watches.add(db, place.id, measured)
@@ -43,13 +33,14 @@ def record(
         if measured.trace and fresh.spans:
             traces.add(db, place.id, fresh.spans[0].start_s, measured.trace)
         totals = series.save_totals()
-        live[place] = LiveFigures(
+        figures = LiveFigures(
             measured.spans[-1].end_s,
             measured.occupants if measured.shape == "zone" else None,
             {direction: totals[direction] for direction in measured.directions},
         )
+        readings.append(Reading(place, measured.part, figures))
     sums.save(db)
-    return live
+    return readings
 
 
 def expire(db: sa.Connection, before_s: float) -> None:
