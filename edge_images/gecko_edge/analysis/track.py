@@ -104,8 +104,12 @@ class Track:
             return UNCONFIRMED_S
         if self.still:
             return STILL_LOST_S
+        return EXITED_S if self.is_out_by(time_s) else LOST_S
+
+    def is_out_by(self, time_s: float) -> bool:
+        """Whether its middle has left the picture by then, if it has gone on as it went."""
         x1, y1, x2, y2 = self.predict(time_s)
-        return LOST_S if 0 < x1 + x2 < 2 and 0 < y1 + y2 < 2 else EXITED_S
+        return not (0 < x1 + x2 < 2 and 0 < y1 + y2 < 2)
 
     def see(self, time_s: float, box: Box, score: float, label: str, colours: Floats) -> None:
         if (elapsed_s := time_s - self.seen_s) > 0:

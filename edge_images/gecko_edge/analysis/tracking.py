@@ -163,7 +163,8 @@ class Tracker:
             + np.log(spread / POSITION_SPREAD)
         )
         families = np.array([[family(track.label)] for track in self.tracks])
-        detour = np.array([[LEAVING_DETOUR if each.exit else MAX_DETOUR] for each in self.tracks])
+        leaving = [[bool(each.exit) or _left_unwatched(each, time_s)] for each in self.tracks]
+        detour = np.where(leaving, LEAVING_DETOUR, MAX_DETOUR)
         strangers = (
             (families != found.families)
             | (lost & (np.minimum(went_on, stopped) > detour))
@@ -175,7 +176,12 @@ class Tracker:
 
 def _is_lost(track: Track, time_s: float) -> bool:
     """Whether it was missed, or not looked for in a long time, as while the camera was away."""
-    return not track.visible or time_s - track.seen_s > 2 * LOST_S
+    return not track.visible or time_s - track.seen_s > 2 * LOST_S or _left_unwatched(track, time_s)
+
+
+def _left_unwatched(track: Track, time_s: float) -> bool:
+    """Whether it had the time to leave during a short outage, as while a pod restarts."""
+    return track.visible and time_s - track.seen_s > _LONGEST_MISS_S and track.is_out_by(time_s)
 
 
 def _spread(track: Track, time_s: float) -> float:

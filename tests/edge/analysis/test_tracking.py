@@ -124,6 +124,17 @@ def test_a_track_does_not_go_on_as_a_stranger_after_an_outage():
     assert [e.transition for e in analyser.observe(observation(60, [thing(0.7)]))] == ["appeared"]
 
 
+def test_someone_who_comes_in_after_a_short_outage_is_not_the_one_who_had_time_to_leave():
+    analyser = analyser_for(rule={"type": "Crosses", "line": "middle"})
+
+    def walker(x):
+        return [thing(x, 0.85, width=0.2, height=0.8)]
+
+    crossings = play(analyser, lambda t: walker(0.15 + 0.18 * t), 3)
+    crossings += analyser.observe(observation(6.2, walker(0.1)))
+    assert [e.data.direction for e in crossings] == ["LeftToRight"]
+
+
 def test_someone_who_stands_where_a_walker_was_heading_hours_ago_has_not_dwelled():
     analyser = analyser_for(rule={"type": "Dwells", "zone": "right", "seconds": 20})
     play(analyser, lambda t: [thing(0.6 + 0.03 * t)], 3)
