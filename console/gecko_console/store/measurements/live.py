@@ -28,15 +28,17 @@ class LatestFigures:
 
     def __init__(self) -> None:
         self._parts: dict[Place, dict[int, LiveFigures]] = {}
+        self._figures: dict[Place, LiveFigures] = {}
 
     def add(self, readings: Iterable[Reading]) -> None:
         for place, part, new in readings:
-            parts = self._parts.get(place, {})
+            parts = self._parts.setdefault(place, {})
             if new.time_s >= parts.get(part, new).time_s:
-                self._parts[place] = parts | {part: new}
+                parts[part] = new
+                self._figures[place] = _joined(parts.values())
 
     def by_place(self) -> dict[Place, LiveFigures]:
-        return {place: _joined(parts.values()) for place, parts in self._parts.copy().items()}
+        return self._figures.copy()
 
 
 def _joined(parts: Collection[LiveFigures]) -> LiveFigures:
