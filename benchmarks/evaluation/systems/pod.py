@@ -33,7 +33,7 @@ from gecko_edge.sampling import sampler
 
 COMPONENTS = {
     "Model": [(OnnxDetector, "detect"), (Stream, "images")],
-    "Decoding": [(LazyDecoder, "_decode")],
+    "Decoding": [(LazyDecoder, "_decode_through")],
     "Skipping": [(sampler, "thumbnail"), (sampler.Sampler, "_judge"), (sampler.Sampler, "learn")],
     "Tracks, rules and events": [(Ownership, "observe")],
     "Drift checks": [(Learner, "watch")],

@@ -26,11 +26,10 @@ class InferenceClient(Protocol):
     @property
     def detector(self) -> Detector: ...
 
-    def images(self, frame: Frame, input_px: int) -> list[Image]: ...
+    def images(self, frame: Frame, detector: Detector) -> list[Image]: ...
 
-    def accept(
-        self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]
-    ) -> None: ...
+    def accept(self, frame: Frame, answers: Sequence[Detections]) -> None:
+        """Takes one answer for each of the `images` that it gave last."""
 
     def fail(self, detector: Detector, error: Exception) -> None:
         """Its frame could not be analysed. No other client is affected."""
@@ -144,9 +143,9 @@ class InferenceScheduler:
 
     def _analyse(self, batch: _Batch) -> None:
         detector = batch.detector
-        labels = {label for client, _ in batch.frames for label in client.labels}
         try:
-            images = [client.images(frame, detector.input_px) for client, frame in batch.frames]
+            images = [client.images(frame, detector) for client, frame in batch.frames]
+            labels = {label for client, _ in batch.frames for label in client.labels}
             found = iter(detector.detect([image for own in images for image in own], labels))
         except GpuError:  # only a new process gets a failed GPU back
             raise
@@ -160,7 +159,7 @@ class InferenceScheduler:
         for (client, frame), own in zip(batch.frames, images, strict=True):
             answers = [next(found) for _ in own]
             try:
-                client.accept(frame, own, answers)
+                client.accept(frame, answers)
             except GpuError:
                 raise
             except Exception as error:  # as above

@@ -38,6 +38,7 @@ from gecko_edge.runtime.capture import Capture
 from gecko_edge.runtime.context import StreamContext
 from gecko_edge.runtime.inference import InferenceScheduler
 from gecko_edge.runtime.live import LONGER_PX, QUALITY, LiveFeed, live_boxes
+from gecko_edge.runtime.model_input import ModelInput
 from gecko_edge.runtime.ownership import Ownership
 from gecko_edge.runtime.pictures import LivePictures, Pictures
 from gecko_edge.sampling.motion import thumbnail
@@ -67,6 +68,7 @@ class Stream:
         self._ownership = Ownership(assigned, context.model.name, context.publisher, context.clock)
         self.figures = self._ownership.figures
         self._pictures, self._live_pictures = Pictures(assigned.spec), LivePictures()
+        self._input = ModelInput(self._pictures)
         self._learner: Learner | None = None
         self._progress = threading.Condition(self._lock)
         self._stopped = self._set_aside = False
@@ -244,10 +246,11 @@ class Stream:
     def detector(self) -> Detector:
         return self._model.detector
 
-    def images(self, frame: Frame, input_px: int) -> list[Image]:
-        return self._pictures.for_model(frame, input_px)
+    def images(self, frame: Frame, detector: Detector) -> list[Image]:
+        return self._input.images(frame, detector, self.labels, self.sampler.rate)
 
-    def accept(self, frame: Frame, images: Sequence[Image], found: Sequence[Detections]) -> None:
+    def accept(self, frame: Frame, answers: Sequence[Detections]) -> None:
+        images, found = self._input.joined(answers)
         with self._lock:
             ownership = self._ownership
             seen = self._pictures.observation(frame, images, found, self._tracked)
@@ -296,7 +299,8 @@ class Stream:
         """A learned model is checked only for its queries' classes, so the pod's own looks too."""
         own = self._context.model
         if self._model is not own or frame.arrived_s <= self._labelled_s:
-            found = own.detector.detect(self.images(frame, own.detector.input_px), labels)
+            images = self._pictures.for_model(frame, own.detector.input_px)
+            found = own.detector.detect(images, labels)
         self._pictures.note_blurred(frame, found, labels)
 
     def _preview(self, frame: Frame) -> None:

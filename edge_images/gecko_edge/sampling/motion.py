@@ -34,19 +34,19 @@ class Change:
 
     def __init__(self, before: Image, now: Image) -> None:
         if before.shape != now.shape:
-            self._pixels = np.ones(now.shape, dtype=bool)
+            self.pixels = np.ones(now.shape, dtype=bool)
             return
         # In a dark picture, a person differs from the ground by only a few levels.
         brightness = cv2.mean(now)[0]
-        self._pixels = np.asarray(cv2.absdiff(before, now)) > min(MIN_LEVELS, 4 + brightness / 6)
+        self.pixels = np.asarray(cv2.absdiff(before, now)) > min(MIN_LEVELS, 4 + brightness / 6)
 
     @property
     def anywhere(self) -> bool:
-        return bool(np.count_nonzero(self._pixels) >= MIN_PIXELS)
+        return bool(np.count_nonzero(self.pixels) >= MIN_PIXELS)
 
     def outside(self, boxes: Floats) -> bool:
         """Whether something changed that these objects, moving a little, would not explain."""
-        pixels = self._pixels.copy()
+        pixels = self.pixels.copy()
         corners = (grown(boxes, _BOX_MARGIN).clip(0, 1) * np.tile(pixels.shape[::-1], 2)).astype(
             int
         )

@@ -64,7 +64,8 @@ def clearness_in(rig, campus):
 
 
 def test_people_are_blurred_although_the_query_looks_for_cars(detector, campus):
-    plain, blurring = (run_file(detector, campus[0], CARS, blur=each) for each in ([], ["people"]))
+    whole = builders.query("cars", ["vehicle"], minScore=0.3, rate={"minFps": 2.5, "maxFps": 2.5})
+    plain, blurring = (run_file(detector, campus[0], whole, blur=each) for each in ([], ["people"]))
     assert min(clearness_in(plain, campus)[0]) > CLEAR
     people, background = clearness_in(blurring, campus)
     assert max(people) < BLURRED and min(background) > CLEAR

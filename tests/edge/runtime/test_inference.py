@@ -28,10 +28,10 @@ class Client:
         self.priority, self.detector, self.seen = priority, detector, []
         self.failures = []
 
-    def images(self, frame, input_px):
+    def images(self, frame, detector):
         return [(self, frame)]
 
-    def accept(self, frame, images, found):
+    def accept(self, frame, found):
         assert found == [(self, frame)]
         self.seen.append(frame)
 

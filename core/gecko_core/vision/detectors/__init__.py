@@ -46,6 +46,8 @@ class Detector(Protocol):
     """How many calls are worth running side by side."""
     max_batch: int
     """How many pictures are worth running at once."""
+    resizes: bool
+    """Whether its input takes each picture's own size, so that a smaller one costs less."""
 
     @property
     def warning(self) -> str | None:

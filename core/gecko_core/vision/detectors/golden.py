@@ -19,6 +19,7 @@ _NMS_IOU = 0.6
 class GoldenDetector:
     input_px = 1066
     workers = max_batch = 1
+    resizes = False
     warning = None
 
     def __init__(self, name: str) -> None:
