@@ -71,7 +71,7 @@ class Cropper:
         self._known: _Known | None = None
 
     def cut(self, time_s: float, picture: Image, masked: Image, min_fps: float) -> Crops:
-        """Changes are looked for in `masked`. The model sees at least `min_fps` whole pictures a second."""
+        """Changes are looked for in `masked`. A high `min_fps` brings whole pictures sooner."""
         known, shrunk = self._known, _shrunk(masked)
         whole = Crops(time_s, picture, shrunk, None, Detections.empty())
         if not known or known.reference.shape != shrunk.shape:

@@ -64,7 +64,7 @@ def clearness_in(rig, campus):
 
 
 def test_people_are_blurred_although_the_query_looks_for_cars(detector, campus):
-    whole = builders.query("cars", ["vehicle"], minScore=0.3, rate={"minFps": 2.5, "maxFps": 2.5})
+    whole = builders.query("cars", ["vehicle"], minScore=0.3, rate={"skipping": "AIMD"})  # no crops
     plain, blurring = (run_file(detector, campus[0], whole, blur=each) for each in ([], ["people"]))
     assert min(clearness_in(plain, campus)[0]) > CLEAR
     people, background = clearness_in(blurring, campus)
