@@ -20,7 +20,7 @@ from gecko_core.vision.geometry import Floats, centres, iou
 from gecko_edge.sampling.motion import Change
 
 WHOLE_EVERY_S = 4.0
-CONTEXT_PX = 24
+CONTEXT_PX = 32
 """The least that the model sees around a change, and around the known objects that it touches."""
 _STEP_PX = 32
 _CELL_PX = 16

@@ -45,7 +45,7 @@ def test_the_model_sees_only_what_moves_and_what_stands_still_is_remembered():
     watch = Watch()
     assert watch.see(0, scene((40, 40, 60, 90), PARKED))[0] == WHOLE
     shapes, boxes = watch.see(0.4, scene((50, 40, 70, 90), PARKED))
-    assert (shapes, boxes) == ([(128, 96)], [(50, 40, 70, 90), PARKED])
+    assert (shapes, boxes) == ([(128, 128)], [(50, 40, 70, 90), PARKED])
     assert watch.see(0.8, scene(PARKED))[1] == [PARKED]
 
 
