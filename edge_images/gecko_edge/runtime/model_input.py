@@ -27,7 +27,8 @@ class ModelInput:
         camera = self._pictures.camera
         self._whole, self._crops = self._pictures.for_model(frame, detector.input_px), None
         picture, *tiles = self._whole
-        if tiles or camera.blur or rate.skipping == "AIMD" or not detector.resizes:
+        always_whole = camera.blur or rate.skipping == "AIMD" or rate.min_fps >= rate.max_fps
+        if tiles or always_whole or not detector.resizes:
             self._question = None
             return self._whole
         if (question := (detector, labels)) != self._question:

@@ -36,6 +36,7 @@ def widths_seen(camera, *questions):
         ({"blur": ["person"]}, {}),
         ({"tiles": 2}, {}),
         ({}, {"rate": Rate(skipping="AIMD")}),
+        ({}, {"rate": Rate(min_fps=1, max_fps=1)}),
         ({}, {"detector": FIXED}),
     ],
 )
