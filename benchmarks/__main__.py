@@ -9,6 +9,7 @@ from benchmarks import (
     console,
     drift,
     fleet,
+    gpu,
     idle,
     learning,
     live,
@@ -30,6 +31,7 @@ BENCHMARKS = {
     "fleet-1080p": fleet.compare_full_hd,
     "idle": idle.measure,
     "growth": fleet.growth,
+    "gpu": gpu.streams,
     "live": live.measure,
     "blurring": blurring.measure,
     "response": response.measure,
@@ -61,6 +63,8 @@ if __name__ == "__main__":
         folder = ROOT / "build/bench" / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        markdown = BENCHMARKS[name](folder)
+        if (markdown := BENCHMARKS[name](folder)) is None:
+            print(f"\n{name} needs hardware that this machine lacks, so its table stays as it is")
+            continue
         print(f"\n{name}\n\n{markdown}", flush=True)
         publish(name, markdown)

@@ -40,11 +40,8 @@ GROWTH_WINDOW_S = 10, 26
 
 
 def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
-    return {
-        f"{name}-{copy}": Clip(data.clip(name), scoring.Golden.of(data.clip(name)).find)
-        for name in names
-        for copy in range(copies)
-    }
+    each = {name: Clip(data.clip(name), scoring.Golden.of(data.clip(name)).find) for name in names}
+    return {f"{name}-{copy}": each[name] for name in names for copy in range(copies)}
 
 
 def compare(folder: Path) -> str:
@@ -53,7 +50,7 @@ def compare(folder: Path) -> str:
     busy = [
         e
         for name in ("pets09-campus-0", "towncentre-0", "cdnet-highway-0")
-        for e in _within(outcomes["gecko"], name, fleet[name])
+        for e in within(outcomes["gecko"], name, fleet[name])
         if e["events"]
     ]
     latency_ms = 1000 * np.percentile([e["done_s"] - e["arrived_s"] for e in busy], 95)
@@ -143,7 +140,7 @@ def growth(folder: Path) -> str:
             len(fleets[0]),
         )
         fps = mean(
-            len(_within(o, name, clip, GROWTH_WINDOW_S))
+            len(within(o, name, clip, GROWTH_WINDOW_S))
             for o, each in zip(outcomes, fleets, strict=True)
             for name, clip in each.items()
         )
@@ -164,10 +161,23 @@ def _frames(clip: Clip, window_s: tuple[int, int] = WINDOW_S) -> range:
     return range(*(math.ceil(each * clip.fps) for each in window_s))
 
 
-def _within(
+def within(
     outcome: Outcome, name: str, clip: Clip, window_s: tuple[int, int] = WINDOW_S
 ) -> list[dict]:
-    return [entry for entry in outcome.entries[name] if entry["frame"] in _frames(clip, window_s)]
+    frames = _frames(clip, window_s)
+    return [entry for entry in outcome.entries.get(name, ()) if entry["frame"] in frames]
+
+
+def f1(outcome: Outcome, name: str, clip: Clip, window_s: tuple[int, int] = WINDOW_S) -> float:
+    entries, golden, length = outcome.entries.get(name, []), clip.golden, len(clip.keyframes)
+    labelled = {
+        n: golden.frames[n % length] for n in _frames(clip, window_s) if n % length in golden.frames
+    }
+    # A baseline's boxes stand until its next frame.
+    held = {
+        n: next((e["boxes"] for e in reversed(entries) if e["frame"] <= n), []) for n in labelled
+    }
+    return scoring.Golden(golden.find, labelled).f1(outcome.filled.get(name, held))
 
 
 def _quality(
@@ -175,21 +185,12 @@ def _quality(
 ) -> list[object]:
     scores, delays_s, analysed = [], [], 0
     for name, clip in fleet.items():
-        entries, golden, length = outcome.entries[name], clip.golden, len(clip.keyframes)
-        labelled = {
-            n: golden.frames[n % length] for n in _frames(clip) if n % length in golden.frames
-        }
-        # A baseline's boxes stand until its next frame.
-        held = {
-            n: next((e["boxes"] for e in reversed(entries) if e["frame"] <= n), [])
-            for n in labelled
-        }
-        scores.append(scoring.Golden(golden.find, labelled).f1(outcome.filled.get(name, held)))
-        analysed += len(_within(outcome, name, clip))
+        scores.append(f1(outcome, name, clip))
+        analysed += len(within(outcome, name, clip))
         for track, boxes in visits[name].items():
             hits = (
                 e
-                for e in entries
+                for e in outcome.entries[name]
                 if e["frame"] in boxes
                 and scoring.recalled({track: {0: boxes[e["frame"]]}}, {0: e["boxes"]})
             )

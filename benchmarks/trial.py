@@ -18,11 +18,13 @@ import psutil
 
 from benchmarks.scoring import Golden
 from gecko_core.vision.labels import COCO_CLASSES
+from gecko_edge.pod.telemetry import Nvml
 from tests.harness import data
 from tests.harness.servers.cameras import CameraServer, Feed
 
 ROBOFLOW = data.ROOT / ".tools/roboflow"
 PROCESS_FOR_EACH_CAMERA = ("one_to_one", "frigate_style")
+_GPU_SAMPLES = 30
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Outcome:
     memory_mb: float
     began_s: float
     """When frame 0 of every clip was sent."""
+    gpu_load: float
+    gpu_memory_mib: int
     entries: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By camera: its journal, each entry with the number of its `frame` since the start."""
     filled: dict[str, dict[int, list[Any]]] = field(default_factory=dict)
@@ -70,8 +74,11 @@ def run_trial(
     until_s: float = 0,
     rate: Mapping[str, float] | None = None,
     data_dir: Path | None = None,
+    provider: str = "cpu",
 ) -> Outcome:
     """Gecko selects its models from the zoo in `data_dir`, if there is one."""
+    gpu, shared = Nvml(), {"data_dir": data_dir, "provider": provider}
+    free_mib, gpu_loads = gpu.free_memory_mib() or 0, []
     with CameraServer(folder) as server, ExitStack() as stack:
         began_s, urls = time.time() + 0.5, {}
         for path in {clip.path for clip in clips.values()}:
@@ -91,19 +98,25 @@ def run_trial(
         groups = [[each] for each in cameras] if system in PROCESS_FOR_EACH_CAMERA else [cameras]
         journals = [folder / f"{index}.jsonl" for index in range(len(groups))]
         processes = [
-            _start(system, {"cameras": group, "data_dir": data_dir}, journal, stack)
+            _start(system, shared | {"cameras": group}, journal, stack)
             for group, journal in zip(groups, journals, strict=True)
         ]
         _sleep_until(began_s + window_s[0])
         before_s = _cpu_s(processes)
-        _sleep_until(began_s + window_s[1])
+        for at_s in np.linspace(*window_s, _GPU_SAMPLES):
+            _sleep_until(began_s + at_s)
+            gpu_loads.append(gpu.load() or 0)
         cpu_ms = 1000 * (_cpu_s(processes) - before_s) / (window_s[1] - window_s[0]) / len(clips)
         memory_mb = sum(process.memory_full_info().pss for process in processes) / 1e6
+        gpu_mib = free_mib - (gpu.free_memory_mib() or 0)
         _sleep_until(began_s + max(until_s, window_s[1] + 2))
         assert all(process.poll() is None for process in processes), (
             f"{system} has died: see {folder}"
         )
-    return _with_journals(Outcome(cpu_ms, memory_mb, began_s), journals, clips)
+        for process in processes:  # together, as each takes a while to let go of a GPU
+            process.terminate()
+    outcome = Outcome(cpu_ms, memory_mb, began_s, float(np.mean(gpu_loads)), gpu_mib)
+    return _with_journals(outcome, journals, clips)
 
 
 def install_roboflow() -> None:

@@ -45,10 +45,13 @@ def sampled(url: str) -> Iterator[tuple[int, float, Any]]:
 class StockModel:
     """YOLOX-Nano as it is published, on one thread."""
 
-    def __init__(self, path: str) -> None:
-        options = onnxruntime.SessionOptions()
+    def __init__(self, path: str, provider: str = "cpu") -> None:
+        options, name = onnxruntime.SessionOptions(), f"{provider.upper()}ExecutionProvider"
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        if provider == "cuda":
+            onnxruntime.preload_dlls()
+        self._session = onnxruntime.InferenceSession(path, options, [name])
+        assert name in self._session.get_providers()
 
     def detect(self, image: Any, columns: list[int]) -> tuple[Any, Any]:
         scale = _SIDE / max(image.shape[:2])

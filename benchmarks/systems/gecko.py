@@ -66,7 +66,7 @@ def main() -> None:
         )
         manifests.cameras[camera.key], manifests.queries[query.key] = camera, query
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    choice = ModelChoice(Path(plan["model"]), threads=4)
+    choice = ModelChoice(Path(plan["model"]), plan["provider"], threads=4)
     zoo = LocalZoo(Path(plan["data_dir"]), choice) if plan["data_dir"] else None
     runner = Runner(manifests, partial(choice.load, warn=print), journalist, journalist, zoo)
     while not stop.is_set():
