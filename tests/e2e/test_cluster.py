@@ -5,9 +5,11 @@ import re
 import sys
 import time
 from itertools import pairwise
+from statistics import median
 
 import pytest
 
+from gecko_core.planner.scheduling.demand import WARMING_S
 from gecko_core.storage.hub import model_files, model_folder
 from gecko_core.vision.detectors import GOLDEN_MODEL
 from gecko_functions.settings import TEACHER_MODEL, VERIFIER_MODEL
@@ -270,10 +272,10 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     lab.lab("start", node)
 
 
-def mean_load(lab, readings=6):
+def usual_load(lab, readings=30):
     """Of all nodes together, as their pods measure it."""
-    sites = [json.loads(lab.gecko("status", "--json")) for _ in range(readings)]
-    return sum(node["load"] or 0 for site in sites for node in site["nodes"]) / readings
+    sites = (json.loads(lab.gecko("status", "--json")) for _ in range(readings))
+    return median(sum(node["load"] or 0 for node in site["nodes"]) for site in sites)
 
 
 def start_learning(lab, **models):
@@ -323,7 +325,23 @@ def test_a_description_goes_unattended_to_its_first_event(lab):
 
 
 def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
-    """The clips loop, so the gain is on frames like those that were learned from."""
+    """The clips loop, so the gain is on frames like those that were learned from.
+
+    Load is read while nothing is mined or audited, as the golden model shares the pod's cores here.
+    """
+
+    def watch(examples=0, audits=0, retrain_after=400):
+        learning = {
+            "mining": {"examplesPerHour": examples, "auditsPerHour": audits},
+            "retraining": {"afterExamples": retrain_after},
+        }
+        lab.apply(query("traffic", ["car", "truck", "bus"], learning=learning, rate={"minFps": 5}))
+
+    def quiet_load():
+        watch()
+        wait_until_ready(lab)
+        time.sleep(WARMING_S)
+        return usual_load(lab)
 
     def models():
         return [lab.get("sb", f"{name}-0")["status"]["owner"]["model"] for name in roads]
@@ -332,28 +350,18 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
         return lab.get("vq", "traffic")["status"].get("accuracy")
 
     start_learning(lab, golden=GOLDEN_MODEL)
-    settings = {
-        "mining": {"examplesPerHour": 2000, "auditsPerHour": 400},
-        "retraining": {"afterExamples": 24},
-    }
-    no_mining = {
-        "mining": {"examplesPerHour": 0, "auditsPerHour": 400},
-        "retraining": {"afterExamples": 400},
-    }
-    roads, began_s = ("am", "pm"), time.monotonic()
-    lab.apply(
-        *(camera(name, lab.url(f"tfl-blackfriars-{name}")) for name in roads),
-        query("traffic", ["car", "truck", "bus"], learning=settings, rate={"minFps": 5}),
-    )
-    wait_until_ready(lab)
-    load_before, before = mean_load(lab), eventually(accuracy, 300, 2)
+    roads = "am", "pm"
+    lab.apply(*(camera(name, lab.url(f"tfl-blackfriars-{name}")) for name in roads))
+    load_before, began_s = quiet_load(), time.monotonic()
+    watch(examples=2000, audits=400, retrain_after=24)
+    before = eventually(accuracy, 300, 2)
     eventually(lambda: "yolox-nano" not in models(), 1200, 2)
     took_s, served = time.monotonic() - began_s, models()
-    lab.apply(query("traffic", ["car", "truck", "bus"], learning=no_mining, rate={"minFps": 5}))
+    watch(audits=400)
     after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
-    load_after = mean_load(lab)
+    load_after = quiet_load()
     print(f"\non {served} after {took_s:.0f} s; F1 in status from {before} to {after}")
-    print(f"load from {load_before:.2f} to {load_after:.2f}")
+    print(f"load from {load_before:.3f} to {load_after:.3f}")
     assert len({name.rsplit("-", 1)[1] for name in served}) == 1  # the id of their retraining
     for road, name in zip(roads, served, strict=True):
         learned = lab.get("em", name)["spec"]["learned"]
