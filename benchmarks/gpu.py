@@ -13,7 +13,7 @@ from benchmarks.trial import run_trial
 from gecko_edge.pod.telemetry import Nvml
 
 STREAMS = 8, 32, 48, 64, 96, 128, 192, 256
-WINDOW_S = 20, 32
+WINDOW_S = 34, 44  # dozens of processes take a while to start on one GPU
 _MOST_DELAY_S = 0.5
 _LEAST_RATE = 0.9
 """As a share of the frames that the system analyses for each of the fewest cameras."""
