@@ -165,11 +165,11 @@ def within(
     outcome: Outcome, name: str, clip: Clip, window_s: tuple[int, int] = WINDOW_S
 ) -> list[dict]:
     frames = _frames(clip, window_s)
-    return [entry for entry in outcome.entries.get(name, ()) if entry["frame"] in frames]
+    return [entry for entry in outcome.entries[name] if entry["frame"] in frames]
 
 
 def f1(outcome: Outcome, name: str, clip: Clip, window_s: tuple[int, int] = WINDOW_S) -> float:
-    entries, golden, length = outcome.entries.get(name, []), clip.golden, len(clip.keyframes)
+    entries, golden, length = outcome.entries[name], clip.golden, len(clip.keyframes)
     labelled = {
         n: golden.frames[n % length] for n in _frames(clip, window_s) if n % length in golden.frames
     }

@@ -82,6 +82,8 @@ def _until_behind(system: str, folder: Path) -> Iterator[Trial]:
 def measure(system: str, count: int, folder: Path) -> Trial:
     clips = fleet.clips(copies=count // len(fleet.FLEET))
     outcome = run_trial(system, clips, WINDOW_S, folder, provider="cuda")
+    for name in clips:  # an overloaded system may never answer for a camera
+        outcome.entries.setdefault(name, [])
     delays_s = [
         entry["done_s"] - outcome.began_s - entry["frame"] / clip.fps
         for name, clip in clips.items()

@@ -97,10 +97,10 @@ def run_trial(
         _sleep_until(began_s + 1)
         groups = [[each] for each in cameras] if system in PROCESS_FOR_EACH_CAMERA else [cameras]
         journals = [folder / f"{index}.jsonl" for index in range(len(groups))]
-        processes = [
-            _start(system, shared | {"cameras": group}, journal, stack)
-            for group, journal in zip(groups, journals, strict=True)
-        ]
+        processes: list[psutil.Popen] = []
+        stack.callback(_stop, processes)
+        for group, journal in zip(groups, journals, strict=True):
+            processes.append(_start(system, shared | {"cameras": group}, journal))
         _sleep_until(began_s + window_s[0])
         before_s = _cpu_s(processes)
         for at_s in np.linspace(*window_s, _GPU_SAMPLES):
@@ -113,8 +113,6 @@ def run_trial(
         assert all(process.poll() is None for process in processes), (
             f"{system} has died: see {folder}"
         )
-        for process in processes:  # together, as each takes a while to let go of a GPU
-            process.terminate()
     outcome = Outcome(cpu_ms, memory_mb, began_s, float(np.mean(gpu_loads)), gpu_mib)
     return _with_journals(outcome, journals, clips)
 
@@ -140,20 +138,26 @@ def _size(path: Path) -> tuple[int, int]:
         return container.streams.video[0].width, container.streams.video[0].height
 
 
-def _start(system: str, work: dict[str, Any], journal: Path, stack: ExitStack) -> psutil.Popen:
+def _start(system: str, work: dict[str, Any], journal: Path) -> psutil.Popen:
     plan = journal.with_suffix(".plan")
     plan.write_text(json.dumps(work | {"model": data.model()}, default=str), encoding="utf-8")
     python = ROBOFLOW / "bin/python" if system == "roboflow" else sys.executable
     with journal.open("w") as out, journal.with_suffix(".log").open("w") as log:
-        process = psutil.Popen(
+        return psutil.Popen(
             [python, "-m", f"benchmarks.systems.{system}", plan],
             stdout=out,
             stderr=log,
             cwd=data.ROOT,
         )
-    stack.callback(process.wait)
-    stack.callback(process.terminate)
-    return process
+
+
+def _stop(processes: list[psutil.Popen]) -> None:
+    """Together, as each takes a while to let go of a GPU."""
+    running = [process for process in processes if process.poll() is None]
+    for process in running:
+        process.terminate()
+    for process in running:
+        process.wait()
 
 
 def _with_journals(outcome: Outcome, journals: list[Path], clips: Mapping[str, Clip]) -> Outcome:
