@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.scoring import Golden, by_frame, recalled
-from tests.harness import builders, data, media
+from tests.harness import data, media
 from tests.harness.builders import query
 from tests.harness.engines import run_file
 
@@ -183,7 +183,7 @@ def test_tiles_find_people_too_small_for_the_whole_frame(detector, images, clean
         for t, boxes in clean.items()
         if {0, 9} <= boxes.keys()
     }
-    whole = builders.query("people", rate={"skipping": "AIMD"})  # no crops
+    whole = query("people", rate={"skipping": "AIMD"})  # no crops
     assert recalled(people, by_frame(run_file(detector, path, whole).tracks())) == 0
     assert recalled(people, by_frame(run_file(detector, path, tiles=4).tracks())) >= 3
 
