@@ -165,6 +165,16 @@ class Lab(Cluster):
         for tag in tags:
             self.lab("load", tag)
 
+    def load_functions(self):
+        """On n3 alone, as the image is large. The scheduler prefers a node once it lists an image."""
+
+        def listed():
+            return images.functions() in str(self.get("node", "n3")["status"])
+
+        if not listed():
+            self.lab("load", images.functions(), "n3")
+            eventually(listed, 120, 2)
+
     def label(self, **classes):
         for node in self.NODES:
             label = (

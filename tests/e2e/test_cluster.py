@@ -15,7 +15,6 @@ from gecko_core.vision.detectors import GOLDEN_MODEL
 from gecko_functions.settings import TEACHER_MODEL, VERIFIER_MODEL
 from gecko_functions.upkeep.embedding import STAND_IN
 from gecko_operator.leadership import LEADER_LABEL
-from tests.e2e import images
 from tests.e2e.servers import S3_PORT
 from tests.harness import parade
 from tests.harness.builders import camera, query
@@ -280,8 +279,7 @@ def usual_load(lab, readings=30):
 
 def start_learning(lab, **models):
     """The models are pushed, as the lab has no route out."""
-    if images.functions() not in str(lab.get("node", "n3")["status"]):
-        lab.lab("load", images.functions(), "n3")
+    lab.load_functions()
     model_folder(STAND_IN), *map(model_files, models.values())
     aws = s3.KEYS | {
         "AWS_ENDPOINT_URL_S3": f"http://{lab.address}:{S3_PORT}",

@@ -103,9 +103,8 @@ def test_a_site_with_no_internet_is_installed_upgraded_reinstalled_and_restored(
 
     with Lab(tmp_path_factory.mktemp("first")) as lab:
         lab.load(first["console"], images.seaweedfs(), *second.values())
-        lab.lab("load", images.functions(), "n3")
+        lab.load_functions()
         lab.label()
-        eventually(lambda: images.functions() in str(lab.get("node", "n3")["status"]), 120, 2)
         began_s = time.monotonic()
         shell(at_site, clone, lab.prefix, CAMERA=lab.url("pets09-campus"))
         assert eventually(lab.events, 30, 1)[0].data.label == "person"
