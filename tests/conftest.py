@@ -77,8 +77,15 @@ def broker(tmp_path):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Each component's tests stay in one worker, with the servers that they share."""
+    """Each component's tests stay in one worker, with the servers that they share.
+
+    The operator's are long, so they start first. At the end they would leave a worker idle.
+    """
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
-            component = item.path.relative_to(data.ROOT / "tests").parts[0]
-            item.add_marker(pytest.mark.xdist_group(component))
+            item.add_marker(pytest.mark.xdist_group(_component(item)))
+        items.sort(key=lambda item: _component(item) != "operator")
+
+
+def _component(item):
+    return item.path.relative_to(data.ROOT / "tests").parts[0]

@@ -18,6 +18,7 @@ def models_of(result):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_learning_with_the_real_golden_model_resumes_gains_and_is_then_selected(gecko, tmp_path):
     halves, find = Halves.of(data.clip("tfl-blackfriars-am"), tmp_path), ("--find", "car,truck,bus")
