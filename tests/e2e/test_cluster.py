@@ -56,6 +56,15 @@ def dropped_share(lab, seconds):
     return dropped / (analysed + dropped)
 
 
+def overload(lab):
+    """Raises the rate until frames are dropped, as CPUs differ in speed. Gives the share dropped."""
+    for fps in 5, 7, parade.FPS:
+        lab.apply(query("people", rate={"minFps": fps, "maxFps": fps}))
+        if (share := dropped_share(lab, 7)) > 0.15:
+            return share
+    pytest.fail("this CPU is too fast for three cameras to overload the small node")
+
+
 def seconds_until_taken_over(lab, name, upset):
     _, epoch = lab.owners()[name]
     upset()
@@ -180,8 +189,7 @@ def test_a_rise_in_load_forks_and_then_nothing_moves(lab):
     time.sleep(15)
     assert nodes_in_use(lab) == {"n1"}
 
-    lab.apply(query("people", rate={"minFps": 5}))
-    before = dropped_share(lab, 7)
+    before = overload(lab)
     eventually(lambda: len(nodes_in_use(lab)) > 1 and settled(lab), 120, 1)
     owners = lab.owners()
     after = dropped_share(lab, 120)
