@@ -34,7 +34,7 @@ bundle:
 test: install tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
-# The web page in a real browser, the golden model, the models for words, and fuzzing of the API.
+# The web page in a real browser, the large models, fuzzing of the API, and the long scenarios.
 test-slow: install tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest -m "browser or slow" --numprocesses 2 --dist loadfile $(ARGS)
 

@@ -143,6 +143,7 @@ def test_a_service_that_is_not_ready_is_called_if_some_revision_has_been(site, k
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_a_query_learns_through_cold_starts_and_failures(site, cameras, s3, tmp_path):
     def learning():
         return site.binding("gate").get("learning", "")

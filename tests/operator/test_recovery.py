@@ -6,6 +6,8 @@ from tests.harness import media
 from tests.harness.builders import camera, query
 from tests.harness.processes import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def standing(tmp_path_factory):

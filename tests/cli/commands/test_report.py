@@ -49,6 +49,7 @@ def test_footfall_counts_each_visit_and_stores_no_event_or_picture(gecko, tmp_pa
     assert not [each for each in (tmp_path / "shop").rglob("*") if each.suffix in (".jpg", ".mp4")]
 
 
+@pytest.mark.slow
 def test_a_queue_has_its_waiting_time_and_its_length(gecko, tmp_path, parade_clip):
     (stays,), (occupancy,) = example(gecko, tmp_path, "queue", parade_clip)
     # The figure takes 4.4 s over 78% of the picture, of which the zone is 40%.
@@ -56,6 +57,7 @@ def test_a_queue_has_its_waiting_time_and_its_length(gecko, tmp_path, parade_cli
     assert occupancy["peak"] == "1" and 0.3 < float(occupancy["mean"]) < 0.5
 
 
+@pytest.mark.slow
 def test_a_junction_has_counts_by_class_and_movements(gecko, tmp_path):
     counts, movements = example(gecko, tmp_path, "junction", data.clip("cdnet-highway"))
     crossings = Counter(row["place"] for row in counts for _ in range(int(row["count"])))
@@ -67,6 +69,7 @@ def test_a_junction_has_counts_by_class_and_movements(gecko, tmp_path):
     assert not turns["south", "north"]  # the road is one-way
 
 
+@pytest.mark.slow
 def test_a_recorders_files_are_one_camera_in_their_own_time_and_count_once(
     gecko, tmp_path, parade_clip
 ):

@@ -153,6 +153,7 @@ def test_ctrl_c_ends_a_live_run_well(cameras, walk, tmp_path):
     assert read_tracks(tmp_path / "t.csv")
 
 
+@pytest.mark.slow
 def test_the_generic_model_is_downloaded_and_failing_that_the_golden_one_runs(
     tmp_path, monkeypatch
 ):

@@ -61,6 +61,7 @@ def totals(store):
     return counted, round(sum(60 * (1 - row["coverage"]) for row in rows if row["query"] == "zone"))
 
 
+@pytest.mark.slow
 def test_through_100_handovers_nothing_is_lost_or_repeated_or_unwatched(store):
     pods, now_s = [Pod(store, 1).take_over(0)], 0
     for epoch in range(2, 102):
