@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
 
@@ -37,6 +38,7 @@ SYSTEMS = {
 }
 WINDOW_S = 34, 64  # Roboflow's pipeline opens its cameras one after another
 GROWTH_WINDOW_S = 10, 26
+PASSES = 3
 
 
 def clips(names: tuple[str, ...] = FLEET, copies: int = 1) -> dict[str, Clip]:
@@ -92,16 +94,32 @@ def _trial(system: str, fleet: dict[str, Clip], folder: Path) -> Outcome:
     return run_trial("gecko", fleet, WINDOW_S, folder, data_dir=folder / "data")
 
 
+def _passes(fleet: dict[str, Clip], folder: Path) -> dict[str, list[Outcome]]:
+    """By system, cheapest first. The systems take turns, as the machine's speed drifts."""
+    runs: defaultdict[str, list[Outcome]] = defaultdict(list)
+    for number in range(1, PASSES + 1):
+        home = folder / f"pass-{number}"
+        home.mkdir()
+        for system in SYSTEMS:
+            runs[system].append(_trial(system, fleet, home))
+    return {
+        system: sorted(own, key=lambda each: each.cpu_ms_per_camera_s)
+        for system, own in runs.items()
+    }
+
+
 def _compared(fleet: dict[str, Clip], folder: Path) -> tuple[dict[str, Outcome], str]:
     install_roboflow()
     learning.learned()
-    outcomes = {system: _trial(system, fleet, folder) for system in SYSTEMS}
+    passes = _passes(fleet, folder)
+    outcomes = {system: own[PASSES // 2] for system, own in passes.items()}
     visits = _visits_on_every_frame(fleet, folder)
     rows = []
     for system, outcome in outcomes.items():
+        least, *_, most = (each.cpu_ms_per_camera_s for each in passes[system])
         cost = [
             SYSTEMS[system],
-            round(outcome.cpu_ms_per_camera_s),
+            f"{outcome.cpu_ms_per_camera_s:.0f} ({least:.0f}-{most:.0f})",
             *(
                 f"{outcomes[ours].cpu_ms_per_camera_s / outcome.cpu_ms_per_camera_s:.2f}"
                 for ours in ("gecko", "learned")

@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -20,6 +20,7 @@ from benchmarks.accuracy import gecko_run
 from benchmarks.halves import Halves, frames_at, write_frames
 from benchmarks.report import table
 from gecko_core.storage.zoo import Zoo
+from gecko_core.vision.detectors import Detector
 from gecko_core.vision.detectors.onnx_detector import open_detector
 from gecko_core.vision.model_formats import Stated
 from gecko_functions.training.sizes import scaled
@@ -129,22 +130,23 @@ def _names(run: _Run) -> str:
 
 
 def frame_cost(halves: Halves, model: str, home: Path) -> float:
-    """Its CPU time on one of the clip's frames, beside the stock model's. They take turns."""
+    """Its CPU time on one of the clip's frames, beside the stock model's.
+
+    They take turns, and the median ratio counts, as one stall of the machine can outweigh all the turns.
+    """
     zoo, image = Zoo.under(home), frames_at(halves.second, [0])[0]
     if not (record := zoo.model(model)):
         return 1.0
-    spent_s = {
-        open_detector(Path(zoo.weights(record.sha256).uri), Stated(record.classes), "cpu"): 0.0,
-        open_detector(data.model(), provider="cpu"): 0.0,
-    }
-    for detector in [*spent_s] * _TIMINGS:
-        images, began_s = [scaled(image, detector.input_px)], time.process_time()
-        detector.detect(
-            images, record.classes if record.learned.descriptions else halves.golden.find
-        )
-        spent_s[detector] += time.process_time() - began_s
-    ours_s, stock_s = spent_s.values()
-    return ours_s / stock_s
+    find = record.classes if record.learned.descriptions else halves.golden.find
+    ours = open_detector(Path(zoo.weights(record.sha256).uri), Stated(record.classes), "cpu")
+    stock = open_detector(data.model(), provider="cpu")
+
+    def time_s(detector: Detector) -> float:
+        images, began_s = [scaled(image, detector.input_px)], time.thread_time()
+        detector.detect(images, find)
+        return time.thread_time() - began_s
+
+    return median(time_s(ours) / time_s(stock) for _ in range(_TIMINGS))
 
 
 def _with_gains(rows: list[list]) -> list[list]:
