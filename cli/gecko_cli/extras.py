@@ -6,14 +6,15 @@ from importlib.util import find_spec
 from gecko_core.errors import GeckoError
 
 MODULES = {
-    "edge": ("onnxruntime", "av", "cv2", "google", "onnx", "pynvml", "scipy"),
+    "edge": ("onnxruntime", "av", "cv2", "google", "onnx", "pynvml", "lap"),
     "console": (
         "sqlalchemy", "alembic", "boto3", "botocore", "cryptography", "fastapi", "itsdangerous",
         "kubernetes", "paho", "plotly", "psycopg", "starlette", "urllib3", "uvicorn",
         "apprise", "faiss", "PIL", "requests", "threadpoolctl", "tokenizers",
     ),
     "functions": (
-        "torch", "huggingface_hub", "onnxscript", "safetensors", "timm", "torchvision", "transformers",
+        "torch", "huggingface_hub", "onnxscript", "safetensors", "scipy", "timm", "torchvision",
+        "transformers",
     ),
 }  # fmt: skip
 """What commands import from each extra. The first module of each tells whether it is installed."""

@@ -42,10 +42,9 @@ class Tally(NamedTuple):
 
 
 def count_matches(ours: Floats, theirs: Floats) -> int:
-    from scipy.optimize import linear_sum_assignment  # the operator only adds tallies up
+    from gecko_core.vision.matching import assign  # the operator only adds tallies up
 
-    close = iou(ours, theirs) >= MATCH_IOU
-    return int(close[linear_sum_assignment(close, maximize=True)].sum())
+    return len(assign(np.where(iou(ours, theirs) >= MATCH_IOU, 0.0, 1.0), limit=1))
 
 
 def tally_by_family(found: Detections, golden: Detections, classes: Sequence[str]) -> Tally:

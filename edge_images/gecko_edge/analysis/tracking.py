@@ -11,12 +11,12 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Box, Floats, areas, centres, intersections, sizes
 from gecko_core.vision.labels import family
+from gecko_core.vision.matching import assign
 from gecko_edge.analysis.track import LOST_S, SURE_SCORE, Track, foot_of
 
 START_SCORE = 0.25
@@ -64,12 +64,12 @@ class Tracker:
         colours = _colours(image, found.boxes)
         costs = self._costs(time_s, found, colours, aspect=image.shape[1] / image.shape[0])
         strong = found.scores >= min(START_SCORE, min_score)
-        matches = _assign(np.where(strong, costs, np.inf), MAX_COST)
+        matches = assign(np.where(strong, costs, np.inf), MAX_COST)
         costs[list(matches)] = np.inf
-        matches |= _assign(np.where(strong, np.inf, costs), WEAK_MAX_COST)
+        matches |= assign(np.where(strong, np.inf, costs), WEAK_MAX_COST)
         # An object that comes out from behind another can look quite unlike its last glimpse.
         costs[list(matches)] = costs[:, list(matches.values())] = np.inf
-        matches |= _assign(np.where(strong, costs, np.inf), LAST_CHANCE_COST)
+        matches |= assign(np.where(strong, costs, np.inf), LAST_CHANCE_COST)
 
         for row, track in enumerate(self.tracks):
             if row not in matches:
@@ -197,15 +197,6 @@ def _spread(track: Track, time_s: float) -> float:
         return POSITION_SPREAD
     elapsed_s = min(time_s - track.seen_s, LOST_S)
     return POSITION_SPREAD + (SPEED_SPREAD if track.hits > 1 else FIRST_SPEED_SPREAD) * elapsed_s
-
-
-def _assign(costs: Floats, limit: float) -> dict[int, int]:
-    rows, columns = linear_sum_assignment(np.minimum(costs, limit))
-    return {
-        int(row): int(column)
-        for row, column in zip(rows, columns, strict=True)
-        if costs[row, column] < limit
-    }
 
 
 def _newcomers(found: Detections, strong: NDArray[np.bool_], taken: list[int]) -> list[int]:
