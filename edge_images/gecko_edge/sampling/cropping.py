@@ -22,6 +22,8 @@ from gecko_edge.sampling.motion import Change
 WHOLE_EVERY_S = 4.0
 CONTEXT_PX = 32
 """The least that the model sees around a change, and around the known objects that it touches."""
+LEAST_SIDE_PX = 192
+"""Of a crop. In a smaller one, the model does worse on small objects than in the whole picture."""
 _STEP_PX = 32
 _CELL_PX = 16
 _SHRINK = 2
@@ -159,7 +161,7 @@ def _window(area: _Rectangle, picture: Image) -> _Rectangle:
 def _span(start: int, end: int, limit: int) -> tuple[int, int]:
     """The model pads its input to a whole number of steps, so that room is filled with context too."""
     start, end = max(0, start - CONTEXT_PX), min(limit, end + CONTEXT_PX)
-    length = min(limit, math.ceil((end - start) / _STEP_PX) * _STEP_PX)
+    length = min(limit, max(LEAST_SIDE_PX, math.ceil((end - start) / _STEP_PX) * _STEP_PX))
     start = min(max(0, (start + end - length) // 2), limit - length)
     return start, start + length
 

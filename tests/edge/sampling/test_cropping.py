@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.scores import Tally
-from gecko_edge.sampling.cropping import WHOLE_EVERY_S, Cropper
+from gecko_edge.sampling.cropping import LEAST_SIDE_PX, WHOLE_EVERY_S, Cropper
 from tests.harness import media
 
 WIDTH, HEIGHT = 416, 234
@@ -45,7 +45,7 @@ def test_the_model_sees_only_what_moves_and_what_stands_still_is_remembered():
     watch = Watch()
     assert watch.see(0, scene((40, 40, 60, 90), PARKED))[0] == WHOLE
     shapes, boxes = watch.see(0.4, scene((50, 40, 70, 90), PARKED))
-    assert (shapes, boxes) == ([(128, 128)], [(50, 40, 70, 90), PARKED])
+    assert (shapes, boxes) == ([(LEAST_SIDE_PX, LEAST_SIDE_PX)], [(50, 40, 70, 90), PARKED])
     assert watch.see(0.8, scene(PARKED))[1] == [PARKED]
 
 
