@@ -8,15 +8,17 @@ import numpy as np
 from gecko_core.api.camera import Area
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
-from gecko_core.vision.geometry import centres, inside
+from gecko_core.vision.geometry import Box, centres, inside
 
 
-def black_out(image: Image, masks: Sequence[Area]) -> Image:
+def black_out(image: Image, masks: Sequence[Area], shown: Box = (0, 0, 1, 1)) -> Image:
+    """`shown` is the part of the frame that the image shows."""
     if not masks:
         return image
     image = image.copy()
     for mask in masks:
-        corners = np.array(mask.points) * image.shape[1::-1]
+        shares = np.subtract(mask.points, shown[:2]) / np.subtract(shown[2:], shown[:2])
+        corners = shares * image.shape[1::-1]
         cv2.fillPoly(image, [corners.round().astype(np.int32)], (0, 0, 0))
     return image
 

@@ -10,6 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gecko_core.vision.detectors import Image
+from gecko_core.vision.geometry import Box
 
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
@@ -61,6 +62,37 @@ class Frame:
         plane = raw.planes[0]
         rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
         return rows[: raw.height, : raw.width]
+
+    def part(self, box: Box, size: tuple[int, int]) -> Image:
+        """Converts only this box, in shares of the upright frame, to this width and height."""
+        for _ in range(self.quarter_turns):
+            box, size = (1 - box[3], box[0], 1 - box[1], box[2]), (size[1], size[0])
+        with self.converting:
+            scaled = _cropped(self.raw, box).reformat(
+                *size, "bgr24", interpolation="AREA", threads=1
+            )
+        return self.upright(np.asarray(scaled.to_ndarray(), np.uint8))
+
+
+def _cropped(raw: av.VideoFrame, box: Box) -> av.VideoFrame:
+    """It shares the frame's memory."""
+    left, top, right, bottom = np.rint(np.multiply(box, (raw.width, raw.height) * 2)).astype(int)
+    width, height = max(1, right - left), max(1, bottom - top)
+    left = min(left, raw.width - width) // 2 * 2  # an odd one would swap NV12's two colours
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = graph.add(
+        "buffer",
+        video_size=f"{raw.width}x{raw.height}",
+        pix_fmt=raw.format.name,
+        time_base="1",
+        colorspace=str(raw.colorspace),
+        range=str(raw.color_range),
+    )
+    crop = graph.add("crop", f"{width}:{height}:{left}:{top}:exact=1")
+    graph.link_nodes(source, crop, graph.add("buffersink")).configure()
+    graph.vpush(raw)
+    return graph.vpull()
 
 
 class Scaler:

@@ -1,6 +1,6 @@
 """Keeps the best view of each track, and gives out those of the tracks that have raised events.
 
-A frame is converted only when it shows some track clearly better than before, and a view is encoded
+A crop is made only when a frame shows its track clearly better than before, and a view is encoded
 only when it is given out.
 """
 
@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gecko_core.protocol.sync import AssignedStream
@@ -16,15 +15,12 @@ from gecko_core.protocol.views import VIEW_PX, Sighting, View
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Floats, areas, intersections
 from gecko_edge.analysis.track import EDGE, Track
-from gecko_edge.media.snapshots import SNAPSHOT_PX, encode_jpeg
+from gecko_edge.media.snapshots import encode_jpeg
 
 WAIT_S = 10.0
 """While its track goes on, a view waits this long for a better one."""
 _CLEARLY_BETTER = 1.2
 _CUT_OFF_WEIGHT = 0.4
-_ENOUGH_PX = 128
-"""For an object's longer side. A smaller one is cut from a larger picture, if the frame has one."""
-_PICTURE_PX = SNAPSHOT_PX, 2 * SNAPSHOT_PX, 3 * SNAPSHOT_PX
 _JPEG_QUALITY = 90
 
 
@@ -38,8 +34,7 @@ class Moment:
     seconds: float | None
     """The position in a file."""
     size: tuple[int, int]
-    picture: Callable[[int], Image]
-    """By its longer side. It may leave the pod."""
+    view: Callable[[Sighting], Image]
 
 
 @dataclass(frozen=True)
@@ -80,19 +75,12 @@ class ViewPicker:
     ) -> None:
         if not (visible := [each for each in tracks if each.visible]):
             return
-        better = [
-            (track, quality)
-            for track, quality in zip(visible, _qualities(visible, moment.size), strict=True)
-            if quality > _CLEARLY_BETTER * self._best.get(track.id, _Best()).quality
-            and is_wanted(track)
-        ]
-        if not better:
-            return
-        picture = moment.picture(max(_picture_px(track, moment.size) for track, _ in better))
-        for track, quality in better:
-            best = self._best.setdefault(track.id, _Best())
-            best.quality, best.crop = float(quality), _crop(track, moment, picture)
-            best.due_s = min(best.due_s, moment.time_s + WAIT_S)
+        for track, quality in zip(visible, _qualities(visible, moment.size), strict=True):
+            best = self._best.get(track.id, _Best())
+            if quality > _CLEARLY_BETTER * best.quality and is_wanted(track):
+                best.quality, best.crop = float(quality), _crop(track, moment)
+                self._best[track.id] = best
+                best.due_s = min(best.due_s, moment.time_s + WAIT_S)
 
     def take(self, time_s: float, tracks: Sequence[Track]) -> list[View]:
         """The views that have waited long enough, and those of tracks that are no longer among these."""
@@ -131,14 +119,7 @@ def _qualities(tracks: Sequence[Track], size: tuple[int, int]) -> Floats:
     return qualities
 
 
-def _picture_px(track: Track, size: tuple[int, int]) -> int:
-    x1, y1, x2, y2 = track.box
-    share = max((x2 - x1) * size[0], (y2 - y1) * size[1]) / max(size)
-    enough = (px for px in _PICTURE_PX if px * share >= _ENOUGH_PX or px >= max(size))
-    return next(enough, _PICTURE_PX[-1])
-
-
-def _crop(track: Track, moment: Moment, picture: Image) -> _Crop:
+def _crop(track: Track, moment: Moment) -> _Crop:
     width, height = moment.size
     sighting = Sighting(
         box=(np.clip(track.box, 0, 1) * (width, height, width, height)).round(1).tolist(),
@@ -147,13 +128,7 @@ def _crop(track: Track, moment: Moment, picture: Image) -> _Crop:
         score=round(track.score, 3),
         seconds=moment.seconds,
     )
-    left, top, right, bottom = sighting.region_in(picture.shape[1], picture.shape[0])
-    pixels = picture[top:bottom, left:right]
-    scale = min(1, VIEW_PX / max(pixels.shape[:2]))
-    size = max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
-    # Also where the size stays, this is a copy, so the whole picture is not kept alive.
-    scaled = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return _Crop(scaled, moment.unix_s, sighting)
+    return _Crop(moment.view(sighting), moment.unix_s, sighting)
 
 
 def _view(track: str, quality: float, crop: _Crop) -> View:

@@ -13,6 +13,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 from gecko_core.protocol.events import ALERTS, Batch, Claim, Event
@@ -22,7 +23,8 @@ from gecko_core.vision.detectors import Image
 from gecko_edge.analysis.analyser import Analyser, Observation
 from gecko_edge.analysis.track import Track
 from gecko_edge.media.clips import ClipCutter
-from gecko_edge.media.snapshots import SNAPSHOT_PX, illustrate
+from gecko_edge.media.shots import Shots
+from gecko_edge.media.snapshots import illustrate
 from gecko_edge.media.views import Moment, ViewPicker, wants_views
 from gecko_edge.runtime.assignments import rate_for
 from gecko_edge.runtime.clock import SteadyClock
@@ -40,9 +42,6 @@ _SEAM_S = 1.0
 """A takeover that skips more than this and one frame has left a gap in what was watched."""
 _OFFSET = "clock_offset_s"
 _VIEWS = "views"
-
-Snapshot = Callable[[int], Image]
-"""Gives a frame's picture that may leave the pod, with at most so many pixels on its longer side."""
 
 
 class Publisher(Protocol):
@@ -122,7 +121,7 @@ class Ownership:
         self._claim = claim
         while self._recent:
             if (seen := self._recent.popleft()).time_s > since_s + _SAME_FRAME_S:
-                self.observe(seen, lambda _, seen=seen: snapshot_of(seen))  # type: ignore[misc]
+                self.observe(seen, Shots.of_snapshot(partial(snapshot_of, seen)))
 
     def on_connected(self, recording: Recording | None) -> None:
         # A recording cannot go on from a live camera's checkpoint, as all its frames lie before that.
@@ -140,7 +139,7 @@ class Ownership:
         if self.analyser:
             self.analyser.model = model
 
-    def observe(self, seen: Observation, snapshot: Snapshot) -> None:
+    def observe(self, seen: Observation, shots: Shots) -> None:
         if self.analyser is None:
             self._recent.append(seen)
             while self._recent[0].time_s < seen.time_s - _REPLAY_S:
@@ -157,12 +156,12 @@ class Ownership:
         if events or (
             self.analyser.tracks and seen.time_s >= self._checkpointed_s + CHECKPOINT_EVERY_S
         ):
-            self._emit(seen.time_s, events, snapshot)
+            self._emit(seen.time_s, events, shots)
         elif seen.time_s >= self._measured_s + IDLE_MEASUREMENT_EVERY_S or (
             had_tracks and not self.analyser.tracks
         ):
             self.ship_measurements()
-        self._pick_views(seen, snapshot)
+        self._pick_views(seen, shots)
         self._follow_cut(seen.time_s)
 
     def ship_clip(self, name: str, mp4: bytes) -> None:
@@ -191,9 +190,9 @@ class Ownership:
             self._emit(now_s, events, None)
         self._follow_cut(now_s)
 
-    def close(self, snapshot: Snapshot) -> None:
+    def close(self, shots: Shots) -> None:
         if self.analyser and (events := self.analyser.close()):
-            self._emit(self.analyser.time_s - self._ahead_s, events, snapshot)
+            self._emit(self.analyser.time_s - self._ahead_s, events, shots)
         self.ship_measurements()
         self.ship_views()
 
@@ -208,14 +207,14 @@ class Ownership:
         own = {_OFFSET: self._offset_s, _VIEWS: self._views.dump()}
         return saved.model_copy(update={"state": saved.state | own})
 
-    def _pick_views(self, seen: Observation, snapshot: Snapshot) -> None:
+    def _pick_views(self, seen: Observation, shots: Shots) -> None:
         analyser = self.analyser
         assert analyser
         if not seen.damaged and wants_views(self._stream):
             time_s, recording = analyser.time_s, analyser.recording
             unix_s = time_s + (recording.start_s if recording else self._offset_s)
             seconds = round(time_s, 3) if recording else None
-            moment = Moment(time_s, unix_s, seconds, seen.size, snapshot)
+            moment = Moment(time_s, unix_s, seconds, seen.size, shots.view)
             self._views.look(moment, analyser.tracks, analyser.may_be_wanted)
         self._publish_views(analyser.time_s, analyser.tracks)
 
@@ -249,12 +248,12 @@ class Ownership:
             self.cut = self._stream.cut, self._checkpoint(time_s)
             self._answered_cut, self._cut_s = self._stream.cut, time_s
 
-    def _emit(self, time_s: float, events: Sequence[Event], snapshot: Snapshot | None) -> None:
+    def _emit(self, time_s: float, events: Sequence[Event], shots: Shots | None) -> None:
         assert self.analyser and self._claim
         self._views.note_events(each.data.track for each in events if each.data.track)
         pictures: dict[str, bytes] = {}
-        if events and snapshot:
-            events, pictures = illustrate(events, snapshot(SNAPSHOT_PX))
+        if events and shots:
+            events, pictures = illustrate(events, shots.snapshot())
         events, checkpoint = (
             [self._with_clip(each, time_s) for each in events],
             self._checkpoint(time_s),

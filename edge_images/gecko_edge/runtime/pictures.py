@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from gecko_edge.analysis.analyser import Observation
 from gecko_edge.analysis.masks import black_out, unmasked
 from gecko_edge.ingest.frames import Frame, Scaler
 from gecko_edge.media.blurring import BlurMemory, blurred, brought_up_to_date
+from gecko_edge.media.shots import Shots, view_of_frame
 from gecko_edge.media.snapshots import SNAPSHOT_PX
 
 _REMEMBERED_FRAMES = 128  # more than a takeover replays
@@ -72,6 +74,12 @@ class Pictures:
             frame, _side_px(self.camera, frame, longer_px)
         )
         return self._concealed(image, frame.time_s)
+
+    def shots(self, frame: Frame) -> Shots:
+        snapshot = partial(self.snapshot, frame)
+        if self.camera.blur:
+            return Shots.of_snapshot(snapshot)
+        return Shots(snapshot, partial(view_of_frame, frame, self.camera.masks))
 
     def replayed(self, seen: Observation) -> Image:
         """The snapshot of a frame of which only the model's input is left."""

@@ -9,7 +9,6 @@ import math
 import threading
 import time
 from collections.abc import Collection, Sequence
-from functools import partial
 
 from gecko_core.messages import Fault
 from gecko_core.protocol.events import Batch
@@ -208,7 +207,7 @@ class Stream:
     def on_end(self) -> None:
         with self._lock:
             if not self._live and (frame := self._analysed):
-                self._ownership.close(partial(self._pictures.snapshot, frame))
+                self._ownership.close(self._pictures.shots(frame))
 
     def on_change(self) -> None:
         self._context.on_change()
@@ -261,7 +260,7 @@ class Stream:
             before = self._answered, ownership.cut
             if ownership.analyser:
                 self.sampler.pace.learn(ownership.analyser.tracks, seen, self.assigned.spare_f1)
-            ownership.observe(seen, partial(self._pictures.snapshot, frame))
+            ownership.observe(seen, self._pictures.shots(frame))
             self.sampler.learn(seen.found[seen.found.scores >= START_SCORE], self._deadline_s())
             self._size = frame.size
             if frame.arrived_s >= self._connected_s:  # or it may be of another URL

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from gecko_console import reports
 from gecko_core.protocol.events import Batch, Claim, EventFilter, Takeover
 from gecko_core.protocol.reports import ReportQuery
+from gecko_edge.media.shots import Shots
 from gecko_edge.pod.outbox import Outbox
 from gecko_edge.pod.shipper import BaseShipper
 from gecko_edge.runtime.clock import SteadyClock
@@ -38,7 +39,7 @@ class Pod(BaseShipper):
     def watch(self, start_s, end_s):
         for t in np.arange(start_s, end_s, 0.25):
             walker = [thing(0.05 + 0.12 * (t % 10))] if t % 10 < 7.75 else []
-            self.owner.observe(observation(t, walker), lambda _: GREY)
+            self.owner.observe(observation(t, walker), Shots.of_snapshot(GREY.copy))
 
     def ship(self):
         while self.ship_once():

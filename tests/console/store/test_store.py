@@ -13,6 +13,7 @@ from gecko_console.store.tables import checkpoints, claims
 from gecko_core.errors import GeckoError
 from gecko_core.protocol.events import Batch, Claim, EventFilter
 from gecko_core.protocol.sync import Checkpoint
+from gecko_edge.media.shots import Shots
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import Ownership
 from tests.harness.builders import assigned, thing
@@ -29,7 +30,7 @@ def batches_of(store, epoch, start_s, end_s, stays):
     for t in range(start_s, end_s):
         pod.observe(
             observation(t, [thing(x) for x, since, until in stays if since <= t < until]),
-            lambda _: GREY,
+            Shots.of_snapshot(GREY.copy),
         )
     return [each for each in published.batches if not each.preview]
 

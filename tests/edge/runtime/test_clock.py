@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from gecko_core.protocol.events import Claim
+from gecko_edge.media.shots import Shots
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import Ownership
 from tests.harness.builders import assigned, query, thing
@@ -40,7 +41,9 @@ class Pod:
 
     def watch(self, seconds):
         for _ in range(seconds):
-            self.ownership.observe(observation(self.clock(), [thing(0.5)]), lambda _: GREY)
+            self.ownership.observe(
+                observation(self.clock(), [thing(0.5)]), Shots.of_snapshot(GREY.copy)
+            )
             self.now.s += 1
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gecko_core.protocol.events import Claim
+from gecko_edge.media.shots import Shots
 from gecko_edge.runtime.clock import SteadyClock
 from gecko_edge.runtime.ownership import HOLD_S, Ownership
 from tests.harness.builders import assigned, query, thing
@@ -25,7 +26,7 @@ def traffic(t):
 
 def watch(pod, start_s, end_s):
     for t in np.arange(start_s, end_s, 0.25):
-        pod.observe(observation(t, traffic(t)), lambda _: GREY)
+        pod.observe(observation(t, traffic(t)), Shots.of_snapshot(GREY.copy))
 
 
 def owner(published):
