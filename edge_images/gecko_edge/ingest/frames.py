@@ -77,7 +77,7 @@ class Frame:
 def _cropped(raw: av.VideoFrame, box: Box) -> av.VideoFrame:
     """It shares the frame's memory."""
     left, top, right, bottom = np.rint(np.multiply(box, (raw.width, raw.height) * 2)).astype(int)
-    width, height = max(1, right - left), max(1, bottom - top)
+    width, height = max(2, right - left), max(2, bottom - top)
     left = min(left, raw.width - width) // 2 * 2  # an odd one would swap NV12's two colours
     graph = av.filter.Graph()
     graph.threads = 1
