@@ -13,6 +13,7 @@ from gecko_core.planner.scheduling.demand import WARMING_S
 from gecko_core.storage.hub import model_files, model_folder
 from gecko_core.vision.detectors import GOLDEN_MODEL
 from gecko_functions.settings import TEACHER_MODEL, VERIFIER_MODEL
+from gecko_functions.training.recipe import Recipe
 from gecko_functions.upkeep.embedding import STAND_IN
 from gecko_operator.leadership import LEADER_LABEL
 from tests.e2e.servers import S3_PORT
@@ -285,7 +286,7 @@ def usual_load(lab, readings=30):
     return median(sum(node["load"] or 0 for node in site["nodes"]) for site in sites)
 
 
-def start_learning(lab, **models):
+def start_learning(lab, recipe, **models):
     """The models are pushed, as the lab has no route out."""
     lab.load_functions()
     model_folder(STAND_IN), *map(model_files, models.values())
@@ -299,7 +300,7 @@ def start_learning(lab, **models):
     lab.run("env", *(f"{k}={v}" for k, v in aws.items()), sys.executable, "-m", "gecko_cli", *push)
     functions = {
         "nodeSelector": {"kubernetes.io/hostname": "n3"},
-        "retrain": {"recipe": {"labelled_frames": 16, "steps": 80}},
+        "retrain": {"recipe": recipe},
     }
     lab.upgrade({"zoo": {"uri": zoo}, "functions": functions})
 
@@ -308,7 +309,9 @@ def test_a_description_goes_unattended_to_its_first_event(lab):
     def status():
         return lab.get("vq", "walkers").get("status", {})
 
-    start_learning(lab, teacher=TEACHER_MODEL, verifier=VERIFIER_MODEL)
+    start_learning(
+        lab, {"labelled_frames": 16, "steps": 80}, teacher=TEACHER_MODEL, verifier=VERIFIER_MODEL
+    )
     settings = {"mining": {"examplesPerHour": 3600}, "retraining": {"afterExamples": 16}}
     began_s, words = time.monotonic(), {"walker": "pedestrian"}
     lab.apply(
@@ -330,10 +333,12 @@ def test_a_description_goes_unattended_to_its_first_event(lab):
     assert json.loads(found.splitlines()[0])["data"]["label"] == "walker"
 
 
+@pytest.mark.timeout(3000)
 def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     """The clips loop, so the gain is on frames like those that were learned from.
 
     Load is read while nothing is mined or audited, as the golden model shares the pod's cores here.
+    Training has its default length, since after a short one the small student loses to its teacher.
     """
 
     def watch(examples=0, audits=0, retrain_after=400):
@@ -355,13 +360,15 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     def accuracy():
         return lab.get("vq", "traffic")["status"].get("accuracy")
 
-    start_learning(lab, golden=GOLDEN_MODEL)
+    start_learning(
+        lab, Recipe().model_dump(include={"labelled_frames", "steps"}), golden=GOLDEN_MODEL
+    )
     roads = "am", "pm"
     lab.apply(*(camera(name, lab.url(f"tfl-blackfriars-{name}")) for name in roads))
     load_before, began_s = quiet_load(), time.monotonic()
     watch(examples=2000, audits=400, retrain_after=24)
     before = eventually(accuracy, 300, 2)
-    eventually(lambda: "yolox-nano" not in models(), 1200, 2)
+    eventually(lambda: "yolox-nano" not in models(), 2100, 2)
     took_s, served = time.monotonic() - began_s, models()
     watch(audits=400)
     after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
