@@ -338,7 +338,7 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     """The clips loop, so the gain is on frames like those that were learned from.
 
     Load is read while nothing is mined or audited, as the golden model shares the pod's cores here.
-    Training has its default length, since after a short one the small student loses to its teacher.
+    Training has its default length, as a short one gives the pruned student little chance.
     """
 
     def watch(examples=0, audits=0, retrain_after=400):
