@@ -33,7 +33,7 @@ class Pod:
     def watch(self, script, start_s, end_s):
         for t in np.arange(start_s, end_s, 0.25):
             self.owner.observe(
-                observation(t, script(t)), Shots.of_snapshot(partial(self._picture, t))
+                observation(t, script(t)), Shots(partial(self._picture, t), partial(self._view, t))
             )
         return self
 
@@ -43,6 +43,9 @@ class Pod:
     @property
     def views(self):
         return [view for batch in self.published.batches for view in batch.views]
+
+    def _view(self, t, sighting):
+        return Shots.of_snapshot(partial(self._picture, t)).view(sighting)
 
     def _picture(self, t):
         self.asked_s.append(t)
@@ -74,7 +77,7 @@ def test_an_object_that_stays_is_searchable_before_it_leaves_and_costs_one_pictu
     assert len(pod.views) == 1
     pod.watch(lambda t: [thing(0.5)], WAIT_S + 1, 60)
     assert len(pod.views) == 1
-    assert len(pod.asked_s) <= 2  # one is its event's snapshot
+    assert len(pod.asked_s) == 2  # the other is its event's snapshot
 
 
 @pytest.mark.parametrize("flaw", ["cut off", "overlapped"])
