@@ -30,6 +30,7 @@ from gecko_cli.commands.zoo import zoo
 from gecko_cli.extras import NotInstalledError
 from gecko_cli.output.terminal import guard_output
 from gecko_core.errors import GeckoError, InvalidInputError, redact
+from gecko_core.exits import exit_without_teardown
 from gecko_core.logs import log_as_text
 
 
@@ -64,34 +65,40 @@ def gecko() -> None:
     """Standing questions about live cameras and recorded footage."""
 
 
-def main() -> None:
+def main() -> NoReturn:
+    exit_without_teardown(run_command())
+
+
+def run_command() -> int:
+    """Gives the exit status."""
     guard_output()
     logging.getLogger("gecko_edge").setLevel(logging.ERROR)  # commands report faults themselves
     log_as_text("gecko: ")
     logging.getLogger("huggingface_hub").disabled = True
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
-        sys.exit(gecko.main(prog_name="gecko", standalone_mode=False))
+        return gecko.main(prog_name="gecko", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        sys.exit(2)
+        return 2
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        return _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        _fail("interrupted", 1)
+        return _fail("interrupted", 1)
     except GeckoError as error:
-        _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
+        return _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
     except ModuleNotFoundError as error:
-        _fail(str(NotInstalledError.explaining(error)), 1)
+        return _fail(str(NotInstalledError.explaining(error)), 1)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except OSError as error:
-        _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part), 1)
+        return _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part), 1)
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int) -> int:
     click.echo(f"gecko: {redact(' '.join(message.splitlines()))}", err=True)
-    sys.exit(status)
+    return status
 
 
 if __name__ == "__main__":

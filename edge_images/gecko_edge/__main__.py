@@ -3,6 +3,7 @@
 import os
 import signal
 
+from gecko_core.exits import exit_without_teardown
 from gecko_core.logs import log_as_json
 from gecko_core.protocol.pod_settings import SETTINGS_VARIABLE, PodSettings
 from gecko_edge.pod.probes import serve_probes
@@ -23,3 +24,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    exit_without_teardown(0)

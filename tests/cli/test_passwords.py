@@ -5,14 +5,14 @@ import json
 import logging
 import sys
 import threading
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from unittest import mock
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gecko_cli.__main__ import main
+from gecko_cli.__main__ import run_command
 from gecko_cli.local.sources import manifests_for
 from gecko_core import urls
 from gecko_core.api import Camera
@@ -67,12 +67,8 @@ def output():
 
 
 def printed_by(*arguments):
-    with (
-        output() as text,
-        mock.patch("sys.argv", ["gecko", *map(str, arguments)]),
-        suppress(SystemExit),
-    ):
-        main()
+    with output() as text, mock.patch("sys.argv", ["gecko", *map(str, arguments)]):
+        run_command()
     assert text.getvalue()
     return text.getvalue()
 

@@ -1,6 +1,7 @@
 """`gecko report`: measurements by period, from a cluster's console or from a data directory."""
 
 import json
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -103,7 +104,8 @@ def _from_folder(data_dir: Path, kind: "Kind", wanted: "ReportQuery") -> "list[R
     from gecko_console.store import Store
 
     require_store(data_dir)
-    return reports.report(Store(data_dir).database, kind, wanted, None)
+    with closing(Store(data_dir)) as store:
+        return reports.report(store.database, kind, wanted, None)
 
 
 def _from_console(

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gecko_core.errors import GeckoError, InvalidInputError
@@ -52,15 +52,16 @@ def from_folder(
     from gecko_console.store import Store
 
     require_store(data_dir)
-    store = Store(data_dir).events
-    seq = store.last_seq
-    rows = store.every(wanted, None) if limit is None else store.page(wanted, None, limit)
-    yield from (row.event for row in rows if row.seq <= seq or not follow)
-    while follow:
-        if store.refresh() == seq:
-            time.sleep(_POLL_S)
-        rows, seq = store.after(seq, wanted, None, _PAGE)
-        yield from (row.event for row in rows)
+    with closing(Store(data_dir)) as store:
+        events = store.events
+        seq = events.last_seq
+        rows = events.every(wanted, None) if limit is None else events.page(wanted, None, limit)
+        yield from (row.event for row in rows if row.seq <= seq or not follow)
+        while follow:
+            if events.refresh() == seq:
+                time.sleep(_POLL_S)
+            rows, seq = events.after(seq, wanted, None, _PAGE)
+            yield from (row.event for row in rows)
 
 
 def models_in(zoo: Zoo) -> tuple[ModelView, ...]:

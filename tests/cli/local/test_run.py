@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -151,6 +152,33 @@ def test_ctrl_c_ends_a_live_run_well(cameras, walk, tmp_path):
     cameras.stop(url)
     assert process.returncode == 0
     assert read_tracks(tmp_path / "t.csv")
+
+
+def test_commands_close_the_database_so_that_it_is_one_file(gecko, walk, tmp_path):
+    for command in ("run", walk, "--find=person"), ("events",), ("report", "counts"):
+        gecko(*command, "--data-dir=d")
+        assert [each.name for each in tmp_path.glob("d/events.db*")] == ["events.db"], command
+
+
+def test_a_silent_camera_does_not_crash_the_run_as_it_exits(tmp_path):
+    # The C library's exit is made to last 0.5 s, in which FFmpeg checks its time-out five times.
+    slow_to_exit = """
+import ctypes, runpy
+libc = ctypes.CDLL(None)
+libc["__cxa_atexit"](libc.usleep, ctypes.c_void_p(500_000), None)
+runpy.run_module("gecko_cli", run_name="__main__")
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(30)
+        url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/door"
+        arguments = ["run", "absent.mp4", url, "--find=person", f"--model={data.model()}"]
+        with subprocess.Popen(
+            [sys.executable, "-c", slow_to_exit, *arguments], stderr=subprocess.PIPE, cwd=tmp_path
+        ) as process:
+            assert b"absent.mp4" in process.stderr.readline()  # so it now handles Ctrl-C itself
+            with silent.accept()[0]:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(timeout=30) == 1
 
 
 @pytest.mark.slow
