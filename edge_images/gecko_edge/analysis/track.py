@@ -128,6 +128,9 @@ class Track:
             self.first_box = None
         if not _stands_at(box, self.anchor):
             self.anchor, self.still_since_s = box, time_s
+        elif not (self.visible or self.still) and _is_cut_off(box):
+            # Objects that leave by the same way look alike at the edge, so the gap proves no stay.
+            self.still_since_s += elapsed_s
         (usual_width, usual_height), (width, height) = self.usual_size, _size(box)
         self.size = (
             usual_width + (width - usual_width) * SIZE_WEIGHT * score,
@@ -194,6 +197,10 @@ def foot_of(box: Box) -> Point:
 
 def _size(box: Box) -> Point:
     return box[2] - box[0], box[3] - box[1]
+
+
+def _is_cut_off(box: Box) -> bool:
+    return min(box) < EDGE or max(box) > 1 - EDGE
 
 
 def _travel(before: tuple[float, ...], now: tuple[float, ...]) -> float:

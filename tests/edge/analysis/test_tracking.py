@@ -30,6 +30,24 @@ def test_a_parked_car_that_flickers_and_is_hidden_for_3_s_is_one_event():
     ]
 
 
+def test_cars_that_leave_by_the_same_corner_are_not_one_parked_car():
+    def glimpses(t):
+        return [] if t % 1.5 else [thing(0.15, 1, "car", width=0.3)]
+
+    analyser = analyser_for(objects=["car"])
+    assert play(analyser, glimpses, 7)
+    assert not any(track.still for track in analyser.tracks)
+
+
+def test_a_car_that_is_parked_half_out_of_the_picture_and_flickers_is_still():
+    def flickering(t):
+        return [thing(0.15, 1, "car", width=0.3)] if t % 1 else []
+
+    analyser = analyser_for(objects=["car"])
+    assert [e.transition for e in play(analyser, flickering, 8)] == ["appeared"]
+    assert [track.still for track in analyser.tracks] == [True]
+
+
 def test_a_parked_car_is_not_announced_again_after_a_checkpoint():
     first = analyser_for(objects=["car"])
     (appeared,) = play(first, parked_car, 8)
