@@ -28,6 +28,7 @@ from gecko_core.protocol.console_sync import ConsoleReport, ConsoleView
 from gecko_core.protocol.events import Batch, Claim
 from gecko_core.protocol.sync import Checkpoint, Report, StreamReport
 from gecko_core.vision.detectors import Detector
+from gecko_edge.media.clips import wait_for_clips
 from gecko_edge.runtime.context import Observer
 from gecko_edge.runtime.engine import Engine
 from gecko_edge.runtime.ownership import Publisher
@@ -153,6 +154,7 @@ class Runner:
     def close(self) -> None:
         for engine in self.engines.values():
             engine.close()
+        wait_for_clips()
         if self._caller:
             self._caller.wait()
 

@@ -31,6 +31,11 @@ _ENCODER_QUEUE = threading.BoundedSemaphore(8)
 log = logging.getLogger(__name__)
 
 
+def wait_for_clips() -> None:
+    """Returns once every clip that is being encoded, or waits to be, has been shipped."""
+    _ENCODER.submit(lambda: None).result()
+
+
 @dataclass
 class _Clip:
     name: str

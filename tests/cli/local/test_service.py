@@ -23,6 +23,8 @@ from gecko_cli.output.display import Display
 from gecko_console.store import Store
 from gecko_core.errors import GeckoError, InvalidInputError
 from gecko_core.protocol.events import EventFilter
+from gecko_edge.media import mp4
+from gecko_edge.media.clips import ClipCutter
 from tests.harness import data, media
 from tests.harness.builders import camera, query, write_manifests
 from tests.harness.events import batch, event
@@ -107,6 +109,21 @@ def test_a_service_waits_for_its_camera_and_an_outage_and_a_visit_outlast_restar
         *["appeared"] * visits,
         *["disappeared"] * visits,
     ]
+
+
+def test_a_clip_that_is_being_encoded_at_the_end_of_a_run_is_stored(
+    box, cameras, clips, receiver, monkeypatch, tmp_path
+):
+    def slowly(*arguments, encoded=mp4.encoded):
+        time.sleep(1)
+        return encoded(*arguments)
+
+    monkeypatch.setattr(mp4, "encoded", slowly)
+    monkeypatch.setattr(ClipCutter, "_fits", lambda *_: False)  # as if no keyframe were near
+    with box.service(box.site(url := cameras.play(clips.people))):
+        eventually(lambda: receiver.events)
+    cameras.stop(url)
+    assert list(tmp_path.glob("d/clips/**/*.mp4"))
 
 
 def test_a_missing_file_in_a_manifest_is_not_waited_for(box):

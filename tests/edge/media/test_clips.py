@@ -9,7 +9,7 @@ import pytest
 from gecko_core.api.camera import CameraSpec, Clips
 from gecko_core.protocol.events import Batch, Claim
 from gecko_edge.ingest.source import open_source
-from gecko_edge.media.clips import ClipCutter
+from gecko_edge.media.clips import ClipCutter, wait_for_clips
 from gecko_edge.media.mp4 import MAX_CLIP_BYTES, copied
 from gecko_edge.pod.outbox import Outbox
 from tests.harness import builders, events, media, parade
@@ -122,7 +122,8 @@ def cut(path, event_s, live=False):
             cutter.add(source, packet)
             covered = covered or (packet.time_s >= event_s and cutter.cover(event_s))
         cutter.flush(source)
-    return eventually(lambda: shipped)[0], covered[1]
+    wait_for_clips()
+    return shipped[0], covered[1]
 
 
 @pytest.fixture(scope="module")
