@@ -280,10 +280,12 @@ def test_streams_recover_from_a_dead_pod_a_partition_and_dead_nodes(lab):
     lab.lab("start", node)
 
 
-def usual_load(lab, readings=30):
-    """Of all nodes together, as their pods measure it."""
+def load_ratio(lab, node, control, readings=30):
+    """Each reading is of both nodes at once, as other work on the machine can double them."""
     sites = (json.loads(lab.gecko("status", "--json")) for _ in range(readings))
-    return median(sum(node["load"] or 0 for node in site["nodes"]) for site in sites)
+    loads = [{each["name"]: each["load"] for each in site["nodes"]} for site in sites]
+    print("\nloads:", *(f"{median(each[name] for each in loads):.3f}" for name in (node, control)))
+    return median(each[node] / each[control] for each in loads)
 
 
 def start_learning(lab, recipe, **models):
@@ -337,22 +339,33 @@ def test_a_description_goes_unattended_to_its_first_event(lab):
 def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     """The clips loop, so the gain is on frames like those that were learned from.
 
-    Load is read while nothing is mined or audited, as the golden model shares the pod's cores here.
+    Load is read beside a control: another node that watches the same cameras with the stock model.
     Training has its default length, as a short one gives the pruned student little chance.
     """
+    roads = "am", "pm"
+
+    def cameras(prefix, node):
+        own = {"labels": {"node": node}, "nodeSelector": {"kubernetes.io/hostname": node}}
+        return [camera(prefix + each, lab.url(f"tfl-blackfriars-{each}"), **own) for each in roads]
+
+    def traffic(name, node, **spec):
+        return query(name, ["car", "truck", "bus"], {"node": node}, rate={"minFps": 5}, **spec)
 
     def watch(examples=0, audits=0, retrain_after=400):
         learning = {
             "mining": {"examplesPerHour": examples, "auditsPerHour": audits},
             "retraining": {"afterExamples": retrain_after},
         }
-        lab.apply(query("traffic", ["car", "truck", "bus"], learning=learning, rate={"minFps": 5}))
+        lab.apply(traffic("traffic", "n1", learning=learning))
 
-    def quiet_load():
+    def load_beside_stock():
         watch()
+        lab.apply(traffic("control", "n2", model="yolox-nano", learning={"enabled": False}))
         wait_until_ready(lab)
         time.sleep(WARMING_S)
-        return usual_load(lab)
+        ratio = load_ratio(lab, "n1", "n2")
+        lab.kubectl("delete", "videoquery", "control")
+        return ratio
 
     def models():
         return [lab.get("sb", f"{name}-0")["status"]["owner"]["model"] for name in roads]
@@ -363,18 +376,18 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     start_learning(
         lab, Recipe().model_dump(include={"labelled_frames", "steps"}), golden=GOLDEN_MODEL
     )
-    roads = "am", "pm"
-    lab.apply(*(camera(name, lab.url(f"tfl-blackfriars-{name}")) for name in roads))
-    load_before, began_s = quiet_load(), time.monotonic()
+    lab.apply(*cameras("", "n1"), *cameras("control-", "n2"))
+    load_before, began_s = load_beside_stock(), time.monotonic()
     watch(examples=2000, audits=400, retrain_after=24)
-    before = eventually(accuracy, 300, 2)
-    eventually(lambda: "yolox-nano" not in models(), 2100, 2)
+    eventually(lambda: set(models()) != {"yolox-nano"}, 2100, 2)
+    before = accuracy()  # no frame of a learned model has been audited yet
+    eventually(lambda: "yolox-nano" not in models(), 120, 2)
     took_s, served = time.monotonic() - began_s, models()
     watch(audits=400)
     after = eventually(lambda: (now := accuracy())["f1"] > before["f1"] + 0.05 and now, 400, 2)
-    load_after = quiet_load()
+    load_after = load_beside_stock()
     print(f"\non {served} after {took_s:.0f} s; F1 in status from {before} to {after}")
-    print(f"load from {load_before:.3f} to {load_after:.3f}")
+    print(f"load, as a share of the control's, from {load_before:.2f} to {load_after:.2f}")
     assert len({name.rsplit("-", 1)[1] for name in served}) == 1  # the id of their retraining
     for road, name in zip(roads, served, strict=True):
         learned = lab.get("em", name)["spec"]["learned"]
