@@ -341,6 +341,7 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
 
     Load is read beside a control: another node that watches the same cameras with the stock model.
     Training has its default length, as a short one gives the pruned student little chance.
+    No group is trained, as one road may rightly win a model of its own, and this tests the shared one.
     """
     roads = "am", "pm"
 
@@ -373,9 +374,8 @@ def test_two_cameras_learn_one_model_unattended_and_their_load_falls(lab):
     def accuracy():
         return lab.get("vq", "traffic")["status"].get("accuracy")
 
-    start_learning(
-        lab, Recipe().model_dump(include={"labelled_frames", "steps"}), golden=GOLDEN_MODEL
-    )
+    recipe = Recipe(group_steps=0).model_dump(include={"labelled_frames", "steps", "group_steps"})
+    start_learning(lab, recipe, golden=GOLDEN_MODEL)
     lab.apply(*cameras("", "n1"), *cameras("control-", "n2"))
     load_before, began_s = load_beside_stock(), time.monotonic()
     watch(examples=2000, audits=400, retrain_after=24)
