@@ -1,6 +1,8 @@
 """Markdown tables, and their places in docs/figures.md."""
 
+import os
 import re
+import subprocess
 from collections.abc import Sequence
 
 from tests.harness.data import ROOT
@@ -17,7 +19,14 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
+def machine() -> str:
+    about = subprocess.check_output(["lscpu"], env=os.environ | {"LC_ALL": "C"}, text=True)
+    processor = re.findall(r"Model name: +(.+)", about)[0]
+    return f"{os.cpu_count()} cores ({re.sub(r'[(](R|TM)[)]', '', processor)})"
+
+
 def publish(name: str, markdown: str) -> None:
+    markdown += f"\n\nThis was measured on {machine()}."
     place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
     text, count = place.subn(
         lambda match: f"{match[1]}{markdown}\n{match[2]}", FIGURES.read_text(encoding="utf-8")
