@@ -1,7 +1,8 @@
 """What learning gains: the clips' first halves are learned from, and their second halves are scored.
 
-The zoo takes over an hour to build on two cores. It stays in build/learning, where an interrupted
-benchmark finds it again, and where `make evaluate` uses it. Delete that folder to start afresh.
+The zoo takes about half an hour to build on two cores. It stays in build/learning, where an
+interrupted benchmark finds it again, and where `make evaluate` uses it. Delete that folder to
+start afresh.
 """
 
 import os
