@@ -1,4 +1,6 @@
+import sqlite3
 import time
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -9,6 +11,12 @@ from tests.harness import parade
 from tests.harness.builders import camera, query
 
 pytestmark = pytest.mark.soak
+
+
+def newest_stored_s(site):
+    """From the database, as the console answers nobody whose rights it cannot check."""
+    with closing(sqlite3.connect(site.folder / "data/events.db")) as db:
+        return db.execute("SELECT max(time_s) FROM events").fetchone()[0]
 
 
 def test_events_flow_through_outages_of_the_operator_the_api_server_and_the_console(
@@ -28,7 +36,8 @@ def test_events_flow_through_outages_of_the_operator_the_api_server_and_the_cons
 
     site.server.kill()
     time.sleep(70)
-    assert site.events()[-1].time.timestamp() > time.time() - 10
+    assert newest_stored_s(site) > time.time() - 10
+    assert site.read("/v1/events").status_code == 503
     site.server.start()
     site.wait_until_ready()
 
