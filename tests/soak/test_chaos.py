@@ -147,16 +147,17 @@ def owed(published):
         yield each, min(later, default=np.inf)
 
 
-def missing(published, stored):
+def is_stored(time_s, stored):
     """A crossing that two owners saw may be stored under either's id."""
-    times_s = np.array([np.inf, *stored.values()])
+    return any(abs(each - time_s) <= SAME_CROSSING_S for each in stored.values())
+
+
+def missing(published, stored):
     return [
         (id_, batch["epoch"], time_s)
         for batch, until_s in owed(published)
         for id_, (transition, time_s) in batch["events"].items()
-        if transition == "crossed"
-        and time_s < until_s
-        and np.abs(times_s - time_s).min() > SAME_CROSSING_S
+        if transition == "crossed" and time_s < until_s and not is_stored(time_s, stored)
     ]
 
 
@@ -196,7 +197,8 @@ def test_no_mix_of_faults_loses_or_repeats_anything(site, parade_url):
         gate.await_crossings(1)
 
         stored = gate.stored()
-        print(f"{episodes} episodes, {len(raised)} crossings raised, {len(stored)} stored")
+        dropped = sum(not is_stored(time_s, stored) for time_s in raised.values())
+        print(f"{episodes} episodes, {len(stored)} crossings stored, {dropped} raised but dropped")
         assert missing(published, stored) == []
         assert np.diff(sorted(stored.values())).min() > SAME_CROSSING_S
         eventually(lambda: gate.counted() == len(gate.stored()))
