@@ -31,4 +31,4 @@ def test_the_same_manifests_send_a_test_alert_and_a_runs_alerts(gecko, tmp_path,
         events = map(json.loads, gecko("run", "-f", file, "--json").stdout.splitlines())
         assert [each["type"].split(".")[-1] for each in events] == ["appeared", "disappeared"]
         (sent,) = chat.taken
-        assert sent.query["title"] == "Person seen at campus" and sent.body.startswith(b"\xff\xd8")
+        assert sent.title == "Person seen at campus" and sent.body.startswith(b"\xff\xd8")

@@ -108,7 +108,9 @@ def test_a_mail_server_and_a_webhook_get_an_alert_with_its_boxed_picture_and_its
 def test_each_service_gets_the_words_the_link_and_the_picture_or_a_link_to_it(service, chat):
     sink = phone(CHATS[service].format(address=chat.address))
     assert deliver(sink, event(1, snapshot=True)) == [None]
-    sent = b"".join(each.body + str(each.query).encode() for each in chat.taken)
+    sent = b"".join(
+        each.body + f"{each.query} {each.title} {each.message}".encode() for each in chat.taken
+    )
     assert b"Person seen at gate" in sent and LINK.encode() in sent
     linked = service in ("gotify", "mattermost", "slack")
     assert (b"Picture: http://console.example/a.jpg" in sent) == linked

@@ -166,7 +166,7 @@ def test_a_phone_gets_the_picture_and_one_message_for_what_is_late(pod):
         pod.follow(at_edge(phone(f"ntfy://{chat.address}/mended")))
         chat.answer = lambda request: 200 if "mended" in request.path else 503
         eventually(lambda: not pod.health("phone").backlog)
-    assert [each.query["title"] for each in chat.taken] == ["40 late alerts", "Person seen at gate"]
+    assert [each.title for each in chat.taken] == ["40 late alerts", "Person seen at gate"]
     assert all(has_box(each.body) for each in chat.taken)
 
 

@@ -3,10 +3,16 @@
 import http.server
 import json
 from contextlib import ExitStack
+from email.header import decode_header, make_header
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.harness.processes import http_server
+
+
+def text_of(header):
+    """Beside a picture, ntfy takes the words in headers, which RFC 2047 encodes."""
+    return str(make_header(decode_header(header)))
 
 
 class Chat(ExitStack):
@@ -26,6 +32,8 @@ class Chat(ExitStack):
                     path=url.path,
                     query=dict(parse_qsl(url.query)),
                     headers=self.headers,
+                    title=text_of(self.headers.get("X-Title", "")),
+                    message=text_of(self.headers.get("X-Message", "")),
                     body=body,
                     json=json.loads(body) if body.startswith(b"{") else None,
                 )
