@@ -140,7 +140,7 @@ ENDS = (
 
 
 def owed(published):
-    """Each batch, and when the next owner took over. What a pod raises after that is not its to tell."""
+    """Each batch, and when the next owner took over. What a pod watches after that need not count."""
     claims_s = {each["epoch"]: each["claimed_s"] for each in published}
     for each in published:
         later = (time_s for epoch, time_s in claims_s.items() if epoch > each["epoch"])
@@ -150,15 +150,6 @@ def owed(published):
 def is_stored(time_s, stored):
     """A crossing that two owners saw may be stored under either's id."""
     return any(abs(each - time_s) <= SAME_CROSSING_S for each in stored.values())
-
-
-def missing(published, stored):
-    return [
-        (id_, batch["epoch"], time_s)
-        for batch, until_s in owed(published)
-        for id_, (transition, time_s) in batch["events"].items()
-        if transition == "crossed" and time_s < until_s and not is_stored(time_s, stored)
-    ]
 
 
 def seconds_in(stretches, until_s):
@@ -197,9 +188,8 @@ def test_no_mix_of_faults_loses_or_repeats_anything(site, parade_url):
         gate.await_crossings(1)
 
         stored = gate.stored()
-        dropped = sum(not is_stored(time_s, stored) for time_s in raised.values())
-        print(f"{episodes} episodes, {len(stored)} crossings stored, {dropped} raised but dropped")
-        assert missing(published, stored) == []
+        print(f"{episodes} episodes, {len(raised)} crossings raised, {len(stored)} stored")
+        assert {id_: at_s for id_, at_s in raised.items() if not is_stored(at_s, stored)} == {}
         assert np.diff(sorted(stored.values())).min() > SAME_CROSSING_S
         eventually(lambda: gate.counted() == len(gate.stored()))
         require_each_watched_second_once(site, published, whole_minutes_s)

@@ -2,15 +2,17 @@
 
 A claim fences earlier epochs off from its time on. An earlier owner's late results still count if
 they come from before that time, unless their object stayed in view across it without the new
-owner inheriting its track: then the new owner has announced it afresh.
+owner inheriting its track: then the new owner has announced it afresh. Crossings count for a little
+longer: see `overlaps`.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 
 import sqlalchemy as sa
 
-from gecko_console.store import late_claims
+from gecko_console.store import late_claims, overlaps
 from gecko_console.store.database import get_state, set_state
 from gecko_console.store.tables import checkpoints, claims
 from gecko_core.names import digest
@@ -60,18 +62,21 @@ def _is_later(offered: Checkpoint, stored: Checkpoint, claim: Claim) -> bool:
 def admit(db: sa.Connection, batches: Sequence[Batch]) -> tuple[list[Event], list[Measurement]]:
     """What counts, out of one owner's batches."""
     claim, batches = late_claims.settled(db, batches)
+    camera = batches[0].camera
     events = [event for batch in batches for event in batch.events]
     measured = [each for batch in batches for each in batch.measurements]
     later = (
         claims.select().filter_by(binding_uid=claim.binding_uid).where(claims.c.epoch > claim.epoch)
     )
-    fence = db.execute(later.order_by(claims.c.epoch).limit(1)).first()
-    if fence is None:
+    if not (successors := db.execute(later.order_by(claims.c.epoch)).all()):
         record_claim(
             db, claim, next(filter(None, (each.checkpoint for each in reversed(batches))), None)
         )
-        return events, measured
+        return overlaps.without_repeats(db, claim, camera, events, measured)
+    fence = successors[0]
     fence_s = fence.time_s + 1e-6  # an event's time is rounded to the microsecond
+    settled_s = (each.settled_s for each in successors if each.settled_s is not None)
+    overlap_s = max(fence_s, min(settled_s, default=math.inf))
     after = [batch for batch in batches if batch.checkpoint and batch.checkpoint.time_s > fence_s]
     straddling = {track for batch in after if batch.checkpoint for track in batch.checkpoint.tracks}
     straddling |= {event.data.track or "" for batch in after for event in batch.events}
@@ -79,10 +84,14 @@ def admit(db: sa.Connection, batches: Sequence[Batch]) -> tuple[list[Event], lis
     events = [
         event
         for event in events
-        if event.time.timestamp() <= fence_s
+        if event.time.timestamp() <= (overlap_s if overlaps.is_crossing(event) else fence_s)
         and not (event.data.track in straddling and event.transition in _ANNOUNCED_AFRESH)
     ]
-    return events, [_before(fence_s, straddling, each) for each in measured]
+    measured = [
+        _before(overlap_s if overlaps.counts_crossings(each) else fence_s, straddling, each)
+        for each in measured
+    ]
+    return overlaps.without_repeats(db, claim, camera, events, measured, fence_s)
 
 
 def _before(fence_s: float, straddling: set[str], measured: Measurement) -> Measurement:
@@ -128,6 +137,7 @@ def expire(db: sa.Connection, before_s: float) -> None:
     ]
     for binding_uid in stale:
         db.execute(checkpoints.delete().filter_by(binding_uid=binding_uid))
+    overlaps.expire(db, before_s)
     set_state(db, _LAST_EPOCH, last_epoch(db))
     # The present owner of a stream that goes on keeps its fence, however long ago it took over.
     later = claims.alias()

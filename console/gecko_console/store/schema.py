@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from gecko_console.store import tables
 
-REVISION = "0005"
+REVISION = "0006"
 """The last of the migrations. A test holds it to them."""
 
 # As Alembic makes it.

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta, timezone
 
 import sqlalchemy as sa
 
-from gecko_console.store import Store, fencing, verdicts, visits
+from gecko_console.store import Store, fencing, overlaps, verdicts, visits
 from gecko_console.store.erasures import LONGEST_TAIL_S, clips_showing
 from gecko_console.store.events import matching
 from gecko_console.store.measurements import erasure as measurements
@@ -68,6 +68,7 @@ def _remove(store: Store, zoo: Zoo | None, range_: CameraRange) -> dict[str, int
         removed["measurements"] = measurements.erase(db, range_)
         visits.forget_gone(db)
         fencing.erase_checkpoints(db, tracks, range_.holds)
+        overlaps.erase(db, range_)
     removed["views"] = store.views.erase(range_.key, range_.since_s, range_.until_s)
     unnamed = _unnamed(store, range_.namespace, snapshots, held)
     pictures = {name for name in unnamed if name.endswith(".jpg")}

@@ -78,6 +78,20 @@ claims = sa.Table(
     sa.Column("epoch", sa.Integer, primary_key=True),
     sa.Column("time_s", sa.Double, nullable=False),
     sa.Column("inherited_tracks", sa.JSON, nullable=False),
+    sa.Column("settled_s", sa.Double),  # null until the owner has shipped something that it watched
+)
+
+overlap_crossings = sa.Table(
+    "overlap_crossings",
+    metadata,
+    sa.Column("binding_uid", sa.String, primary_key=True),
+    sa.Column("epoch", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String, primary_key=True),
+    *(sa.Column(name, sa.String) for name in ("namespace", "camera")),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("is_fenced", sa.Boolean, nullable=False),
+    sa.Column("repeats", sa.String),
 )
 
 _PLACE = "namespace", "camera", "query", "place", "shape"
@@ -209,6 +223,9 @@ indexes = (
     sa.Index("places_by_name", *(places.c[name] for name in _PLACE), unique=True),
     sa.Index("series_by_place", series.c.place_id),
     sa.Index("transits_by_time", transits.c.stored_s),
+    sa.Index(
+        "overlap_crossings_by_time", overlap_crossings.c.binding_uid, overlap_crossings.c.time_s
+    ),
     sa.Index("traces_by_time", traces.c.start_s),
     sa.Index("events_by_visit", events.c.visit),
     sa.Index("views_by_vector", *views.c["vector_id", "time_s", "namespace", "visit"]),

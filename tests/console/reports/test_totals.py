@@ -93,6 +93,28 @@ def test_a_replaced_pod_that_ships_before_its_successor_doubles_nothing(store, s
     assert totals(store)[0] == {"line": 6, "zone": 6}
 
 
+@pytest.mark.parametrize("order", ["replaced first", "successor first", "both as they go"])
+@pytest.mark.parametrize("heard_until_s", [5, 12], ids=["another track", "the same track"])
+@pytest.mark.parametrize(
+    ("claim_s", "looks_s"), [(12.5, 12.6), (13.4, 13.85), (13.9, 14.1), (13, 26)]
+)
+def test_a_crossing_during_a_takeover_counts_once(store, claim_s, looks_s, heard_until_s, order):
+    """The second walker passes the line at 13.75 s."""
+    replaced = Pod(store, 1).take_over(0)
+    replaced.watch(0, heard_until_s)
+    replaced.ship()
+    successor = Pod(store, 2).take_over(claim_s)
+    pods = [successor, replaced] if order == "successor first" else [replaced, successor]
+    for second in range(heard_until_s, 60):
+        replaced.watch(second, second + 1)
+        successor.watch(max(second + 0.1, looks_s), second + 1)
+        if order == "both as they go" or second == 59:
+            for pod in pods:
+                pod.owner.ship_measurements()
+                pod.ship()
+    assert totals(store)[0]["line"] == 6
+
+
 def test_after_a_kill_an_object_that_both_pods_counted_is_one_and_the_outage_shows(store):
     killed = Pod(store, 1).take_over(0)
     killed.watch(0, 12)
