@@ -223,11 +223,11 @@ indexes = (
     sa.Index("places_by_name", *(places.c[name] for name in _PLACE), unique=True),
     sa.Index("series_by_place", series.c.place_id),
     sa.Index("transits_by_time", transits.c.stored_s),
-    sa.Index(
-        "overlap_crossings_by_time", overlap_crossings.c.binding_uid, overlap_crossings.c.time_s
-    ),
     sa.Index("traces_by_time", traces.c.start_s),
     sa.Index("events_by_visit", events.c.visit),
     sa.Index("views_by_vector", *views.c["vector_id", "time_s", "namespace", "visit"]),
     sa.Index("views_by_camera", *views.c["namespace", "camera", "time_s", "vector_id"]),
+    sa.Index(
+        "overlap_crossings_by_time", overlap_crossings.c.binding_uid, overlap_crossings.c.time_s
+    ),
 )

@@ -55,7 +55,7 @@ class WebSender:
         if self._service is TELEGRAM:  # its plug-in would pass text on as HTML, unescaped
             title, body = html.escape(title), html.escape(body).replace("\n", "<br>")
             form = NotifyFormat.HTML
-        attach = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")  # type: ignore[no-untyped-call]
+        attach = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")
         if self._service is NTFY:
             self._plugin.click = alert.link
         entered = _adapter.set(adapter)
