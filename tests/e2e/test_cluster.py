@@ -203,6 +203,8 @@ def test_a_rise_in_load_forks_and_then_nothing_moves(lab):
     assert after < before / 2
     assert (lab.owners(), len(lab.notices("Fork"))) == (owners, 1)
 
+    # Any two cameras must fit on one node, and the rate that overloaded this CPU may be too high for that.
+    lab.apply(query("people", rate={"maxFps": 0.5}))
     lab.kubectl(
         "delete", "camera", next(name for name, (node, _) in owners.items() if node != "n1")
     )
