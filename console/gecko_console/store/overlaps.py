@@ -7,7 +7,7 @@ known by its line, its direction, its class and its time.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -21,7 +21,7 @@ from gecko_core.protocol.measurements import Measurement
 from gecko_core.protocol.review import CameraRange
 from gecko_core.vision.labels import family
 
-SETTLING_S = 3.0
+_SETTLING_S = 3.0
 """For this long after its first frame, an owner may miss an object that was at the line already."""
 _SAME_CROSSING_S = 2.0
 """Two pods sample different frames, and the new one must first be sure of the object."""
@@ -64,7 +64,9 @@ def without_repeats(
     ]
     seen_s = [each.time_s for each in offered]
     seen_s += [each.spans[0].start_s for each in measured if each.spans]
-    settled_s = _settled_s(db, claim, min(seen_s)) if seen_s else claim.time_s
+    if not seen_s:
+        return list(events), list(measured)
+    settled_s = _settled_s(db, claim, min(seen_s))
     if not offered or not (repeats := _repeats(db, claim, camera, offered, settled_s)):
         return list(events), list(measured)
     return [each for each in events if each.id not in repeats], [
@@ -102,7 +104,7 @@ def _settled_s(db: sa.Connection, claim: Claim, watched_s: float) -> float:
     own = {"binding_uid": claim.binding_uid, "epoch": claim.epoch}
     settled_s: float | None = db.scalar(sa.select(claims.c.settled_s).filter_by(**own))
     if settled_s is None:
-        settled_s = max(claim.time_s, watched_s) + SETTLING_S
+        settled_s = max(claim.time_s, watched_s) + _SETTLING_S
         db.execute(claims.update().filter_by(**own).values(settled_s=settled_s))
     return settled_s
 
@@ -122,10 +124,9 @@ def _repeats(
     )
     known = [_Crossing(*row) for row in db.execute(near)]
     own = {each.id: each for each in known if each.epoch == claim.epoch}
-    taken = {each.repeats for each in own.values()}
     others = [each for each in known if each.epoch != claim.epoch and not each.repeats]
     new = {each.id: each for each in offered if each.id not in own}
-    twins = _paired(list(new.values()), [each for each in others if each.id not in taken])
+    twins = _paired(new.values(), others, (each.repeats for each in own.values() if each.repeats))
     rows = [
         each._replace(repeats=twins.get(each.id))._asdict()
         for each in new.values()
@@ -140,7 +141,9 @@ def _repeats(
     return {*twins, *(each.id for each in own.values() if each.repeats)}
 
 
-def _paired(new: Sequence[_Crossing], stored: Sequence[_Crossing]) -> dict[str, str]:
+def _paired(
+    new: Iterable[_Crossing], stored: Sequence[_Crossing], paired_before: Iterable[str]
+) -> dict[str, str]:
     """By a new crossing's id, the stored one that it repeats. The nearest in time are paired first."""
     pairs = sorted(
         (one.id != other.id, abs(one.time_s - other.time_s), one.id, other.id)
@@ -149,9 +152,11 @@ def _paired(new: Sequence[_Crossing], stored: Sequence[_Crossing]) -> dict[str, 
         if one.id == other.id or _may_be_one(one, other)
     )
     twins: dict[str, str] = {}
+    taken = set(paired_before)
     for *_, id_, stored_id in pairs:
-        if id_ not in twins and stored_id not in twins.values():
+        if id_ not in twins and stored_id not in taken:
             twins[id_] = stored_id
+            taken.add(stored_id)
     return twins
 
 
