@@ -50,6 +50,7 @@ def test_the_operator_and_the_cpu_edge_image_are_small(lab):
 def test_a_gpus_image_reports_that_there_is_no_gpu_and_uses_the_cpu_by_choice(lab, name):
     tag = images.build(f"localhost/gecko-edge-{name}:0.1.0", *OTHER_IMAGES[name])
     lab.lab("load", tag, "n2")
+    lab.lab("remove", tag)  # it takes gigabytes, and no other test needs it
     trial = {"maxStreams": 1, "image": name}
     lab.upgrade({"deviceClasses": {"trial": trial | {"provider": "auto"}}})
     lab.label(n2="trial")

@@ -82,6 +82,11 @@ def members(backup, part):
         return {each.name: hash(tar.extractfile(each).read()) for each in found}
 
 
+def failed_checks(lab):
+    print(report := lab.gecko("doctor", check=False))
+    return re.findall(r"FAIL +(\w+)", report)
+
+
 def ids(lab):
     return {each.id for each in lab.events()}
 
@@ -147,7 +152,7 @@ def test_a_site_with_no_internet_is_installed_upgraded_reinstalled_and_restored(
             "--wait",  # though the functions' image was left out
         )
         eventually(lambda: "ErrImageNeverPull" in lab.kubectl("get", "pods", "-ngecko"), 150, 2)
-        assert re.findall(r"FAIL +(\w+)", lab.gecko("doctor", check=False)) == ["Functions"]
+        assert failed_checks(lab) == ["Functions"]
         print(lab.gecko("restore", backup))
         assert ids(lab) >= events
         lab.gecko("backup", again)
@@ -180,4 +185,4 @@ def test_the_last_release_is_upgraded_under_a_live_camera_and_keeps_its_zoo(tmp_
         lab.gecko("backup", backup := tmp_path / "backup.tgz")
         kept = " ".join(members(backup, "zoo/"))
         assert "mine" in kept and sha256_of(data.model()) in kept
-        assert re.findall(r"FAIL +(\w+)", lab.gecko("doctor", check=False)) == ["Functions"]
+        assert failed_checks(lab) == ["Functions"]
