@@ -177,16 +177,13 @@ class Tracker:
 
 def _is_lost(track: Track, time_s: float) -> bool:
     """Whether it was missed, or not looked for in a long time, as while the camera was away."""
-    return not track.visible or time_s - track.seen_s > 2 * LOST_S or _left_unwatched(track, time_s)
-
-
-def _left_unwatched(track: Track, time_s: float) -> bool:
-    """Whether it had the time to leave during a short outage, as while a pod restarts."""
-    return track.visible and time_s - track.seen_s > _LONGEST_MISS_S and track.is_out_by(time_s)
+    # A short outage is enough for one that has had the time to leave.
+    longest_s = _LONGEST_MISS_S if track.is_out_by(time_s) else 2 * LOST_S
+    return not track.visible or time_s - track.seen_s > longest_s
 
 
 def _detour(track: Track, time_s: float) -> float:
-    if _left_unwatched(track, time_s):
+    if track.is_out_by(time_s):
         return UNWATCHED_DETOUR if time_s - track.seen_s > LOST_S else LEAVING_DETOUR
     return LEAVING_DETOUR if track.exit else MAX_DETOUR
 

@@ -142,14 +142,24 @@ def test_a_track_does_not_go_on_as_a_stranger_after_an_outage():
     assert [e.transition for e in analyser.observe(observation(60, [thing(0.7)]))] == ["appeared"]
 
 
+def walker(x):
+    return [thing(x, 0.85, width=0.2, height=0.8)]
+
+
 def test_someone_who_comes_in_after_a_short_outage_is_not_the_one_who_had_time_to_leave():
     analyser = analyser_for(rule={"type": "Crosses", "line": "middle"})
-
-    def walker(x):
-        return [thing(x, 0.85, width=0.2, height=0.8)]
-
     crossings = play(analyser, lambda t: walker(0.15 + 0.18 * t), 3)
     crossings += analyser.observe(observation(6.2, walker(0.1)))
+    assert [e.data.direction for e in crossings] == ["LeftToRight"]
+
+
+@pytest.mark.parametrize("missed_s", [3.2, 4.0, 4.6])
+@pytest.mark.parametrize(("time_s", "x"), [(6.2, 0.1), (7.6, 0.35)])
+def test_one_who_was_missed_before_an_outage_does_not_come_back_as_a_newcomer(missed_s, time_s, x):
+    analyser = analyser_for(rule={"type": "Crosses", "line": "middle"})
+    crossings = play(analyser, lambda t: walker(0.1 + 0.18 * t), 3)
+    crossings += analyser.observe(observation(missed_s, []))
+    crossings += analyser.observe(observation(time_s, walker(x)))
     assert [e.data.direction for e in crossings] == ["LeftToRight"]
 
 
