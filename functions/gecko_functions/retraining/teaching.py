@@ -83,7 +83,10 @@ class Teaching:
         random = np.random.default_rng(0)
         samples = [draw(random) for _ in range(recipe.pruning_batches * recipe.batch)]
         student: Network = prune(
-            self._trained("Large"), pictures_of(samples), recipe.student_channels
+            self._trained("Large"),
+            pictures_of(samples),
+            recipe.student_channels,
+            recipe.student_work,
         )
         return student
 

@@ -19,6 +19,7 @@ from gecko_core.errors import CannotLearnError
 from gecko_core.vision.detectors.model_file import ModelFile
 
 INPUT = "images"
+_MAX_PLACES = 20_000
 _OPSET, _IR_VERSION = 11, 6
 _KINDS = {"Conv", "MaxPool", "Resize", "Concat", "Add", "Reshape", "Transpose"}
 
@@ -74,6 +75,17 @@ class Layer:
             case "Transpose":
                 return x.permute(settings["perm"])
         return x + inputs[1]
+
+    def regression(self, inputs: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        """What a convolution reads and gives in some of these pictures, as `(group, values, places)`."""
+        groups = self.settings.get("group", 1)
+        step = -(-len(inputs) // max(1, _MAX_PLACES // outputs[0, 0].numel()))
+        patches = functional.unfold(inputs[::step], self.weights[0].shape[2:], **self.window)
+        x, y = (
+            each.transpose(0, 1).reshape(groups, each.shape[1] // groups, -1).double()
+            for each in (patches, outputs[::step])
+        )
+        return x, y
 
 
 class Network:

@@ -1,13 +1,16 @@
 """Changes weights by their gradients, and keeps a running mean of them.
 
 A graph's norms are folded into its weights, which therefore differ widely in size. So each tensor
-moves by a share of its own size. torch's optimisers would need a group, and a slow pass, for each.
+moves by a share of its own size, unless a whitening says how far. torch's optimisers would need
+a group, and a slow pass, for each.
 """
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+
+from gecko_functions.training.whitening import Whitening
 
 _MIN_TENSOR_SIZE = 0.02
 _MAX_GRADIENT = 10.0
@@ -20,6 +23,7 @@ class Optimiser:
     def __init__(self, weights: Sequence[Tensor], *, orthogonal: bool) -> None:
         """It is Adam. If `orthogonal`, kernels that mix channels move as in Muon (Jordan et al., 2024)."""
         self.weights = list(weights)
+        self.whitening: Whitening | None = None
         self.mean = [each.detach().clone() for each in weights]
         self._first = [torch.zeros_like(each) for each in weights]
         self._second = [torch.zeros_like(each) for each in weights]
@@ -45,6 +49,8 @@ class Optimiser:
         if not norm.isfinite():
             return
         torch._foreach_mul_(gradients, (_MAX_GRADIENT / norm).clamp(max=1))
+        if self.whitening:
+            gradients = self.whitening.inwards(gradients)
         torch._foreach_lerp_(self._first, gradients, 0.1)
         torch._foreach_lerp_(self._second, torch._foreach_mul(gradients, gradients), 0.01)
         spread = torch._foreach_add(torch._foreach_sqrt(self._second), 1e-8)
@@ -52,8 +58,11 @@ class Optimiser:
         torch._foreach_mul_(moves, (1 - 0.99**step) ** 0.5 / (1 - 0.9**step))
         for index in self._matrices:
             moves[index] = _orthogonalised(moves[index])
-        torch._foreach_mul_(moves, (-rate * self._sizes).tolist())
-        torch._foreach_add_(self.weights, moves)
+        if self.whitening:
+            torch._foreach_add_(self.weights, self.whitening.outwards(moves), alpha=-rate)
+        else:
+            torch._foreach_mul_(moves, (-rate * self._sizes).tolist())
+            torch._foreach_add_(self.weights, moves)
         torch._foreach_lerp_(self.mean, self.weights, mean_share)
 
 

@@ -1,36 +1,30 @@
 """Cuts a small student out of a trained network.
 
 The student has narrow layers, a smaller first kernel, one tower in each head where its teacher has
-two, and ReLU for SiLU. Only wide layers lose channels: the early, narrow ones have none to spare.
-Cutting alone would leave it blind. So each convolution in turn is then fitted by least squares, to
-give what the teacher's gives from the inputs that it now gets (He et al., 2017).
+two, and ReLU for SiLU. Cutting alone would leave it blind. So each convolution in turn is then fitted
+by least squares, to give what the teacher's gives from the inputs that it now gets (He et al., 2017).
 """
 
-from collections import defaultdict
 from dataclasses import replace
 
-import scipy.linalg
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gecko_functions.training.channels import kept_channels
 from gecko_functions.training.network import INPUT, Layer, Network, Values
 
-_MAX_ROWS = 20_000
 _RIDGE = 1e-3
 _SHIFTS = -0.25, 0, 0.15, 0.3, 0.5, 0.75, 1, 1.5
 _ROWS_TO_BEND = 4000
 _MIN_SCALE = 0.05
 
-_Bundles = dict[str, list[str]]
-"""For each layer, the convolutions whose channels make up its output, in order."""
-
 
 @torch.no_grad()
-def prune(teacher: Network, images: Tensor, max_channels: int) -> Network:
+def prune(teacher: Network, images: Tensor, max_channels: int, work_share: float) -> Network:
     """`images` are pictures like those that the student will see."""
     plain = _with_one_tower(teacher)
-    kept = _kept_channels(plain, images, max_channels)
+    kept = kept_channels(plain, images, max_channels, work_share)
     theirs, ours, layers = Values(teacher, images), Values(plain, images), []
     for original in teacher.layers:
         raw = original.before_activation(*theirs.take(original))
@@ -56,49 +50,6 @@ def _with_one_tower(network: Network) -> Network:
             for kernel, bias in [classes.weights]
         ]
     )
-
-
-def _bundles(network: Network) -> _Bundles:
-    """A depthwise convolution keeps its input's channels, and a sum ties those of its two inputs."""
-    bundles = {INPUT: [INPUT]}
-    for layer in network.layers:
-        parts = [bundles[name] for name in layer.inputs]
-        if layer.kind == "Conv" and not layer.is_depthwise:
-            bundles[layer.name] = [layer.name]
-        elif layer.kind == "Add":
-            bundles[layer.inputs[0]] = bundles[layer.name] = parts[1]
-        else:
-            bundles[layer.name] = [name for part in parts for name in part]
-    return bundles
-
-
-def _kept_channels(network: Network, images: Tensor, most: int) -> dict[str, Tensor]:
-    """For each layer, the channels of its output that stay."""
-    bundles, values, widths = _bundles(network), Values(network, images), {INPUT: images.shape[1]}
-    # Each bundle as the convolutions that read it see it, with a channel as large as its weights.
-    seen: defaultdict[str, list[Tensor]] = defaultdict(list)
-    for layer in network.layers:
-        inputs = values.take(layer)
-        values.put(layer, output := layer(*inputs))
-        widths[layer.name] = output.shape[1]
-        if layer.kind == "Conv" and not layer.is_depthwise:
-            names, rows = bundles[layer.inputs[0]], _rows(inputs[0])
-            rows = (rows - rows.mean(0)) * layer.weights[0].square().sum((0, 2, 3)).sqrt()
-            parts = (rows / (rows.norm() + 1e-9)).split([widths[name] for name in names], 1)
-            for name, part in zip(names, parts, strict=True):
-                seen[name].append(part.T @ part)
-    chosen = {name: _most_telling(torch.stack(each).sum(0), most) for name, each in seen.items()}
-    kept = {}
-    for name, parts in bundles.items():
-        masks = [chosen.get(part, torch.ones(widths[part], dtype=torch.bool)) for part in parts]
-        kept[name] = torch.cat(masks).nonzero()[:, 0]
-    return kept
-
-
-def _most_telling(covariance: Tensor, count: int) -> Tensor:
-    """Picks again and again the channel that those picked so far explain least."""
-    order = scipy.linalg.lapack.dpstrf(covariance.double().cpu().numpy(), tol=0)[1] - 1
-    return torch.isin(torch.arange(len(covariance)), torch.tensor(order[:count]))
 
 
 def _cut(layer: Layer, kept: dict[str, Tensor]) -> Layer:
@@ -128,17 +79,10 @@ def _for_relu(values: Tensor) -> Tensor:
 
 def _fitted(layer: Layer, inputs: Tensor, wanted: Tensor) -> Layer:
     """Ridge regression, which leaves the weights as they are where the pictures say nothing."""
-    kernel, groups = layer.weights[0], layer.settings.get("group", 1)
-    count = max(1, _MAX_ROWS // wanted[0, 0].numel())
-    step = -(-len(inputs) // count)
-    patches = functional.unfold(inputs[::step], kernel.shape[2:], **layer.window)
-    x, y = (
-        each.transpose(0, 1).reshape(groups, each.shape[1] // groups, -1).double()
-        for each in (patches, wanted[::step])
-    )
+    kernel, (x, y) = layer.weights[0], layer.regression(inputs, wanted)
     x_mean, y_mean = x.mean(2, keepdim=True), y.mean(2, keepdim=True)
     x, y = x - x_mean, y - y_mean
-    old, gram = kernel.reshape(groups, y.shape[1], -1).double(), x @ x.mT
+    old, gram = kernel.reshape(*y.shape[:2], -1).double(), x @ x.mT
     ridge = _RIDGE * gram.diagonal(dim1=1, dim2=2).mean(1) + 1e-6 * x.shape[2]
     gram = gram + ridge[:, None, None] * torch.eye(x.shape[1], device=x.device)
     new = old + torch.linalg.solve(gram, x @ (y - old @ x).mT).mT
@@ -146,7 +90,7 @@ def _fitted(layer: Layer, inputs: Tensor, wanted: Tensor) -> Layer:
     return replace(layer, weights=(new.reshape(kernel.shape).float(), bias.flatten().float()))
 
 
-def _rows(values: Tensor, most: int = _MAX_ROWS) -> Tensor:
+def _rows(values: Tensor, most: int) -> Tensor:
     """A row for each of some of the places in these feature maps."""
     rows = values.permute(0, 2, 3, 1).flatten(0, 2)
     return rows[:: len(rows) // most + 1 | 1]  # an odd step falls on every column

@@ -23,6 +23,8 @@ class Recipe(Message):
     """As a share of each tensor's own size, since the graph's norms are folded into its weights."""
     orthogonal: bool = True
     """Whether kernels move as in Muon, and not as in Adam."""
+    whitened: bool = False
+    """Whether the learning rate is a share of each layer's outputs instead. A student's is."""
     averaged_share: float = 0.25
     """The result is a running mean of the weights, which reaches back about this share of the steps."""
     pastes: int = 4
@@ -42,7 +44,9 @@ class Recipe(Message):
     teacher_inputs: tuple[float, ...] = (1, 0.75, 0.5)
     """The pixels of the smaller inputs at which the teacher is offered too, beside the generic model's."""
     student_channels: int = Field(default=96, ge=8)
-    """The most in any of its layers. ONNX Runtime works on 16 at a time."""
+    """The most in any of its layers."""
+    student_work: float = Field(default=0.65, gt=0)
+    """The share of its multiplications that pruning leaves."""
     pruning_batches: int = 12
     student_inputs: tuple[float, ...] = (1.45, 0.9, 0.5)
     """The same for the student. Empty for no student."""
@@ -66,6 +70,7 @@ class Recipe(Message):
             update={
                 "steps": round(self.steps * steps_factor),
                 "learning_rate": self.learning_rate * self.student_rate,
+                "whitened": True,
                 "zoom": self.zoom * self.student_variety,
                 "light": self.light * self.student_variety,
                 "flipped_share": self.flipped_share * self.student_variety,

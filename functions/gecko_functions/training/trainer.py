@@ -14,8 +14,11 @@ from gecko_functions.training.loss import detection_loss, distillation_loss
 from gecko_functions.training.network import Network
 from gecko_functions.training.optimiser import Optimiser
 from gecko_functions.training.recipe import Recipe
+from gecko_functions.training.whitening import Whitening
 
 _WARM_UP_SHARE = 0.05
+_WHITENING_PICTURES = 32
+_WHITENING_EVERY_STEPS = 100
 
 Draw = Callable[[np.random.Generator], Sample]
 """Makes one training picture."""
@@ -53,6 +56,11 @@ class Trainer:
         # So a run that was resumed draws the same pictures.
         random = np.random.default_rng(self.step)
         batch = [self._draw(random) for _ in range(recipe.batch)]
+        if recipe.whitened and self.step % _WHITENING_EVERY_STEPS == 0:
+            samples = [self._draw(random) for _ in range(_WHITENING_PICTURES)]
+            self._optimiser.whitening = Whitening.of(
+                self._network, pictures_of(samples, self._device)
+            )
         objects = [
             (
                 torch.tensor(each.boxes, dtype=torch.float32, device=self._device),
@@ -78,9 +86,12 @@ class Trainer:
         )
 
     def checkpoint(self) -> bytes:
+        whitening = self._optimiser.whitening
         tensors = {
             str(index): each.detach().cpu().contiguous()
-            for index, each in enumerate(self._optimiser.state)
+            for index, each in enumerate(
+                [*self._optimiser.state, *(whitening.tensors if whitening else ())]
+            )
         }
         graph = bytearray(self._network.to_onnx(self._recipe.crop_px))
         return safetensors.torch.save(
@@ -93,11 +104,13 @@ class Trainer:
         cls, checkpoint: bytes, draw: Draw, recipe: Recipe, teacher: Network | None = None
     ) -> "Trainer":
         tensors = safetensors.torch.load(checkpoint)
-        network = Network.from_onnx(tensors["graph"].numpy().tobytes())
+        network = Network.from_onnx(tensors.pop("graph").numpy().tobytes())
         trainer = cls(network, draw, recipe, teacher=teacher)
-        trainer.step = int(tensors["step"])
+        trainer.step = int(tensors.pop("step"))
         for index, each in enumerate(trainer._optimiser.state):
-            each.copy_(tensors[str(index)])
+            each.copy_(tensors.pop(str(index)))
+        if rest := [tensors[key].to(trainer._device) for key in sorted(tensors, key=int)]:
+            trainer._optimiser.whitening = Whitening(rest)
         return trainer
 
     def result(self) -> Network:

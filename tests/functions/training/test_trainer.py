@@ -49,7 +49,7 @@ def test_boxes_follow_their_objects_through_every_augmentation():
 def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, tmp_path):
     teacher = Network.of(ModelFile.read(data.model())).with_classes([2, 0])
     pictures = torch.tensor(np.stack(people)[:, :224]).permute(0, 3, 1, 2).float()
-    student = prune(teacher, pictures[:8], 96)
+    student = prune(teacher, pictures[:8], 96, Recipe().student_work)
     (path := tmp_path / "student.onnx").write_bytes(student.to_onnx(416))
     assert path.stat().st_size < 0.5 * data.model().stat().st_size
     assert "SiLU" not in {layer.activation for layer in student.layers}
@@ -74,13 +74,42 @@ def test_a_student_learns_from_its_teacher_what_no_label_says(people):
     assert after < before
 
 
+def student_trainer(people, **settings):
+    teacher = Network.of(ModelFile.read(data.model())).with_classes([0])
+    sample = Sample.of(people[0], Detections.empty(), ["person"])
+    recipe = Recipe(steps=4, batch=1, crop_px=64).for_student(1).model_copy(update=settings)
+    drawing = partial(draw, [lambda: sample], recipe)
+    return Trainer(teacher.shifted(-1), drawing, recipe, teacher=teacher), drawing, teacher, recipe
+
+
+def finished(trainer):
+    while not trainer.is_done:
+        trainer.advance()
+    return trainer.result().weights
+
+
+def test_a_student_that_was_resumed_ends_with_the_same_weights(people):
+    first, drawing, teacher, recipe = student_trainer(people)
+    first.advance()
+    second = Trainer.resumed(first.checkpoint(), drawing, recipe, teacher)
+    assert all(map(torch.equal, finished(first), finished(second)))
+
+
+def test_a_checkpoint_without_a_whitening_goes_on_with_plain_steps(people):
+    first, drawing, teacher, recipe = student_trainer(people, whitened=False)
+    first.advance()
+    whitened = recipe.model_copy(update={"whitened": True})
+    second = Trainer.resumed(first.checkpoint(), drawing, whitened, teacher)
+    assert all(map(torch.equal, finished(first), finished(second)))
+
+
 @pytest.mark.gpu
 def test_pruning_and_training_on_cuda_resume_and_change_the_model(people, detector):
     teacher = Network.of(ModelFile.read(data.model())).with_classes([0])
     sample = Sample.of(people[0], detector.detect(people[:1], ["person"])[0], ["person"])
     recipe = Recipe(steps=5).for_student(1)
     drawing = partial(draw, [lambda: sample], recipe)
-    student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 96)
+    student = prune(teacher, pictures_of([drawing(np.random.default_rng(0))]), 96, 0.65)
     first = Trainer(student, drawing, recipe, teacher=teacher)
     while not first.is_done:
         first.advance()
