@@ -11,6 +11,8 @@ FEW_OBJECTS = 10
 """Held-out frames with fewer say too little to rank models by."""
 MIN_AGREEMENT = 0.8
 """The F1 that a student needs against a generic model that labelled its frames, and so scores 1 on them."""
+_PRICE = 0.06
+"""The F1 that the generic model's cost is worth. A larger size of a student must gain about a point."""
 _ONE_BOX = 0.5
 """One more wrong box among n objects costs about this much of F1, divided by n."""
 _UNMEASURED_COST = 1.35
@@ -41,18 +43,23 @@ def choose(
     *,
     self_taught: bool = False,
 ) -> str:
-    """The cheapest model that meets the target.
+    """The cheapest model that meets the target, or with no target the one that is best for its cost.
 
-    If there is no target, or none meets it, the cheapest that the frames cannot tell from the best
-    and that is no worse than the generic one. Of equal costs, one that is `running` is taken.
+    If none meets the target, or the objects are few, it is the cheapest that the frames cannot tell
+    from the best. Only a target lets it be worse than the generic one. Of equal costs, one that is
+    `running` is taken.
     """
     if target is None and generic in offers:
         f1, cost = offers[generic]
         offers = {**offers, generic: Offer(to_beat(f1, self_taught), cost)}
     best = max(each.f1 for each in offers.values())
-    if target is None or target > best:
+    least = offers[generic].f1 if generic in offers else 0
+    if target is None and objects >= FEW_OBJECTS:
+        allowed = (each for each in offers.values() if each.f1 >= least)
+        worthiest = max(allowed, key=lambda each: each.f1 - _PRICE * each.cost)
+        target = worthiest.f1
+    elif target is None or target > best:
         margin = NEAR_TIE + (_ONE_BOX / objects if objects else 0)
-        least = offers[generic].f1 if generic in offers else 0
         if generic in offers and 0 < objects < FEW_OBJECTS:  # a tie on so few is no evidence
             if least == best:
                 return generic

@@ -103,3 +103,18 @@ def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
 def test_a_tie_with_the_generic_model_needs_enough_objects(objects, large_f1, expected):
     offers = {"generic": Offer(0.9, 1), "small": Offer(0.9, 0.3), "large": Offer(large_f1, 1.2)}
     assert choose(offers, "generic", objects) == expected
+
+
+@pytest.mark.parametrize(
+    ("large_f1", "target", "expected"),
+    [(0.88, None, "small"), (0.9, None, "large"), (0.88, 0.87, "large"), (0.88, 0.99, "large")],
+)
+def test_a_dearer_model_must_gain_in_step_with_its_cost_unless_accuracy_is_asked_for(
+    large_f1, target, expected
+):
+    offers = {"generic": Offer(0.8, 1), "small": Offer(0.85, 0.5), "large": Offer(large_f1, 1.2)}
+    assert choose(offers, "generic", 200, target) == expected
+
+
+def test_no_saving_buys_a_model_that_is_worse_than_the_generic_one():
+    assert choose({"generic": Offer(0.8, 1), "tiny": Offer(0.79, 0.1)}, "generic", 200) == "generic"
