@@ -11,14 +11,14 @@ export ORT_DISABLE_TELEMETRY := 1
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml | .venv/pyvenv.cfg
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing all of Gecko and its tools into .venv. That is about 7 GB, most of it torch."
-	$(BIN)/pip install --editable ".[all,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[all,dev]"
 	@touch $@ .venv/installed-edge
 
-.venv/installed-edge: pyproject.toml | .venv/pyvenv.cfg
+.venv/installed-edge: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing the detector and the video decoder into .venv."
-	$(BIN)/pip install --editable ".[edge]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[edge]"
 	@touch $@
 
 tools:

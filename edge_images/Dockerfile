@@ -3,8 +3,9 @@
 ARG BASE=docker.io/library/python:3.11-slim-bookworm
 FROM $BASE
 ARG PIP_CERT
+ARG PIP_CONSTRAINT=/src/constraints.txt
 ARG EXTRA=edge
-COPY pyproject.toml scripts/install-in-image /src/
+COPY pyproject.toml constraints.txt scripts/install-in-image /src/
 RUN sh /src/install-in-image libraries "$EXTRA"
 COPY . /src
 RUN case $EXTRA in \

@@ -2,7 +2,8 @@
 ARG BASE=docker.io/library/python:3.11-slim-bookworm
 FROM $BASE
 ARG PIP_CERT
-COPY pyproject.toml scripts/install-in-image /src/
+ARG PIP_CONSTRAINT=/src/constraints.txt
+COPY pyproject.toml constraints.txt scripts/install-in-image /src/
 RUN sh /src/install-in-image libraries operator
 COPY . /src
 RUN sh /src/scripts/install-in-image gecko

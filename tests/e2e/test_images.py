@@ -31,8 +31,12 @@ def test_every_dependency_has_an_arm64_wheel(extra, python):
     """JetPack 6 has glibc 2.35, and Debian 12 a later one."""
     flags = f"--extra={extra}", f"--python-version={python}", "--only-binary=:all:"
     command = "uv", "pip", "compile", "--python-platform=aarch64-manylinux_2_35", *flags
+    pins = [] if extra == "engine" else ["--constraint=constraints.txt"]
     resolved = subprocess.run(
-        [sys.executable, "-m", *command, ROOT / "pyproject.toml"], capture_output=True, text=True
+        [sys.executable, "-m", *command, *pins, "pyproject.toml"],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
     )
     assert "pydantic-core==" in resolved.stdout, resolved.stderr
 

@@ -165,6 +165,7 @@ def test_the_last_release_is_upgraded_under_a_live_camera_and_keeps_its_zoo(tmp_
     """Its pods take their model from the bundled zoo. The functions' image is left out."""
     (source := tmp_path / "source").mkdir()
     shell(f"git archive {RELEASED} | tar -xC {source}", data.ROOT)
+    shell("sed -i 's/av>=17.1/&,<19/' pyproject.toml", source)  # it came out before PyAV 19
     old, new = images.small("released", source), images.small()
     with Lab(tmp_path) as lab:
         lab.load(*old.values(), images.seaweedfs())
