@@ -7,6 +7,17 @@ import pytest
 from tests.e2e.cluster import Lab, NamedCluster
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A fixture never sees its test's failure, so the cluster is described from here."""
+    try:
+        return (yield)
+    except Exception:
+        if "cluster" in item.funcargs:
+            item.funcargs["cluster"].describe()
+        raise
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder, context = tmp_path_factory.mktemp("e2e"), os.environ.get("GECKO_E2E_CONTEXT")
