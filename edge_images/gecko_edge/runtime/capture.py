@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Literal, Protocol
@@ -112,10 +113,13 @@ class Capture:
         self._listener.on_change()
 
     def _fail(self, error: Exception) -> None:
-        unexpected = Fault(reason="Unreadable", message=f"unexpected {type(error).__name__}")
-        fault = error.fault if isinstance(error, SourceError) else unexpected
+        if isinstance(error, SourceError):
+            fault, where = error.fault, ""
+        else:  # its text may quote the camera's login, so only its kind and its place are told
+            fault = Fault(reason="Unreadable", message=f"unexpected {type(error).__name__}")
+            where = "\n" + "".join(traceback.format_tb(error.__traceback__))
         if fault != self.fault:
-            log.warning("camera %s: %s", self._stream.camera, fault.message)
+            log.warning("camera %s: %s%s", self._stream.camera, fault.message, where)
         self.state, self.fault, self.failed_s = "Failed", fault, self.failed_s or self._clock()
         self._listener.on_change()
 

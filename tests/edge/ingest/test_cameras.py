@@ -162,6 +162,19 @@ def test_each_failure_has_its_reason_and_shows_no_secret(
     ]
 
 
+def test_an_unforeseen_error_is_logged_with_its_place_and_without_its_text(
+    detector, monkeypatch, caplog
+):
+    def changed_library(address, *_, **__):
+        raise TypeError(address)
+
+    monkeypatch.setattr(source.av, "open", changed_library)
+    with attach(detector, f"rtsp://127.0.0.1:{free_port()}/t0ken") as rig:
+        assert rig.until("Failed").fault.message == "unexpected TypeError"
+    assert "in changed_library" in caplog.text
+    assert "t0ken" not in caplog.text
+
+
 def test_retries_back_off_to_a_limit():
     delays = [capture.RECONNECT.delay_s(failures) for failures in (0, 1, 2, 3, 4, 5, 10_000)]
     assert delays[:6] == sorted(delays[:6])
