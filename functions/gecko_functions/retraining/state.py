@@ -20,6 +20,8 @@ class Child(Message):
     model: ModelRef
     role: Role
     cost: float
+    score_lift: int = 0
+    """What calibration has added to the logit of its objectness."""
 
 
 class SceneCheck(Message):

@@ -20,7 +20,7 @@ from gecko_core.protocol.calls import ModelRef, RetrainRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.vision.labels import family
 from gecko_functions.model_cache import ModelCache
-from gecko_functions.retraining import dataset
+from gecko_functions.retraining import calibrating, dataset
 from gecko_functions.retraining.state import Child, RetrainingRun
 from gecko_functions.training.network import Network
 from gecko_functions.training.pruning import prune
@@ -63,7 +63,7 @@ class Teaching:
 
     def _trainer(self, role: Role) -> Trainer:
         run, store = self._run, self._models.zoo.store
-        labeller = None if role == "Large" else self._child("Large")
+        labeller = None if role == "Large" else self._child("Large").model
         draw = dataset.drawing(
             self._models, self._request.scope, run, role, self._input_px, labeller
         )
@@ -91,11 +91,16 @@ class Teaching:
         return student
 
     def _children(self, role: Role, trained: Network) -> list[Child]:
-        recipe = self._run.recipe
+        run, recipe, children = self._run, self._run.recipe, []
         if role == "Large" and not self._has_new_classes:
             trained = self.parent().towards(trained, recipe.tuned_share)
         shifted = trained.shifted(recipe.objectness_shift, recipe.sharpness)
-        children = [self._stored(role, shifted, input_px) for input_px in self._sizes(role)]
+        frames = calibrating.held_out_frames(
+            self._models.zoo, self._request.scope, run.scenes[role]
+        )
+        for px in self._sizes(role):
+            lift = calibrating.score_lift(shifted, px, run.classes, frames, recipe.most_score_lift)
+            children.append(self._stored(role, shifted, px, lift))
         if role == "Large" and not self._has_new_classes and self._camera_count() > 1:
             # It is no surer of a new scene than the parent is, whose scores and input it keeps.
             children.append(self._stored("General", trained, self._parent_px))
@@ -114,21 +119,23 @@ class Teaching:
         known = self._models.scenes.of(self._request.scope)
         return len({each.camera for each in known if each.id in self._run.scenes["Large"]})
 
-    def _stored(self, role: Role, network: Network, input_px: int) -> Child:
+    def _stored(self, role: Role, network: Network, input_px: int, lift: int = 0) -> Child:
         run, zoo = self._run, self._models.zoo
         model = ModelRef(
             name=shorten(slug(family(run.classes[0])), f"-{role.lower()}-{input_px}-{run.id}"),
-            weights=zoo.weights(zoo.add_weights(network.to_onnx(input_px))),
+            weights=zoo.weights(zoo.add_weights(network.shifted(lift).to_onnx(input_px))),
             classes=run.classes,
         )
-        return Child(model=model, role=role, cost=self._models.cost(model, self._request.generic))
+        cost = self._models.cost(model, self._request.generic)
+        return Child(model=model, role=role, cost=cost, score_lift=lift)
 
-    def _child(self, role: Role) -> ModelRef:
-        return next(each.model for each in self._run.children if each.role == role)
+    def _child(self, role: Role) -> Child:
+        return next(each for each in self._run.children if each.role == role)
 
     def _trained(self, role: Role) -> Network:
         """With its scores as training left them."""
-        recipe, network = self._run.recipe, self._network(self._child(role))
+        recipe, child = self._run.recipe, self._child(role)
+        network = self._network(child.model).shifted(-child.score_lift)
         return network.shifted(-recipe.objectness_shift * recipe.sharpness, 1 / recipe.sharpness)
 
     def _network(self, model: ModelRef) -> Network:

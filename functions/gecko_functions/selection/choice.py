@@ -34,6 +34,11 @@ def to_beat(generic_f1: float, self_taught: bool) -> float:
     return min(generic_f1, MIN_AGREEMENT) if self_taught else generic_f1
 
 
+def tie_margin(objects: int) -> float:
+    """The gap in F1 that frames with so many objects cannot tell from chance."""
+    return NEAR_TIE + (_ONE_BOX / objects if objects else 0)
+
+
 def choose(
     offers: Mapping[str, Offer],
     generic: str,
@@ -59,12 +64,11 @@ def choose(
         worthiest = max(allowed, key=lambda each: each.f1 - _PRICE * each.cost)
         target = worthiest.f1
     elif target is None or target > best:
-        margin = NEAR_TIE + (_ONE_BOX / objects if objects else 0)
         if generic in offers and 0 < objects < FEW_OBJECTS:  # a tie on so few is no evidence
             if least == best:
                 return generic
             least = math.nextafter(least, best)
-        target = max(best - margin, least)
+        target = max(best - tie_margin(objects), least)
     places = {name: place for place, name in reversed(list(enumerate(running)))}
     return min(
         (name for name, each in offers.items() if each.f1 >= target),

@@ -22,6 +22,9 @@ _MIN_VISIBLE = 0.35
 _MIN_SIDE_PX = 2
 _DONOR_TRIES = 16
 _SHRUNK_OBJECT_PX = 24
+_CLOSE_UP_SIDES = 0.3, 1.4
+"""The least and the most of an object's longer side, beside that of the picture."""
+_CLOSE_UP_ZOOMS = 0.5, 5
 
 
 @dataclass(frozen=True)
@@ -75,15 +78,10 @@ def _paste(onto: Sample, donor: Sample, recipe: Recipe, random: np.random.Genera
 
 
 def _crop(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample:
-    side = recipe.crop_px
-    least = -recipe.zoom - _room_to_shrink(sample, recipe)
-    scale = np.exp(random.uniform(least, recipe.zoom) + random.uniform(-0.05, 0.05, 2))
+    side, share = recipe.crop_px, recipe.close_up_share
+    is_close_up = share and len(sample.boxes) and random.random() < share
+    scale, middle = (_close_up if is_close_up else _usual_view)(sample, recipe, random)
     extent = np.array(sample.image.shape[1::-1]) * scale
-    if len(sample.boxes) and random.random() < recipe.centred_share:
-        middle = centres(sample.boxes)[random.integers(len(sample.boxes))] * scale
-        middle = middle + random.uniform(-0.4, 0.4, 2) * side
-    else:
-        middle = random.uniform(0, extent)
     corner = np.clip(middle - side / 2, 0, np.maximum(extent - side, 0))
     matrix = np.array([[scale[0], 0, -corner[0]], [0, scale[1], -corner[1]]])
     image = cv2.warpAffine(sample.image, matrix, (side, side), borderValue=(PAD,) * 3)
@@ -93,6 +91,28 @@ def _crop(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample
     if random.random() < recipe.flipped_share:
         image, boxes = image[:, ::-1], boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (side, 0, side, 0)
     return Sample(np.ascontiguousarray(image), boxes[kept], sample.kinds[kept])
+
+
+def _usual_view(
+    sample: Sample, recipe: Recipe, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """How far the frame is scaled along x and y, and the crop's middle in the scaled frame."""
+    least = -recipe.zoom - _room_to_shrink(sample, recipe)
+    scale = np.exp(random.uniform(least, recipe.zoom) + random.uniform(-0.05, 0.05, 2))
+    if len(sample.boxes) and random.random() < recipe.centred_share:
+        middle = centres(sample.boxes)[random.integers(len(sample.boxes))] * scale
+        return scale, middle + random.uniform(-0.4, 0.4, 2) * recipe.crop_px
+    return scale, random.uniform(0, np.array(sample.image.shape[1::-1]) * scale)
+
+
+def _close_up(sample: Sample, recipe: Recipe, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """The same for a view of one object. A large one is likelier, as it stays sharper."""
+    weights = areas(sample.boxes) + 1
+    chosen = random.choice(len(weights), p=weights / weights.sum())
+    wanted_px = recipe.crop_px * np.exp(random.uniform(*np.log(_CLOSE_UP_SIDES)))
+    zoom = np.clip(wanted_px / max(1, *sizes(sample.boxes)[chosen]), *_CLOSE_UP_ZOOMS)
+    middle = centres(sample.boxes)[chosen] * zoom + random.uniform(-0.3, 0.3, 2) * recipe.crop_px
+    return np.full(2, zoom), middle
 
 
 def _room_to_shrink(sample: Sample, recipe: Recipe) -> float:

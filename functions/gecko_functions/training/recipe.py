@@ -34,11 +34,15 @@ class Recipe(Message):
     zoom: float = 0.2
     shrink: float = 0.0
     """How much smaller a frame may be drawn beyond the zoom, as it is in a smaller input."""
+    close_up_share: float = 0.0
+    """The pictures that show one object from nearby. A student has some."""
     light: float = 0.2
     objectness_shift: float = -0.5
     """A retrained model is surer of itself than the stock one, for which the thresholds were set."""
     sharpness: float = Field(default=2, gt=0)
     """Pushes scores apart. Weak ones keep false tracks alive, and middling ones confirm tracks late."""
+    most_score_lift: int = Field(default=3, ge=0)
+    """The most that calibration adds to the logit of a model's objectness, after those two."""
     tuned_share: float = Field(default=0.5, ge=0, le=1)
     """How far the teacher's weights lie from the parent's towards the fine-tuned ones."""
     teacher_inputs: tuple[float, ...] = (1, 0.75, 0.5)
@@ -57,6 +61,8 @@ class Recipe(Message):
     """As a multiple of the teacher's learning rate. At higher rates it forgets what its parent knew."""
     student_variety: float = 1.6
     """How much more its pictures vary, as the teacher can say what is in any of them."""
+    student_close_ups: float = 0.12
+    """Pruning leaves it blind to objects that are larger than any in its pictures."""
     label_weight: float = 0.3
     """What labelled boxes count for in the student's loss, beside the teacher's outputs."""
 
@@ -72,6 +78,7 @@ class Recipe(Message):
                 "learning_rate": self.learning_rate * self.student_rate,
                 "whitened": True,
                 "zoom": self.zoom * self.student_variety,
+                "close_up_share": self.student_close_ups,
                 "light": self.light * self.student_variety,
                 "flipped_share": self.flipped_share * self.student_variety,
                 "shrink": 1 - min(1, min(self.student_inputs, default=1) / self.max_cost) ** 0.5,

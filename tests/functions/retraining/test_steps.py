@@ -10,8 +10,11 @@ from gecko_core.errors import ModelError, StoreError
 from gecko_core.protocol.calls import CatalogRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Example, Scene
+from gecko_core.vision.detectors.model_file import ModelFile
+from gecko_functions.retraining import teaching
 from gecko_functions.retraining.state import RetrainingRun
 from gecko_functions.selection import choice
+from gecko_functions.training.network import Network
 from tests.harness import data, media, zoos
 
 QUICK_STUDENT = {"student_inputs": (0.3,), "student_steps": 1, "pruning_batches": 1}
@@ -87,8 +90,27 @@ def test_it_is_the_training_that_earns_a_promotion(
     """The quick recipe mends the parent by shifting its scores. This one does not."""
     recipe = {"objectness_shift": 0, "steps": 20, "crop_px": 192, "learning_rate": learning_rate}
     blind = zoos.reference("generic", zoos.timid_model(tmp_path / "blind.onnx", timidity=4))
-    finish(functions_for(zoo, **recipe), zoos.mined(zoo, people, blind))
+    finish(functions_for(zoo, most_score_lift=0, **recipe), zoos.mined(zoo, people, blind))
     assert len(zoo.models()) == promoted
+
+
+def test_a_calibrated_model_is_published_and_its_student_starts_from_the_scores_before(
+    zoo, functions_for, people, timid
+):
+    functions = functions_for(zoo, objectness_shift=0, learning_rate=0, **QUICK_STUDENT)
+    with patch.object(teaching, "prune", wraps=teaching.prune) as prune:
+        finish(functions, zoos.mined(zoo, people, timid))
+    large = next(each for each in zoo.models() if each.learned.role == "Large")
+    parent, published = (
+        Network.of(ModelFile.read(Path(each.uri)))
+        for each in (timid.weights, zoo.weights(large.sha256))
+    )
+    before, after, taught = (
+        network.heads[0][1].weights[1].item()
+        for network in (parent, published, prune.call_args.args[0])
+    )
+    assert after >= before + 0.99
+    assert taught == pytest.approx(before, abs=1e-4)
 
 
 def test_training_in_pieces_gives_the_same_weights(tmp_path, functions_for, people, timid):

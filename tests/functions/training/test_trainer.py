@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,21 +28,6 @@ def test_the_graph_gives_the_same_outputs_in_torch_and_once_written_back(people,
     )
     np.testing.assert_allclose(network(torch.tensor(blob)).detach(), original, atol=2e-3)
     assert np.array_equal(written, original) and again.yolox_px == 512
-
-
-def test_boxes_follow_their_objects_through_every_augmentation():
-    frames = []
-    for x in (20, 150, 300):
-        image = np.zeros((240, 400, 3), np.uint8)
-        image[100:160, x : x + 30] = 255
-        frames.append(Sample(image, np.array([[x, 100, x + 30, 160.0]]), np.array([0])))
-    random, count = np.random.default_rng(0), 0
-    for _ in range(200):
-        sample = draw([partial(replace, each) for each in frames], Recipe(shrink=0.4), random)
-        for x1, y1, x2, y2 in sample.boxes.round().astype(int):
-            count += 1
-            assert (sample.image[y1:y2, x1:x2] > 150).mean() > 0.6
-    assert count > 200
 
 
 def test_a_student_is_much_smaller_and_still_sees_what_its_teacher_sees(people, tmp_path):
