@@ -18,6 +18,7 @@ class KnownScene(NamedTuple):
     frames: tuple[Features, ...]
     objects: int
     self_taught: bool
+    object_size: float | None
 
 
 class KnownScenes:
@@ -43,6 +44,7 @@ class KnownScenes:
             scene.features,
             scene.objects,
             scene.self_taught,
+            scene.object_size,
         )
 
 

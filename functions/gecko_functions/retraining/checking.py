@@ -8,7 +8,7 @@ from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import MIN_CONFIDENCE, Measure, is_clear_gain
 from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
-from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
+from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose
 
 CLEARLY_CHEAPER = 0.75
 _CONFIDENCE_TO_REPLACE = 0.95
@@ -37,10 +37,15 @@ class Incumbents:
             and str(scene.camera) not in each.withdrawn_from
         }
         offers = {
-            name: Offer(f1.get(name, 0), cost_of(records.get(name)))
-            for name in (generic.name, *records)
+            name: Offer.of(f1.get(name, 0), records.get(name)) for name in (generic.name, *records)
         }
-        name = choose(offers, generic.name, scene.objects, self_taught=scene.self_taught)
+        name = choose(
+            offers,
+            generic.name,
+            scene.objects,
+            self_taught=scene.self_taught,
+            object_size=scene.object_size,
+        )
         model = self._models.reference(records[name]) if name in records else generic
         return model, offers[name].cost
 
@@ -59,6 +64,7 @@ def check(
             incumbent_cost=cost,
             measures={},
             self_taught=scene.self_taught,
+            object_size=scene.object_size,
         )
         wanted.append(incumbent)
     measures = {
@@ -83,16 +89,21 @@ def incumbent_of(scene: SceneCheck) -> Service:
 
 def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Service:
     """What `select` would give the scene, with no target, if these children were kept."""
+    tallies = {name: each.tally for name, each in scene.measures.items()}
     costs = {generic: 1.0, scene.incumbent: scene.incumbent_cost}
-    costs |= {
-        each.model.name: each.cost
+    offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()} | {
+        each.model.name: Offer(tallies[each.model.name].f1, each.cost, each.input_px)
         for each in children
-        if each.model.name in scene.measures and each.role != "General"
+        if each.model.name in tallies and each.role != "General"
     }
-    tallies = {name: scene.measures[name].tally for name in costs}
-    offers = {name: Offer(tallies[name].f1, cost) for name, cost in costs.items()}
-    name = choose(offers, generic, tallies[generic].reference, self_taught=scene.self_taught)
-    return Service(model=name, tally=tallies[name], cost=costs[name])
+    name = choose(
+        offers,
+        generic,
+        tallies[generic].reference,
+        self_taught=scene.self_taught,
+        object_size=scene.object_size,
+    )
+    return Service(model=name, tally=tallies[name], cost=offers[name].cost)
 
 
 def gains(scene: SceneCheck, children: Sequence[Child], generic: str) -> bool:

@@ -100,6 +100,7 @@ def _record(request: RetrainRequest, run: RetrainingRun, child: Child) -> ModelR
         classes=child.model.classes,
         created_s=time.time(),
         parent=generic,
+        input_px=child.input_px,
         learned=learned,
         stage="Candidate" if request.require_approval else "Promoted",
         note="set spec.decision to Approve to let it serve" if request.require_approval else "",

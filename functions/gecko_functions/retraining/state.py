@@ -20,6 +20,7 @@ class Child(Message):
     model: ModelRef
     role: Role
     cost: float
+    input_px: int | None = None
     score_lift: int = 0
     """What calibration has added to the logit of its objectness."""
 
@@ -32,6 +33,7 @@ class SceneCheck(Message):
     measures: dict[str, Measure]
     """By model: of the generic one, the incumbent and the children."""
     self_taught: bool = False
+    object_size: float | None = None
 
 
 class RetrainingRun(Message):

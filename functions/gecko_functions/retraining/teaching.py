@@ -127,7 +127,7 @@ class Teaching:
             classes=run.classes,
         )
         cost = self._models.cost(model, self._request.generic)
-        return Child(model=model, role=role, cost=cost, score_lift=lift)
+        return Child(model=model, role=role, cost=cost, input_px=input_px, score_lift=lift)
 
     def _child(self, role: Role) -> Child:
         return next(each for each in self._run.children if each.role == role)

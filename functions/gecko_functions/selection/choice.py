@@ -15,6 +15,8 @@ _PRICE = 0.06
 """The F1 that the generic model's cost is worth. A larger size of a student must gain about a point."""
 _ONE_BOX = 0.5
 """One more wrong box among n objects costs about this much of F1, divided by n."""
+_SMALL_OBJECT_PX = 32
+"""COCO's limit. Smaller objects lose more to a reduced input than a few held-out frames show."""
 _UNMEASURED_COST = 1.35
 """Older models are the generic one at a larger input."""
 
@@ -22,6 +24,12 @@ _UNMEASURED_COST = 1.35
 class Offer(NamedTuple):
     f1: float
     cost: float
+    input_px: int | None = None
+    """None for a model whose size is not recorded, such as the generic one."""
+
+    @classmethod
+    def of(cls, f1: float, record: ModelRecord | None) -> "Offer":
+        return cls(f1, cost_of(record), record.input_px if record else None)
 
 
 def cost_of(record: ModelRecord | None) -> float:
@@ -47,16 +55,18 @@ def choose(
     running: Sequence[str] = (),
     *,
     self_taught: bool = False,
+    object_size: float | None = None,
 ) -> str:
     """The cheapest model that meets the target, or with no target the one that is best for its cost.
 
     If none meets the target, or the objects are few, it is the cheapest that the frames cannot tell
-    from the best. Only a target lets it be worse than the generic one. Of equal costs, one that is
-    `running` is taken.
+    from the best. Only a target lets it be worse than the generic one, or have an input that makes
+    objects of `object_size` small. Of equal costs, one that is `running` is taken.
     """
-    if target is None and generic in offers:
-        f1, cost = offers[generic]
-        offers = {**offers, generic: Offer(to_beat(f1, self_taught), cost)}
+    if target is None and object_size:
+        offers = _large_enough(offers, object_size)
+    if target is None and (own := offers.get(generic)):
+        offers = {**offers, generic: own._replace(f1=to_beat(own.f1, self_taught))}
     best = max(each.f1 for each in offers.values())
     least = offers[generic].f1 if generic in offers else 0
     if target is None and objects >= FEW_OBJECTS:
@@ -74,3 +84,10 @@ def choose(
         (name for name, each in offers.items() if each.f1 >= target),
         key=lambda name: (offers[name].cost, places.get(name, len(running)), -offers[name].f1),
     )
+
+
+def _large_enough(offers: Mapping[str, Offer], object_size: float) -> dict[str, Offer]:
+    """Where every input makes the objects small, the largest is left."""
+    largest_px = max(each.input_px or 0 for each in offers.values())
+    least_px = min(_SMALL_OBJECT_PX / object_size, largest_px)
+    return {name: each for name, each in offers.items() if (each.input_px or least_px) >= least_px}

@@ -11,7 +11,7 @@ from gecko_core.protocol.calls import Selection, SelectRequest
 from gecko_core.storage.zoo import Zoo, layout
 from gecko_core.storage.zoo.records import Scores
 from gecko_functions.scenes import KnownScenes, nearest
-from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose, cost_of
+from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose
 
 KNOWN_SCENE_DISTANCE = 0.45
 """The measurements of a scene say little about a picture that is further from it."""
@@ -42,7 +42,7 @@ class Selector:
             return Selection(id=request.id, model=model, basis=basis)
         scene, f1 = found[0], table[found[0].id]
         offers = {
-            name: Offer(each, cost_of(learned.get(name)))
+            name: Offer.of(each, learned.get(name))
             for name, each in f1.items()
             if name not in general
         }
@@ -55,6 +55,7 @@ class Selector:
             request.target_accuracy,
             request.running,
             self_taught=scene.self_taught,
+            object_size=scene.object_size,
         )
         return Selection(id=request.id, model=model, basis="NearestScene", f1=f1)
 

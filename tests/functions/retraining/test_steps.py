@@ -36,6 +36,7 @@ def require_one_clean_promotion(zoo, request):
         (("person",),),
     )
     assert record.learned.f1 > record.learned.parent_f1
+    assert record.input_px == 416
     assert zoo.store.get(layout.weights(record.sha256))
     assert (
         zoo.store.keys(layout.CAMERAS) == zoo.store.keys(layout.checkpoints(request.data_set)) == []

@@ -118,3 +118,23 @@ def test_a_dearer_model_must_gain_in_step_with_its_cost_unless_accuracy_is_asked
 
 def test_no_saving_buys_a_model_that_is_worse_than_the_generic_one():
     assert choose({"generic": Offer(0.8, 1), "tiny": Offer(0.79, 0.1)}, "generic", 200) == "generic"
+
+
+@pytest.mark.parametrize(
+    ("side", "target", "chosen"),
+    [(0.2, None, "tiny"), (0.12, None, "small"), (0.02, None, "mall"), (0.02, 0.8, "tiny")],
+)
+def test_only_a_target_selects_an_input_that_makes_the_scenes_objects_small(
+    zoo, functions_for, side, target, chosen
+):
+    """The frames are twice as wide as high, so each box is a square of `side` times their width."""
+    sizes = {"mall": 480, "small": 384, "tiny": 256}
+    record = zoos.add_expert(zoo, "mall", dict.fromkeys(sizes, 0.9) | {"generic": 0.7})
+    for name, px in sizes.items():
+        fields = {"name": name, "input_px": px, "learned": zoos.learned(cost=px / 1000)}
+        zoo.write(layout.model(name), record.model_copy(update=fields))
+    golden = Boxes(rows=(((0, 0, side, 2 * side), 1, "person"),))
+    frame = zoos.example(np.zeros((8, 16, 3), np.uint8), 0).model_copy(update={"golden": golden})
+    scene = zoo.read(place := layout.scene("default", "mall"), Scene)
+    zoo.write(place, scene.model_copy(update={"held_out": (frame,) * 12}))
+    assert ask(functions_for(zoo), "mall", ("generic", *sizes), target=target)[0] == chosen

@@ -11,7 +11,7 @@ from gecko_core.messages import Message
 from gecko_core.storage.zoo.layout import SHARED, scope_of
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.features import Features
-from gecko_core.vision.geometry import Box
+from gecko_core.vision.geometry import Box, areas
 from gecko_core.vision.labels import COCO_CLASSES
 from gecko_core.vision.scores import Tally
 
@@ -86,6 +86,8 @@ class ModelRecord(Message):
     parent: str | None = None
     learned: Learned | None = None
     """None for a model that a user pushed."""
+    input_px: int | None = None
+    """The longer side of a learned model's input. Older models do not say."""
     stage: Stage = "Promoted"
     note: str = ""
     """Why it is at this stage."""
@@ -126,6 +128,17 @@ class Scene(Message):
     def objects(self) -> int:
         """How many the golden model found in the held-out frames."""
         return sum(len(each.golden.rows) for each in self.held_out if each.golden)
+
+    @property
+    def object_size(self) -> float | None:
+        """The side of a square as large as the median one of those, beside the frame's longer side."""
+        shares = [
+            area * min(each.size) / max(each.size)
+            for each in self.held_out
+            if each.golden
+            for area in areas(each.golden.detections.boxes)
+        ]
+        return float(np.median(shares) ** 0.5) if shares else None
 
 
 class Finding(Message):
