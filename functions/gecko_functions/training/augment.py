@@ -79,6 +79,7 @@ def _paste(onto: Sample, donor: Sample, recipe: Recipe, random: np.random.Genera
 
 def _crop(sample: Sample, recipe: Recipe, random: np.random.Generator) -> Sample:
     side, share = recipe.crop_px, recipe.close_up_share
+    # With no share, no random number is used up, so other recipes draw the same pictures.
     is_close_up = share and len(sample.boxes) and random.random() < share
     scale, middle = (_close_up if is_close_up else _usual_view)(sample, recipe, random)
     extent = np.array(sample.image.shape[1::-1]) * scale
