@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -36,6 +37,7 @@ BALANCING = {
 }
 """On the stock model, so that workload 4's load does not depend on what was learned."""
 BY_CLASS = "Scalable SurveilEdge", "One model for each class"
+BY_SCENE = "RECL", "SurveilEdge"
 SYSTEMS = BASELINES | {"Gecko": Variant()} | ABLATIONS | BALANCING
 RUNS = [
     (1, "Gecko"),  # the baselines go by cameras and classes, which workloads 1 and 2 have in common
@@ -46,10 +48,17 @@ IN_THE_FIRST_PASS = [*RUNS, *((2, name) for name in ABLATIONS), *((4, name) for 
 
 def train(runs: Sequence[tuple[int, str]]) -> None:
     """Beforehand, as it would disturb a run."""
-    for workload, name in runs:
-        for camera in WORKLOADS[workload].cameras:
-            made = training.for_class(camera.golden.find) if name in BY_CLASS else None
-            print(camera.path, made or "", flush=True)
+    played = [(name, camera) for workload, name in runs for camera in WORKLOADS[workload].cameras]
+    classes = {tuple(camera.golden.find) for name, camera in played if name in BY_CLASS}
+    clips = {clip for name, camera in played if name in BY_SCENE for clip in camera.scenes}
+    training.side_by_side(
+        [
+            *(partial(training.for_class, find) for find in classes),
+            *(partial(training.for_scene, clip) for clip in clips),
+        ]
+    )
+    for camera in {camera for _, camera in played}:
+        print(camera.path, flush=True)
 
 
 def measure(runs: Sequence[tuple[int, str]], passes: int) -> Results:

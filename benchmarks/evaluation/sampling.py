@@ -4,6 +4,7 @@ Each strategy trains a model on as many frames, for as many steps. All are score
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -26,6 +27,10 @@ _FRAMES = int(Recipe().labelled_frames * (1 - Recipe().held_out_share))
 
 
 def compare() -> str:
+    clips = {name: halves for name, halves in learning.learned().items() if name in CLIPS}
+    # One rate at a time, as both would write the golden model's answers for a clip.
+    for adaptive in False, True:
+        training.side_by_side(partial(_model, each, adaptive=adaptive) for each in clips.values())
     columns = {
         "Stock model": lambda _: data.model(),
         "Fixed rate": lambda halves: _model(halves, adaptive=False),
@@ -34,8 +39,7 @@ def compare() -> str:
     }
     rows = [
         [name, *(_f1(model(halves), halves) for model in columns.values())]
-        for name, halves in learning.learned().items()
-        if name in CLIPS
+        for name, halves in clips.items()
     ]
     means = [mean(column) for column in list(zip(*rows, strict=True))[1:]]
     return table(["F1", *columns], [*rows, ["**mean**", *means]])

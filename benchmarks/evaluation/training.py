@@ -4,13 +4,17 @@ The baselines train as their papers do: the whole stock model is fine-tuned, for
 They get the frames and labels that Gecko's own zoo was made from.
 """
 
+import multiprocessing
+import os
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from benchmarks import learning
 from benchmarks.evaluation import HOME
@@ -36,8 +40,11 @@ from tests.harness import data
 SCENE_RECIPE = Recipe(steps=300, learning_rate=2e-3, orthogonal=False, max_cost=1.45)
 CLASS_RECIPE = SCENE_RECIPE.model_copy(update={"steps": 3 * SCENE_RECIPE.steps})
 """A model for a whole class has more scenes to learn."""
+_MOST_PROCESSES = 4
+"""Each holds its training frames in memory."""
 
 Labelled = tuple[Image, Detections]
+Job = Callable[[], object]
 
 
 class Model(NamedTuple):
@@ -53,6 +60,16 @@ Models = Callable[..., dict[str, Model]]
 def zoo() -> Zoo:
     learning.learned()
     return Zoo.under(learning.HOME)
+
+
+def side_by_side(jobs: Iterable[Job]) -> None:
+    """Each job has one thread, as a model this small gains little from a second."""
+    zoo()  # once, before the jobs ask for it
+    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(processes, spawn, torch.set_num_threads, (1,)) as pool:
+        for future in [pool.submit(job) for job in jobs]:
+            print(future.result(), flush=True)
 
 
 @cache
