@@ -60,11 +60,15 @@ def choose(
     """The cheapest model that meets the target, or with no target the one that is best for its cost.
 
     If none meets the target, or the objects are few, it is the cheapest that the frames cannot tell
-    from the best. Only a target lets it be worse than the generic one, or have an input that makes
-    objects of `object_size` small. Of equal costs, one that is `running` is taken.
+    from the best. Only a target lets it be worse than the generic one. With no target, an input that
+    makes objects of `object_size` small is a last resort before the generic model. Of equal costs,
+    one that is `running` is taken.
     """
     if target is None and object_size:
-        offers = _large_enough(offers, object_size)
+        larger = _large_enough(offers, object_size)
+        name = choose(larger, generic, objects, running=running, self_taught=self_taught)
+        if name != generic:
+            return name
     if target is None and (own := offers.get(generic)):
         offers = {**offers, generic: own._replace(f1=to_beat(own.f1, self_taught))}
     best = max(each.f1 for each in offers.values())

@@ -138,3 +138,18 @@ def test_only_a_target_selects_an_input_that_makes_the_scenes_objects_small(
     scene = zoo.read(place := layout.scene("default", "mall"), Scene)
     zoo.write(place, scene.model_copy(update={"held_out": (frame,) * 12}))
     assert ask(functions_for(zoo), "mall", ("generic", *sizes), target=target)[0] == chosen
+
+
+@pytest.mark.parametrize(
+    ("full_f1", "reduced_f1", "chosen"),
+    [(0.85, 0.9, "full"), (0.79, 0.82, "reduced"), (0.79, 0.79, "generic")],
+)
+def test_an_input_that_makes_objects_small_serves_where_no_larger_one_beats_the_generic_model(
+    full_f1, reduced_f1, chosen
+):
+    offers = {
+        "generic": Offer(0.8, 1),
+        "full": Offer(full_f1, 0.55, 480),
+        "reduced": Offer(reduced_f1, 0.35, 384),
+    }
+    assert choose(offers, "generic", 200, object_size=0.05) == chosen
