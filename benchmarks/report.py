@@ -21,8 +21,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 def machine() -> str:
     about = subprocess.check_output(["lscpu"], env=os.environ | {"LC_ALL": "C"}, text=True)
-    processor = re.findall(r"Model name: +(.+)", about)[0]
-    return f"{os.cpu_count()} cores ({re.sub(r'[(](R|TM)[)]', '', processor)})"
+    processor = re.sub(r"[(](R|TM)[)]", "", re.findall(r"Model name: +(.+)", about)[0])
+    # A virtual machine gives one name to generations that differ twofold in speed.
+    family = re.search(r"CPU family: +(.+)", about)
+    return f"{os.cpu_count()} cores ({processor}{f', family {family[1]}' if family else ''})"
 
 
 def publish(name: str, markdown: str) -> None:
