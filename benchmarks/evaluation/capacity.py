@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from benchmarks.evaluation import HOME
 from benchmarks.evaluation.footage import Footage
 from benchmarks.evaluation.nodes import CORES, Node
+from benchmarks.evaluation.workloads import Workload
 from benchmarks.report import table
 from tests.harness import data
 
@@ -16,6 +17,11 @@ def streams() -> dict[str, float]:
     return {
         name: float(re.search(r"with ([\d.]+) such", text)[1]) for name, text in _profiles().items()
     }
+
+
+def share_for(workload: Workload) -> float:
+    """Of each node's limit, and so of its streams."""
+    return min(1, workload.most_streams / max(streams().values()))
 
 
 def measure() -> str:

@@ -15,7 +15,9 @@ _JOIN_AND_RUN = 'echo $$ > "$1/cgroup.procs" && echo $$ > "$2/cgroup.procs" && s
 
 
 class Node:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, share: float = 1) -> None:
+        """`share` is of the limit that CORES gives it."""
+        self.cores = CORES[name] * share
         group = f"gecko-evaluation-{os.getpid()}-{name}"
         self._limit, self._usage = (
             Path("/sys/fs/cgroup", each, group) for each in ("cpu", "cpuacct")
@@ -24,7 +26,7 @@ class Node:
         for folder in self._limit, self._usage:
             folder.mkdir(exist_ok=True)  # the two are often one hierarchy
         (self._limit / "cpu.cfs_period_us").write_text(str(_PERIOD_US))
-        (self._limit / "cpu.cfs_quota_us").write_text(str(round(CORES[name] * _PERIOD_US)))
+        (self._limit / "cpu.cfs_quota_us").write_text(str(round(self.cores * _PERIOD_US)))
 
     @property
     def used_s(self) -> float:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
+from benchmarks.evaluation import capacity
 from benchmarks.evaluation.footage import LAP_S
 from benchmarks.evaluation.nodes import CORES, Node
 from benchmarks.evaluation.workloads import Workload
@@ -91,7 +92,7 @@ def timed(prepare: Callable[[], System], workload: Workload, folder: Path) -> No
 @contextmanager
 def _staged(workload: Workload, folder: Path, warm_up_s: float) -> Iterator[Stage]:
     leads = {each: round((_LEAD_S + warm_up_s) * each.fps) for each in workload.cameras}
-    laps = len(workload.laps)
+    laps, share = len(workload.laps), capacity.share_for(workload)
     with CameraServer(folder) as server, ExitStack() as stack:
         played = Path(stack.enter_context(TemporaryDirectory()))
         paths = {
@@ -104,7 +105,7 @@ def _staged(workload: Workload, folder: Path, warm_up_s: float) -> Iterator[Stag
             url = stage.urls[camera.name] = server.url()
             stack.callback(Feed(path, url, stage.run.from_s - leads[camera] / camera.fps).stop)
         for name in CORES:
-            stage.nodes[name] = stack.enter_context(closing(Node(name)))
+            stage.nodes[name] = stack.enter_context(closing(Node(name, share)))
         _sleep_until(asked_s)
         yield stage
 

@@ -1,5 +1,6 @@
 """The cameras, the queries on them, and the nodes that they get from systems with no scheduler."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -26,6 +27,8 @@ class Workload:
     queries: dict[str, list[Footage]]
     warm_up: Phase = field(default_factory=Phase)
     laps: tuple[Phase, ...] = (Phase(),)
+    most_streams: float = math.inf
+    """Where a node could take more, all the nodes shrink, so that a rush overloads a fast machine too."""
 
     @property
     def cameras(self) -> list[Footage]:
@@ -61,5 +64,11 @@ WORKLOADS = {
     1: Workload(_MIXED, {each.name: [each] for own in _MIXED.values() for each in own}),
     2: Workload(_MIXED, _MIXED),
     3: Workload(_PEOPLE, {"people": [each for own in _PEOPLE.values() for each in own]}),
-    4: Workload(_SWINGING, {"people": _SWINGING["large"]}, _QUIET, (_RUSH, _RUSH, _AFTER, _AFTER)),
+    4: Workload(
+        _SWINGING,
+        {"people": _SWINGING["large"]},
+        _QUIET,
+        (_RUSH, _RUSH, _AFTER, _AFTER),
+        most_streams=12,
+    ),
 }

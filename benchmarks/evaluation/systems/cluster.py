@@ -67,7 +67,6 @@ class Variant:
     def __call__(self) -> System:
         if self.has_zoo:
             training.zoo()
-        capacity.streams()
         return System(partial(_running, self), self.warm_up_s)
 
 
@@ -115,8 +114,9 @@ class _Driver:
         if variant.has_zoo:  # mined examples go to a copy, so that each run starts from the same
             shutil.copytree(learning.HOME / "zoo", stage.folder / "zoo", copy_function=os.link)
         self._zoo = LocalZoo(stage.folder, ModelChoice(data.model()))
+        share = capacity.share_for(stage.workload)
         classes = {
-            name: DeviceClass(max_streams=int(streams), cpu_limit=CORES[name])
+            name: DeviceClass(max_streams=int(streams * share), cpu_limit=stage.nodes[name].cores)
             for name, streams in capacity.streams().items()
         }
         nodes = {name: Node(name, {DEVICE_CLASS_LABEL: name}) for name in CORES}
@@ -241,7 +241,7 @@ class _Driver:
             operator_url=f"http://127.0.0.1:{self._port}",
             console_url=f"http://127.0.0.1:{self._port}",
             zoo=self._zoo.zoo.store.uri(""),
-            cpu_limit=CORES[pod.node],
+            cpu_limit=self._stage.nodes[pod.node].cores,
             token_file=home / "token",
             data_dir=home,
             host="127.0.0.1",
