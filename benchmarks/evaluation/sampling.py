@@ -27,22 +27,24 @@ _FRAMES = int(Recipe().labelled_frames * (1 - Recipe().held_out_share))
 
 
 def compare() -> str:
-    clips = {name: halves for name, halves in learning.learned().items() if name in CLIPS}
+    clips = [halves for name, halves in learning.learned().items() if name in CLIPS]
     # One rate at a time, as both would write the golden model's answers for a clip.
-    for adaptive in False, True:
-        training.side_by_side(partial(_model, each, adaptive=adaptive) for each in clips.values())
     columns = {
-        "Stock model": lambda _: data.model(),
-        "Fixed rate": lambda halves: _model(halves, adaptive=False),
-        "Adaptive rate": lambda halves: _model(halves, adaptive=True),
-        "Hard examples": lambda halves: training.for_scene(halves.clip.stem),
+        "Stock model": [data.model()] * len(clips),
+        "Fixed rate": _models(clips, adaptive=False),
+        "Adaptive rate": _models(clips, adaptive=True),
+        "Hard examples": [training.for_scene(each.clip.stem) for each in clips],
     }
     rows = [
-        [name, *(_f1(model(halves), halves) for model in columns.values())]
-        for name, halves in clips.items()
+        [halves.clip.stem, *(_f1(model, halves) for model in models)]
+        for halves, *models in zip(clips, *columns.values(), strict=True)
     ]
     means = [mean(column) for column in list(zip(*rows, strict=True))[1:]]
     return table(["F1", *columns], [*rows, ["**mean**", *means]])
+
+
+def _models(clips: Sequence[Halves], *, adaptive: bool) -> list[Path]:
+    return training.side_by_side([partial(_model, each, adaptive=adaptive) for each in clips])
 
 
 def _model(halves: Halves, *, adaptive: bool) -> Path:

@@ -44,7 +44,6 @@ _MOST_PROCESSES = 4
 """Each holds its training frames in memory."""
 
 Labelled = tuple[Image, Detections]
-Job = Callable[[], object]
 
 
 class Model(NamedTuple):
@@ -62,14 +61,18 @@ def zoo() -> Zoo:
     return Zoo.under(learning.HOME)
 
 
-def side_by_side(jobs: Iterable[Job]) -> None:
+def side_by_side(jobs: Sequence[Callable[[], Path]]) -> list[Path]:
     """Each job has one thread, as a model this small gains little from a second."""
+    if not jobs:
+        return []
     zoo()  # once, before the jobs ask for it
     processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(processes, spawn, torch.set_num_threads, (1,)) as pool:
-        for future in [pool.submit(job) for job in jobs]:
+        futures = [pool.submit(job) for job in jobs]
+        for future in futures:
             print(future.result(), flush=True)
+    return [future.result() for future in futures]
 
 
 @cache
