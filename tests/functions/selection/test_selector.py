@@ -124,7 +124,7 @@ def test_no_saving_buys_a_model_that_is_worse_than_the_generic_one():
     ("side", "target", "chosen"),
     [(0.2, None, "tiny"), (0.12, None, "small"), (0.02, None, "mall"), (0.02, 0.8, "tiny")],
 )
-def test_only_a_target_selects_an_input_that_makes_the_scenes_objects_small(
+def test_with_no_target_an_input_that_makes_the_scenes_objects_small_is_passed_over(
     zoo, functions_for, side, target, chosen
 ):
     """The frames are twice as wide as high, so each box is a square of `side` times their width."""
