@@ -64,13 +64,22 @@ def choose(
     makes objects of `object_size` small is a last resort before the generic model. Of equal costs,
     one that is `running` is taken.
     """
-    if target is None and object_size:
-        larger = _large_enough(offers, object_size)
-        name = choose(larger, generic, objects, running=running, self_taught=self_taught)
-        if name != generic:
-            return name
     if target is None and (own := offers.get(generic)):
         offers = {**offers, generic: own._replace(f1=to_beat(own.f1, self_taught))}
+    if target is None and object_size:
+        name = _weigh(_large_enough(offers, object_size), generic, objects, None, running)
+        if name != generic:
+            return name
+    return _weigh(offers, generic, objects, target, running)
+
+
+def _weigh(
+    offers: Mapping[str, Offer],
+    generic: str,
+    objects: int,
+    target: float | None,
+    running: Sequence[str],
+) -> str:
     best = max(each.f1 for each in offers.values())
     least = offers[generic].f1 if generic in offers else 0
     if target is None and objects >= FEW_OBJECTS:
