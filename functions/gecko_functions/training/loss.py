@@ -1,9 +1,10 @@
-"""How far a network's outputs are from labelled boxes, and from a teacher's outputs."""
+"""How far a network's outputs are from labelled boxes, and from a teacher's outputs.
+
+No shape here depends on a tensor's values, so Python never has to wait for a GPU.
+"""
 
 import torch
 from torch import Tensor
-from torch.nn import functional
-from torchvision.ops import box_iou, generalized_box_iou_loss
 
 _CENTRE_RADIUS = 1.5
 _CANDIDATES = 10
@@ -11,39 +12,29 @@ _BOX_WEIGHT = 5.0
 _TAUGHT_BOX_WEIGHT = 2.0
 _IOU_COST = 3.0
 _BARRED = 1e5
+_LEAST_AREA = 1e-7
 
 
 def detection_loss(
-    outputs: Tensor, grid: Tensor, objects: list[tuple[Tensor, Tensor]], columns: Tensor
+    outputs: Tensor, grid: Tensor, truth: Tensor, wanted: Tensor, columns: Tensor
 ) -> Tensor:
     """YOLOX's (Ge et al., 2021): each object claims the few cells that already describe it best.
 
-    `grid` holds each cell's x, y and stride. `objects` are each picture's boxes in pixels, and their
-    classes as indices into `columns`, which are the only classes that are trained.
+    `grid` holds each cell's x, y and stride. `truth` is `(pictures, objects, 4)` in pixels. `wanted` is
+    `(pictures, objects, columns)`, with a 1 at each object's class, or none in a row that is padding.
+    `columns` are the only classes that are trained.
     """
     centres = (outputs[..., :2] + grid[:, :2]) * grid[:, 2:]
     halves = outputs[..., 2:4].clamp(max=8).exp() * grid[:, 2:] / 2
     boxes = torch.cat([centres - halves, centres + halves], dim=-1)
-    objectness, classes = outputs[..., 4], outputs[..., 5 + columns]
-    present, total = torch.zeros_like(objectness), outputs.new_zeros(())
-    for index, (truth, kinds) in enumerate(objects):
-        if not len(truth):
-            continue
-        wanted = functional.one_hot(kinds, len(columns)).float()
-        scores = classes[index] * objectness[index, :, None]
-        cells, owners, overlaps = _assign(
-            boxes[index].detach(), scores.detach(), grid, truth, wanted
-        )
-        present[index, cells] = 1
-        total = total + _BOX_WEIGHT * generalized_box_iou_loss(
-            boxes[index, cells], truth[owners], "sum"
-        )
-        total = (
-            total + _cross_entropy(classes[index, cells], wanted[owners] * overlaps[:, None]).sum()
-        )
-    return (total + _cross_entropy(objectness, present).sum()) / present.sum().clamp(
-        min=len(objects)
-    )
+    objectness, classes = outputs[..., 4], outputs.index_select(-1, 5 + columns)
+    present, owners = _assign(boxes, classes * objectness[..., None], grid, truth, wanted)
+    own_truth, own_class = (each.take_along_dim(owners[..., None], 1) for each in (truth, wanted))
+    overlaps, gaps = _overlaps(boxes, own_truth), _gaps(boxes, own_truth)
+    box_losses = _BOX_WEIGHT * (1 - overlaps + gaps)
+    class_losses = _cross_entropy(classes, own_class * overlaps.detach()[..., None]).sum(dim=-1)
+    losses = present * (box_losses + class_losses) + _cross_entropy(objectness, present)
+    return losses.sum() / present.sum().clamp(min=len(outputs))
 
 
 def distillation_loss(outputs: Tensor, taught: Tensor) -> Tensor:
@@ -56,23 +47,55 @@ def distillation_loss(outputs: Tensor, taught: Tensor) -> Tensor:
     return total / present.sum().clamp(min=len(taught))
 
 
+@torch.no_grad()
 def _assign(
     boxes: Tensor, scores: Tensor, grid: Tensor, truth: Tensor, wanted: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """SimOTA. Gives the cells that were claimed, the object of each, and how well it fits."""
-    offsets = (truth[:, None, :2] + truth[:, None, 2:]) / 2 / grid[:, 2:] - grid[:, :2] - 0.5
-    near = (offsets.abs() < _CENTRE_RADIUS).all(dim=-1)
-    cells = near.any(dim=0).nonzero()[:, 0]
-    near, overlaps = near[:, cells], box_iou(truth, boxes[cells])
-    mismatch = _cross_entropy(scores[None, cells].sqrt(), wanted[:, None]).sum(dim=-1)
-    costs = mismatch - _IOU_COST * (overlaps + 1e-8).log() + _BARRED * ~near
-    quotas = (
-        overlaps.topk(min(_CANDIDATES, len(cells)), dim=1).values.sum(dim=1).floor().clamp(min=1)
+) -> tuple[Tensor, Tensor]:
+    """SimOTA. For each cell, gives 1 if an object has claimed it, and that object's index.
+
+    Its tables are `(pictures, objects, cells)`.
+    """
+    truth, is_object = truth[:, :, None], wanted.any(dim=-1, keepdim=True)
+    x, y = (
+        (truth[..., axis] + truth[..., axis + 2]) / 2 / grid[:, 2] - grid[:, axis] - 0.5
+        for axis in (0, 1)
     )
-    claims = costs.argsort(dim=1).argsort(dim=1) < quotas[:, None]
-    claimed = claims.any(dim=0).nonzero()[:, 0]
-    owners = costs.masked_fill(~claims, torch.inf)[:, claimed].argmin(dim=0)
-    return cells[claimed], owners, overlaps[owners, claimed]
+    near = (x.abs() < _CENTRE_RADIUS) & (y.abs() < _CENTRE_RADIUS) & is_object
+    is_candidate = near.any(dim=1, keepdim=True)
+    overlaps = _overlaps(truth, boxes[:, None]) * is_candidate
+    mismatch = _cross_entropy(scores[:, None].sqrt(), wanted[:, :, None]).sum(dim=-1)
+    costs = mismatch - _IOU_COST * (overlaps + 1e-8).log() + _BARRED * ~near
+    quotas = overlaps.topk(_CANDIDATES).values.sum(dim=-1, keepdim=True).floor().clamp(min=1)
+    cheapest = costs.masked_fill(~is_candidate, torch.inf).topk(_CANDIDATES, largest=False).indices
+    is_taken = (torch.arange(_CANDIDATES, device=costs.device) < quotas) & is_object
+    claims = torch.zeros_like(near).scatter(-1, cheapest, is_taken)
+    return claims.any(dim=1).float(), costs.masked_fill(~claims, torch.inf).min(dim=1).indices
+
+
+def _overlaps(ours: Tensor, theirs: Tensor) -> Tensor:
+    """The IoU of each box with the one that it is broadcast against."""
+    shared = _shared_area(ours, theirs)
+    return shared / (_area(ours) + _area(theirs) - shared + _LEAST_AREA)
+
+
+def _gaps(ours: Tensor, theirs: Tensor) -> Tensor:
+    """The share of a box around both that neither covers, as in generalised IoU."""
+    sides = ours[..., 2:].maximum(theirs[..., 2:]) - ours[..., :2].minimum(theirs[..., :2])
+    hull, covered = sides[..., 0] * sides[..., 1], _area(ours) + _area(theirs)
+    return (hull - covered + _shared_area(ours, theirs)) / (hull + _LEAST_AREA)
+
+
+def _shared_area(ours: Tensor, theirs: Tensor) -> Tensor:
+    width, height = (
+        ours[..., axis + 2].minimum(theirs[..., axis + 2])
+        - ours[..., axis].maximum(theirs[..., axis])
+        for axis in (0, 1)
+    )
+    return width.clamp(min=0) * height.clamp(min=0)
+
+
+def _area(boxes: Tensor) -> Tensor:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def _cross_entropy(probabilities: Tensor, targets: Tensor) -> Tensor:

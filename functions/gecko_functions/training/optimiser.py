@@ -42,13 +42,15 @@ class Optimiser:
         return [*self.mean, *self._first, *self._second, self._sizes]
 
     @torch.no_grad()
-    def descend(self, loss: Tensor, step: int, rate: float, mean_share: float) -> None:
-        """`step` counts from 1. The new weights get `mean_share` of the running mean."""
+    def descend(self, loss: Tensor, step: Tensor, rate: Tensor, mean_share: Tensor) -> None:
+        """`step` counts from 1. The new weights get `mean_share` of the running mean.
+
+        Gradients that overflow count as zero.
+        """
         gradients = list(torch.autograd.grad(loss, self.weights))
-        norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
-        if not norm.isfinite():
-            return
+        norm = torch.nn.utils.get_total_norm(gradients)
         torch._foreach_mul_(gradients, (_MAX_GRADIENT / norm).clamp(max=1))
+        gradients = [each.nan_to_num_() for each in gradients]
         if self.whitening:
             gradients = self.whitening.inwards(gradients)
         torch._foreach_lerp_(self._first, gradients, 0.1)
@@ -59,11 +61,14 @@ class Optimiser:
         for index in self._matrices:
             moves[index] = _orthogonalised(moves[index])
         if self.whitening:
-            torch._foreach_add_(self.weights, self.whitening.outwards(moves), alpha=-rate)
+            moves = self.whitening.outwards(moves)
         else:
-            torch._foreach_mul_(moves, (-rate * self._sizes).tolist())
-            torch._foreach_add_(self.weights, moves)
-        torch._foreach_lerp_(self.mean, self.weights, mean_share)
+            torch._foreach_mul_(moves, self._sizes.unbind())
+        torch._foreach_mul_(moves, rate)
+        torch._foreach_sub_(self.weights, moves)
+        leads = torch._foreach_sub(self.weights, self.mean)
+        torch._foreach_mul_(leads, mean_share)
+        torch._foreach_add_(self.mean, leads)
 
 
 def _orthogonalised(move: Tensor) -> Tensor:
