@@ -1,6 +1,5 @@
 """The training loop. It can stop after any step, and go on from a checkpoint in another process."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ from torch import Tensor
 
 from gecko_core.vision.detectors.yolox import cell_grid
 from gecko_functions.training.augment import Sample
-from gecko_functions.training.cuda_graphs import CudaGraphs
 from gecko_functions.training.loss import detection_loss, distillation_loss
 from gecko_functions.training.network import Network
 from gecko_functions.training.optimiser import Optimiser
@@ -21,8 +19,6 @@ from gecko_functions.training.whitening import Whitening
 _WARM_UP_SHARE = 0.05
 _WHITENING_PICTURES = 32
 _WHITENING_EVERY_STEPS = 100
-_GPU_OBJECTS = 64
-"""A picture's objects are padded to a multiple of this, as each number needs a graph of its own."""
 
 Draw = Callable[[np.random.Generator], Sample]
 """Makes one training picture."""
@@ -50,7 +46,6 @@ class Trainer:
         self._columns = torch.tensor(columns or range(network.class_count), device=self._device)
         self._grid = torch.tensor(cell_grid(recipe.crop_px, recipe.crop_px), device=self._device)
         self._optimiser = Optimiser(self._network.weights, orthogonal=recipe.orthogonal)
-        self._graphs = CudaGraphs() if self._device == "cuda" else None
 
     @property
     def is_done(self) -> bool:
@@ -62,17 +57,15 @@ class Trainer:
         random = np.random.default_rng(self.step)
         batch = [self._draw(random) for _ in range(recipe.batch)]
         if recipe.whitened and self.step % _WHITENING_EVERY_STEPS == 0:
-            self._whiten([self._draw(random) for _ in range(_WHITENING_PICTURES)])
+            pictures = pictures_of([self._draw(random) for _ in range(_WHITENING_PICTURES)])
+            self._optimiser.whitening = Whitening.of(self._network, pictures.to(self._device))
         self.step = step = self.step + 1
         warmth = min(1, step / (_WARM_UP_SHARE * recipe.steps))
         decay = 0.55 + 0.45 * float(np.cos(np.pi * step / recipe.steps))
         mean_share = min(1, max(1 / (recipe.averaged_share * recipe.steps), 2 / (step + 1)))
         schedule = torch.tensor([step, recipe.learning_rate * warmth * decay, mean_share])
-        objects = _objects_of(batch, len(self._columns), _GPU_OBJECTS if self._graphs else 1)
-        if self._graphs:
-            self._graphs.run(self._descend, _images_of(batch), *objects, schedule)
-        else:
-            self._descend(_images_of(batch), *objects, schedule)
+        arguments = _images_of(batch), *_objects_of(batch, len(self._columns)), schedule
+        self._descend(*(each.to(self._device) for each in arguments))
 
     def _descend(self, images: Tensor, truth: Tensor, wanted: Tensor, schedule: Tensor) -> None:
         outputs = self._network(pictures := images.float())
@@ -82,14 +75,6 @@ class Trainer:
                 taught = self._teacher(pictures)
             loss = self._recipe.label_weight * loss + distillation_loss(outputs, taught)
         self._optimiser.descend(loss, *schedule)
-
-    def _whiten(self, samples: Sequence[Sample]) -> None:
-        whitening = Whitening.of(self._network, pictures_of(samples).to(self._device))
-        if earlier := self._optimiser.whitening:  # a CUDA graph goes on reading the same tensors
-            torch._foreach_copy_(earlier.tensors, whitening.tensors)
-        else:
-            self._optimiser.whitening = whitening
-            self._graphs = self._graphs and CudaGraphs()
 
     def checkpoint(self) -> bytes:
         whitening = self._optimiser.whitening
@@ -138,9 +123,9 @@ def _images_of(samples: Sequence[Sample]) -> Tensor:
     return torch.from_numpy(np.stack([each.image for each in samples])).permute(0, 3, 1, 2)
 
 
-def _objects_of(samples: Sequence[Sample], classes: int, multiple: int) -> tuple[Tensor, Tensor]:
-    """Their boxes and classes as the loss takes them, padded to a multiple of so many objects."""
-    rows = multiple * math.ceil(max(1, *(len(each.boxes) for each in samples)) / multiple)
+def _objects_of(samples: Sequence[Sample], classes: int) -> tuple[Tensor, Tensor]:
+    """Their boxes and classes as the loss takes them, padded to the most that any has."""
+    rows = max(1, *(len(each.boxes) for each in samples))
     truth, wanted = (np.zeros((len(samples), rows, n), np.float32) for n in (4, classes))
     for index, each in enumerate(samples):
         truth[index, : len(each.boxes)] = each.boxes

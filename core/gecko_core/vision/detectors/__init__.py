@@ -1,7 +1,6 @@
 """Detectors. Import an implementation only when it is needed: each brings a heavy runtime."""
 
 import os
-import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +18,6 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GOLDEN_MODEL = "facebook/detr-resnet-50"
 MAX_MODEL_BYTES = 2 * 2**30  # the most that one ONNX file can hold
-
-CUDA_SETUP = threading.Lock()
-"""Opening a model waits for the whole GPU, which CUDA forbids while training records a graph."""
 
 Image = NDArray[np.uint8]
 """`(height, width, 3)`, BGR."""

@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from gecko_core.errors import ModelError
-from gecko_core.vision.detectors import CUDA_SETUP, GpuError
+from gecko_core.vision.detectors import GpuError
 from gecko_core.vision.detectors.providers import PROVIDERS, load_libraries
 
 Feeds = dict[str, NDArray[Any]]
@@ -38,10 +38,9 @@ def gpu_session(
     load_libraries("tensorrt" if tensorrt else "cuda")
     wanted = {PROVIDERS["tensorrt"]: dict(tensorrt)} if tensorrt else {}
     wanted[PROVIDERS["cuda"]] = dict(_CUDA)
-    with CUDA_SETUP:
-        session = onnxruntime.InferenceSession(
-            graph, session_options(), list(wanted.items()), enable_fallback=False
-        )
+    session = onnxruntime.InferenceSession(
+        graph, session_options(), list(wanted.items()), enable_fallback=False
+    )
     session.disable_fallback()  # 1.20 ignores that argument
     if absent := [each for each in wanted if each not in session.get_providers()]:
         raise GpuError(f"ONNX Runtime left out {absent[0]}, and its log tells why")
