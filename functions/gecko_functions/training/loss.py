@@ -6,6 +6,8 @@ No shape here depends on a tensor's values, so Python never has to wait for a GP
 import torch
 from torch import Tensor
 
+from gecko_core.vision.geometry import areas
+
 _CENTRE_RADIUS = 1.5
 _CANDIDATES = 10
 _BOX_WEIGHT = 5.0
@@ -30,8 +32,8 @@ def detection_loss(
     objectness, classes = outputs[..., 4], outputs.index_select(-1, 5 + columns)
     present, owners = _assign(boxes, classes * objectness[..., None], grid, truth, wanted)
     own_truth, own_class = (each.take_along_dim(owners[..., None], 1) for each in (truth, wanted))
-    overlaps, gaps = _overlaps(boxes, own_truth), _gaps(boxes, own_truth)
-    box_losses = _BOX_WEIGHT * (1 - overlaps + gaps)
+    overlaps, unions = _overlaps(boxes, own_truth)
+    box_losses = _BOX_WEIGHT * (1 - overlaps + _gaps(boxes, own_truth, unions))
     class_losses = _cross_entropy(classes, own_class * overlaps.detach()[..., None]).sum(dim=-1)
     losses = present * (box_losses + class_losses) + _cross_entropy(objectness, present)
     return losses.sum() / present.sum().clamp(min=len(outputs))
@@ -62,7 +64,7 @@ def _assign(
     )
     near = (x.abs() < _CENTRE_RADIUS) & (y.abs() < _CENTRE_RADIUS) & is_object
     is_candidate = near.any(dim=1, keepdim=True)
-    overlaps = _overlaps(truth, boxes[:, None]) * is_candidate
+    overlaps = _overlaps(truth, boxes[:, None])[0] * is_candidate
     mismatch = _cross_entropy(scores[:, None].sqrt(), wanted[:, :, None]).sum(dim=-1)
     costs = mismatch - _IOU_COST * (overlaps + 1e-8).log() + _BARRED * ~near
     quotas = overlaps.topk(_CANDIDATES).values.sum(dim=-1, keepdim=True).floor().clamp(min=1)
@@ -72,30 +74,23 @@ def _assign(
     return claims.any(dim=1).float(), costs.masked_fill(~claims, torch.inf).min(dim=1).indices
 
 
-def _overlaps(ours: Tensor, theirs: Tensor) -> Tensor:
-    """The IoU of each box with the one that it is broadcast against."""
-    shared = _shared_area(ours, theirs)
-    return shared / (_area(ours) + _area(theirs) - shared + _LEAST_AREA)
-
-
-def _gaps(ours: Tensor, theirs: Tensor) -> Tensor:
-    """The share of a box around both that neither covers, as in generalised IoU."""
-    sides = ours[..., 2:].maximum(theirs[..., 2:]) - ours[..., :2].minimum(theirs[..., :2])
-    hull, covered = sides[..., 0] * sides[..., 1], _area(ours) + _area(theirs)
-    return (hull - covered + _shared_area(ours, theirs)) / (hull + _LEAST_AREA)
-
-
-def _shared_area(ours: Tensor, theirs: Tensor) -> Tensor:
+def _overlaps(ours: Tensor, theirs: Tensor) -> tuple[Tensor, Tensor]:
+    """The IoU of each box with the one that it is broadcast against, and the area of their union."""
     width, height = (
         ours[..., axis + 2].minimum(theirs[..., axis + 2])
         - ours[..., axis].maximum(theirs[..., axis])
         for axis in (0, 1)
     )
-    return width.clamp(min=0) * height.clamp(min=0)
+    shared = width.clamp(min=0) * height.clamp(min=0)
+    unions = areas(ours) + areas(theirs) - shared
+    return shared / (unions + _LEAST_AREA), unions
 
 
-def _area(boxes: Tensor) -> Tensor:
-    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+def _gaps(ours: Tensor, theirs: Tensor, unions: Tensor) -> Tensor:
+    """The share of a box around both that neither covers, as in generalised IoU."""
+    sides = ours[..., 2:].maximum(theirs[..., 2:]) - ours[..., :2].minimum(theirs[..., :2])
+    hull = sides[..., 0] * sides[..., 1]
+    return (hull - unions) / (hull + _LEAST_AREA)
 
 
 def _cross_entropy(probabilities: Tensor, targets: Tensor) -> Tensor:

@@ -42,7 +42,7 @@ class Optimiser:
         return [*self.mean, *self._first, *self._second, self._sizes]
 
     @torch.no_grad()
-    def descend(self, loss: Tensor, step: Tensor, rate: Tensor, mean_share: Tensor) -> None:
+    def descend(self, loss: Tensor, step: int, rate: float, mean_share: float) -> None:
         """`step` counts from 1. The new weights get `mean_share` of the running mean.
 
         Gradients that overflow count as zero.
@@ -64,11 +64,8 @@ class Optimiser:
             moves = self.whitening.outwards(moves)
         else:
             torch._foreach_mul_(moves, self._sizes.unbind())
-        torch._foreach_mul_(moves, rate)
-        torch._foreach_sub_(self.weights, moves)
-        leads = torch._foreach_sub(self.weights, self.mean)
-        torch._foreach_mul_(leads, mean_share)
-        torch._foreach_add_(self.mean, leads)
+        torch._foreach_add_(self.weights, moves, alpha=-rate)
+        torch._foreach_lerp_(self.mean, self.weights, mean_share)
 
 
 def _orthogonalised(move: Tensor) -> Tensor:

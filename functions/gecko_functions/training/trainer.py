@@ -57,24 +57,27 @@ class Trainer:
         random = np.random.default_rng(self.step)
         batch = [self._draw(random) for _ in range(recipe.batch)]
         if recipe.whitened and self.step % _WHITENING_EVERY_STEPS == 0:
-            pictures = pictures_of([self._draw(random) for _ in range(_WHITENING_PICTURES)])
-            self._optimiser.whitening = Whitening.of(self._network, pictures.to(self._device))
-        self.step = step = self.step + 1
-        warmth = min(1, step / (_WARM_UP_SHARE * recipe.steps))
-        decay = 0.55 + 0.45 * float(np.cos(np.pi * step / recipe.steps))
-        mean_share = min(1, max(1 / (recipe.averaged_share * recipe.steps), 2 / (step + 1)))
-        schedule = torch.tensor([step, recipe.learning_rate * warmth * decay, mean_share])
-        arguments = _images_of(batch), *_objects_of(batch, len(self._columns)), schedule
-        self._descend(*(each.to(self._device) for each in arguments))
-
-    def _descend(self, images: Tensor, truth: Tensor, wanted: Tensor, schedule: Tensor) -> None:
-        outputs = self._network(pictures := images.float())
+            samples = [self._draw(random) for _ in range(_WHITENING_PICTURES)]
+            self._optimiser.whitening = Whitening.of(
+                self._network, pictures_of(samples, self._device)
+            )
+        truth, wanted = _objects_of(batch, len(self._columns), self._device)
+        pictures = pictures_of(batch, self._device)
+        outputs = self._network(pictures)
         loss = detection_loss(outputs, self._grid, truth, wanted, self._columns)
         if self._teacher:
             with torch.no_grad():
                 taught = self._teacher(pictures)
-            loss = self._recipe.label_weight * loss + distillation_loss(outputs, taught)
-        self._optimiser.descend(loss, *schedule)
+            loss = recipe.label_weight * loss + distillation_loss(outputs, taught)
+        self.step = step = self.step + 1
+        warmth = min(1, step / (_WARM_UP_SHARE * recipe.steps))
+        decay = 0.55 + 0.45 * float(np.cos(np.pi * step / recipe.steps))
+        self._optimiser.descend(
+            loss,
+            step,
+            recipe.learning_rate * warmth * decay,
+            min(1, max(1 / (recipe.averaged_share * recipe.steps), 2 / (step + 1))),
+        )
 
     def checkpoint(self) -> bytes:
         whitening = self._optimiser.whitening
@@ -115,19 +118,16 @@ class Trainer:
         )
 
 
-def pictures_of(samples: Sequence[Sample]) -> Tensor:
-    return _images_of(samples).float()
+def pictures_of(samples: Sequence[Sample], device: str = "cpu") -> Tensor:
+    images = torch.from_numpy(np.stack([each.image for each in samples])).to(device)
+    return images.permute(0, 3, 1, 2).float()
 
 
-def _images_of(samples: Sequence[Sample]) -> Tensor:
-    return torch.from_numpy(np.stack([each.image for each in samples])).permute(0, 3, 1, 2)
-
-
-def _objects_of(samples: Sequence[Sample], classes: int) -> tuple[Tensor, Tensor]:
+def _objects_of(samples: Sequence[Sample], classes: int, device: str) -> tuple[Tensor, Tensor]:
     """Their boxes and classes as the loss takes them, padded to the most that any has."""
     rows = max(1, *(len(each.boxes) for each in samples))
     truth, wanted = (np.zeros((len(samples), rows, n), np.float32) for n in (4, classes))
     for index, each in enumerate(samples):
         truth[index, : len(each.boxes)] = each.boxes
         wanted[index, np.arange(len(each.kinds)), each.kinds] = 1
-    return torch.from_numpy(truth), torch.from_numpy(wanted)
+    return torch.from_numpy(truth).to(device), torch.from_numpy(wanted).to(device)

@@ -14,7 +14,7 @@ def descended(slope):
     """One step at a rate of a tenth, from weights of 2. They get a quarter of the running mean."""
     weights = torch.full((3,), 2.0, requires_grad=True)
     optimiser = Optimiser([weights], orthogonal=False)
-    optimiser.descend((slope * weights).sum(), *torch.tensor([1, 0.1, 0.25]))
+    optimiser.descend((slope * weights).sum(), 1, 0.1, 0.25)
     return optimiser
 
 
@@ -42,8 +42,8 @@ def test_a_step_never_waits_for_a_value_from_its_device(whitened):
         optimiser.whitening = Whitening([each.to("meta") for each in tensors])
     with torch.device("meta"):
         objects, columns = (torch.empty(2, 5, 4), torch.empty(2, 5, 2)), torch.arange(2)
-        grid, schedule = torch.tensor(cell_grid(64, 64)), torch.empty(3)
+        grid = torch.tensor(cell_grid(64, 64))
     outputs = network(pictures.to("meta"))
     loss = detection_loss(outputs, grid, *objects, columns) + distillation_loss(outputs, outputs)
-    optimiser.descend(loss, *schedule)
+    optimiser.descend(loss, 1, 0.1, 0.25)
     assert all(each._version for each in (*network.weights, *optimiser.mean))
