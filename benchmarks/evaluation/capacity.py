@@ -21,7 +21,7 @@ def streams() -> dict[str, float]:
 
 def share_for(workload: Workload) -> float:
     """Of each node's limit, and so of its streams."""
-    return min(1, workload.most_streams / max(streams().values()))
+    return min(1, workload.most_streams / max(streams().values())) if workload.most_streams else 1
 
 
 def measure() -> str:

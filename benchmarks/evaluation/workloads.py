@@ -1,6 +1,5 @@
 """The cameras, the queries on them, and the nodes that they get from systems with no scheduler."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -27,7 +26,7 @@ class Workload:
     queries: dict[str, list[Footage]]
     warm_up: Phase = field(default_factory=Phase)
     laps: tuple[Phase, ...] = (Phase(),)
-    most_streams: float = math.inf
+    most_streams: float | None = None
     """Where a node could take more, all the nodes shrink, so that a rush overloads a fast machine too."""
 
     @property

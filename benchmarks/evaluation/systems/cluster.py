@@ -65,6 +65,7 @@ class Variant:
     warm_up_s: float = WARM_UP_S
 
     def __call__(self) -> System:
+        capacity.streams()  # profiling the nodes would disturb the run
         if self.has_zoo:
             training.zoo()
         return System(partial(_running, self), self.warm_up_s)
