@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gecko_core.vision.geometry import Box, Floats, areas, sizes
-from gecko_edge.analysis.track import EDGE
+from gecko_edge.analysis.track import cut_sides
 from gecko_edge.sampling.sampler import MOTION_CHECK_S
 
 LEAST_VISIBLE = 0.2
@@ -38,7 +38,7 @@ def fill_in(
 ) -> Filled:
     """Takes one unbroken stay in view. `absent_s` are the nearest analyses that lacked the object."""
     seen_s, boxes, scores = map(np.array, zip(*sightings, strict=True))
-    is_cut = np.hstack([boxes[:, :2] < EDGE, boxes[:, 2:] > 1 - EDGE])
+    is_cut = cut_sides(boxes)
     boxes = _uncut(seen_s, boxes, is_cut)
 
     # A long wait for the next analysis means that nothing changed until shortly before it.

@@ -7,9 +7,9 @@ import numpy as np
 from gecko_core.vision.detections import Detections
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Box
+from gecko_edge.analysis.track import EDGE, cut_sides
 
 _OVERLAP = 0.2
-_EDGE = 0.01
 _SAME_OBJECT_IOU = 0.4
 _PANORAMA = 2.1
 _WIDEST_TILE = 1.8
@@ -52,14 +52,13 @@ def merge(whole: Detections, parts: Sequence[Detections], grid: Grid) -> Detecti
     spans = (span(grid[0]), span(grid[1])) * 2
     if grid[0] != grid[1]:
         # A whole panorama is too coarse to be believed about what a tile is sure to hold uncut.
-        sure = [(_OVERLAP - 2 * _EDGE) / span(count) if count > 1 else 1 for count in grid]
+        sure = [(_OVERLAP - 2 * EDGE) / span(count) if count > 1 else 1 for count in grid]
         whole = whole[(whole.boxes[:, 2:] - whole.boxes[:, :2] > sure).any(axis=1)]
     found = [whole]
     for part, place in zip(parts, _places(grid), strict=True):
         # A box that a tile's inner edge cuts is whole in a neighbour, or in the full picture.
-        inner = (np.array(place) > _EDGE) & (np.array(place) < 1 - _EDGE)
-        touches = np.hstack([part.boxes[:, :2] < _EDGE, part.boxes[:, 2:] > 1 - _EDGE])
-        kept = part[~(touches & inner).any(axis=1)]
+        inner = (np.array(place) > EDGE) & (np.array(place) < 1 - EDGE)
+        kept = part[~(cut_sides(part.boxes) & inner).any(axis=1)]
         found.append(Detections(kept.boxes / spans + place[:2] * 2, kept.scores, kept.labels))
     return Detections.joined(found).without_overlaps(_SAME_OBJECT_IOU)
 

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gecko_core.vision.geometry import Box, Floats, Point, shifted
 from gecko_core.vision.labels import has_lookalikes
 
@@ -193,6 +196,11 @@ class Track:
 
 def foot_of(box: Box) -> Point:
     return (box[0] + box[2]) / 2, box[3]
+
+
+def cut_sides(boxes: Floats) -> NDArray[np.bool_]:
+    """Whether the picture's edge may cut each side of each box, as `(n, 4)`."""
+    return np.hstack([boxes[:, :2] < EDGE, boxes[:, 2:] > 1 - EDGE])
 
 
 def _size(box: Box) -> Point:

@@ -14,7 +14,7 @@ from gecko_core.protocol.sync import AssignedStream
 from gecko_core.protocol.views import VIEW_PX, Sighting, View
 from gecko_core.vision.detectors import Image
 from gecko_core.vision.geometry import Floats, areas, intersections
-from gecko_edge.analysis.track import EDGE, Track
+from gecko_edge.analysis.track import Track, cut_sides
 from gecko_edge.media.snapshots import encode_jpeg
 
 WAIT_S = 10.0
@@ -107,7 +107,7 @@ def _qualities(tracks: Sequence[Track], size: tuple[int, int]) -> Floats:
     boxes = np.clip([each.box for each in tracks], 0, 1)
     own = areas(boxes)
     shared = (intersections(boxes, boxes).sum(axis=1) - own) / np.maximum(own, 1e-9)
-    is_cut_off = ((boxes < EDGE) | (boxes > 1 - EDGE)).any(axis=1)
+    is_cut_off = cut_sides(boxes).any(axis=1)
     # A box that is suddenly larger than usual has most often taken in a neighbour.
     usual = np.minimum(own, np.prod([each.usual_size for each in tracks], axis=1))
     qualities: Floats = (
