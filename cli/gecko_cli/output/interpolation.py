@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from gecko_core.vision.geometry import Box, Floats, areas, sizes
 from gecko_edge.analysis.track import cut_sides
+from gecko_edge.analysis.tracking import GLIMPSE_S
 from gecko_edge.sampling.sampler import MOTION_CHECK_S
 
 LEAST_VISIBLE = 0.2
 """An object counts as outside the picture if a smaller share of it is inside, unless it was seen so."""
+_MOST_STEPS = MOTION_CHECK_S / GLIMPSE_S
+"""A newcomer is seen again sooner than the picture was checked before it came."""
 _SAME_MOMENT_S = 1e-6
 
 
@@ -82,10 +85,10 @@ def _uncut(seen_s: Floats, boxes: Floats, is_cut: NDArray[np.bool_]) -> Floats:
 
 
 def _carried(seen_s: Floats, boxes: Floats, seconds: float) -> Floats:
-    """The first box, moved on for so long away from the second, and at most as far again."""
+    """The first box, moved on for so long away from the second."""
     end: Floats = boxes[0]
     if len(boxes) > 1:
-        end = end + (end - boxes[1]) * min(seconds / abs(seen_s[1] - seen_s[0]), 1)
+        end = end + (end - boxes[1]) * min(seconds / abs(seen_s[1] - seen_s[0]), _MOST_STEPS)
     return end
 
 

@@ -36,6 +36,12 @@ def test_a_car_keeps_its_speed_and_size_as_it_comes_in_and_leaves(turned):
         assert box == pytest.approx(turned(car(time_s)))
 
 
+def test_a_newcomer_that_is_soon_seen_again_is_traced_back_at_its_full_speed():
+    boxes = shown(car, [0.85, 1.05], (0.45, 1.05))
+    assert 0.6 <= min(boxes) <= 0.65
+    assert boxes[0.7] == pytest.approx(car(0.7))
+
+
 def test_a_sliver_that_was_seen_is_listed_but_is_not_carried_further():
     boxes = shown(car, [0.55, 0.95, 1.35], (0.15, 1.35))
     assert min(boxes) == 0.55
