@@ -66,7 +66,7 @@ functions:
     url: ""
     # How many retrainings run at once, each in a pod of its own.
     maxConcurrent: 1
-    # torch's threads. Keep it at the CPU limit.
+    # The most threads that torch runs. Keep it at the CPU limit.
     threads: 1
     # Overrides of the training settings, such as {steps: 1000}.
     recipe: {}

@@ -14,7 +14,7 @@ MODULES = {
     ),
     "functions": (
         "torch", "huggingface_hub", "onnxscript", "safetensors", "scipy", "timm", "torchvision",
-        "transformers",
+        "transformers", "joblib", "psutil",
     ),
 }  # fmt: skip
 """What commands import from each extra. The first module of each tells whether it is installed."""

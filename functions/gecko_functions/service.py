@@ -5,6 +5,8 @@ torch takes seconds to import, so it is left until a request needs it.
 
 import logging
 import time
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gecko_core.errors import GeckoError, ModelError
 from gecko_core.messages import Message
@@ -20,6 +22,9 @@ from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.auditing import audit
 from gecko_functions.selection.selector import Selector
 from gecko_functions.upkeep import retention
+
+if TYPE_CHECKING:
+    from gecko_functions.threads import TorchThreads
 
 _RETRY_EMBEDDING_S = 3600.0
 
@@ -40,6 +45,7 @@ class Functions:
 
                 self._check_gpu()
                 self._try_embedding()
+                self._threads.fit()
                 return retrain(self._models, request)
             case AuditRequest():
                 self._check_gpu()
@@ -51,6 +57,12 @@ class Functions:
                         self._models.zoo.set_stage(name, stage, BY_DECISION)
                 return self._models.zoo.catalog()
         raise TypeError(request)
+
+    @cached_property
+    def _threads(self) -> "TorchThreads":
+        from gecko_functions.threads import TorchThreads
+
+        return TorchThreads()
 
     def _check_gpu(self) -> None:
         """torch would use the CPU without a word, while the pod holds a GPU that others could use."""
