@@ -61,8 +61,12 @@ from gecko_core.logs import log_as_text
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gecko-video")
-def gecko() -> None:
+@click.pass_context
+def gecko(context: click.Context) -> None:
     """Standing questions about live cameras and recorded footage."""
+    # Each copy of OpenBLAS would start a busy thread for every core, and only a search has work for them.
+    if context.invoked_subcommand != search.name:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main() -> NoReturn:

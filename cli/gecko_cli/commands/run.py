@@ -114,8 +114,6 @@ def run(
     # Start-up leaves little garbage, so `run_queries` turns the collector on once that is over.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    # As in the model pod's image. Each copy of OpenBLAS would start a busy thread for every core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # As in the chart, a retraining takes one core, and leaves the rest to the cameras.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
