@@ -104,8 +104,9 @@ def _forms(word: str) -> tuple[str, ...]:
 
 
 def _meaning(word: str, meanings: dict[str, list[str]]) -> list[str]:
-    if name := class_named(word, meanings):
-        return meanings[name]
+    for form in _forms(word):
+        if form in meanings:
+            return meanings[form]
     nearest = difflib.get_close_matches(plain_name(word), meanings, n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
     raise InvalidInputError(f"unknown label {word!r}{hint}")
