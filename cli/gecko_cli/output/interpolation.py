@@ -22,7 +22,7 @@ _MOST_STEPS = MOTION_CHECK_S / GLIMPSE_S
 _SAME_MOMENT_S = 1e-6
 
 
-class Sighting(NamedTuple):
+class TrackPoint(NamedTuple):
     time_s: float
     box: Box
     """In shares of the picture."""
@@ -37,7 +37,7 @@ class Filled(NamedTuple):
 
 
 def fill_in(
-    sightings: Sequence[Sighting], absent_s: tuple[float, float], frames_s: Floats
+    sightings: Sequence[TrackPoint], absent_s: tuple[float, float], frames_s: Floats
 ) -> Filled:
     """Takes one unbroken stay in view. `absent_s` are the nearest analyses that lacked the object."""
     seen_s, boxes, scores = map(np.array, zip(*sightings, strict=True))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gecko_cli.output.interpolation import Sighting, fill_in
+from gecko_cli.output.interpolation import TrackPoint, fill_in
 from gecko_core.api.camera import CameraSpec
 from gecko_core.protocol.sync import AssignedStream
 from gecko_core.vision.geometry import Box
@@ -43,7 +43,9 @@ class Recording:
     frames_s: "array[float]" = field(default_factory=lambda: array("d"))
     analysed_s: "array[float]" = field(default_factory=lambda: array("d"))
     sizes: list[tuple[int, int]] = field(default_factory=list)
-    stays: defaultdict[str, list[list[Sighting]]] = field(default_factory=lambda: defaultdict(list))
+    stays: defaultdict[str, list[list[TrackPoint]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
     """By track: its sightings, in a list for each unbroken stay in view."""
     labels: dict[str, str] = field(default_factory=dict)
     """Of the tracks that a query wanted."""
@@ -66,7 +68,7 @@ class Recording:
                     rows[frame].append(TrackRow(track, label, score, tuple(box)))
         return list(zip(times_s.tolist(), rows, strict=True))
 
-    def _analyses_around(self, stay: list[Sighting]) -> tuple[float, float]:
+    def _analyses_around(self, stay: list[TrackPoint]) -> tuple[float, float]:
         """Before the first analysis nothing is known. The last one stands until the footage ends."""
         before = bisect_left(self.analysed_s, stay[0].time_s)
         after = bisect_right(self.analysed_s, stay[-1].time_s)
@@ -127,6 +129,6 @@ class Recorder:
             )
             if not goes_on:
                 stays.append([])
-            stays[-1].append(Sighting(frame.time_s, track.box, track.score))
+            stays[-1].append(TrackPoint(frame.time_s, track.box, track.score))
         recording.analysed_s.append(frame.time_s)
         recording.sizes.append(frame.size)

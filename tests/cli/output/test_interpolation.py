@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gecko_cli.output.interpolation import Sighting, fill_in
+from gecko_cli.output.interpolation import TrackPoint, fill_in
 
 FRAMES_S = np.arange(100) / 20
 
@@ -14,7 +14,7 @@ def car(time_s):
 
 def shown(box_at, seen_s, absent_s):
     """By the time of each frame that shows the object."""
-    sightings = [Sighting(each, tuple(box_at(each)), 0.9) for each in seen_s]
+    sightings = [TrackPoint(each, tuple(box_at(each)), 0.9) for each in seen_s]
     filled = fill_in(sightings, absent_s, FRAMES_S)
     return dict(zip(FRAMES_S[filled.frames].round(2).tolist(), filled.boxes, strict=True))
 
