@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import click
 
 from benchmarks import selection
-from benchmarks.evaluation import HOME, capacity, sampling, training
+from benchmarks.evaluation import HOME, capacity, sampling, together, training
 from benchmarks.evaluation.reporting import plots, tables
 from benchmarks.evaluation.reporting.results import Results, score
 from benchmarks.evaluation.systems import baselines
@@ -72,6 +73,16 @@ def measure(runs: Sequence[tuple[int, str]], passes: int) -> Results:
     return results
 
 
+def measure_together(passes: int) -> Results:
+    results: Results = defaultdict(list)
+    for number, workload in product(range(1, passes + 1), (2, 3)):
+        folder = HOME / f"pass-{number}" / f"{workload}-together"
+        for name, result in together.run(WORKLOADS[workload], folder).items():
+            results[workload, name].append(result)
+            print(f"{folder}: {name} took {result.all_cores:.2f} cores", flush=True)
+    return results
+
+
 def _slug(name: str) -> str:
     return name.lower().replace(" ", "-").replace("'", "")
 
@@ -100,6 +111,7 @@ def main(passes: int, workloads: tuple[int, ...], systems: tuple[str, ...]) -> N
     publish("selection", selection.selection(HOME))
     results = measure(runs, passes)
     publish("end-to-end", tables.end_to_end(results, list(BASELINES)))
+    publish("together", tables.together(measure_together(passes)))
     publish("ablations", tables.ablations(results, list(ABLATIONS)))
     publish("balancing", tables.balancing(results, list(BALANCING)))
     publish("components", tables.components(results))

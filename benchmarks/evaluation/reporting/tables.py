@@ -31,10 +31,6 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
             if not (runs := results.get((workload, name))):
                 continue
             paper_f1, paper_s = _PAPERS[name][workload - 1] if name in _PAPERS else ("", "")
-            ratios = (
-                ours.all_cores / theirs.all_cores
-                for ours, theirs in zip(results[workload, "Gecko"], runs, strict=True)
-            )
             beaten = (
                 100 * mean(gain > 0 for gain in each.gains_over(other))
                 for each, other in zip(runs, results[shared, "One-to-one"], strict=True)
@@ -47,7 +43,7 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
                     str(paper_f1),
                     _spread(beaten, 0),
                     *_cores(runs),
-                    _spread(ratios, 2),
+                    _ratio(results[workload, "Gecko"], runs),
                     _fps(runs),
                 ]
             )
@@ -74,6 +70,21 @@ def end_to_end(results: Results, baselines: Sequence[str]) -> str:
         table(["Workload", "System", *header], rows)
         for header, rows in ((accuracy, first), (speed, second))
     )
+
+
+def together(results: Results) -> str:
+    rows = [
+        [
+            workload,
+            name,
+            _f1(runs),
+            _cores(runs)[0],
+            _ratio(results[workload, "Gecko"], runs),
+            _fps(runs),
+        ]
+        for (workload, name), runs in results.items()
+    ]
+    return table(["Workload", "At the same time", "F1, %", "Cores", "Gecko ÷ this", _FPS], rows)
 
 
 def ablations(results: Results, names: Sequence[str]) -> str:
@@ -198,6 +209,11 @@ def _f1(runs: Sequence[Result]) -> str:
 def _cores(runs: Sequence[Result]) -> list[str]:
     nodes = (f"{mean(each.cores[node] for each in runs):.2f}" for node in CORES)
     return [_of(runs, lambda each: each.all_cores, 2), ", ".join(nodes)]
+
+
+def _ratio(ours: Sequence[Result], theirs: Sequence[Result]) -> str:
+    """Of the cores, pass by pass."""
+    return _spread((a.all_cores / b.all_cores for a, b in zip(ours, theirs, strict=True)), 2)
 
 
 def _fps(runs: Sequence[Result]) -> str:
