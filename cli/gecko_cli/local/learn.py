@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from gecko_cli.local.learn_summary import summarise
 from gecko_cli.local.models import GENERIC_MODEL, ModelChoice
 from gecko_cli.local.run import follow
 from gecko_cli.local.runner import NullPublisher, Runner
 from gecko_cli.local.zoo import LocalZoo
 from gecko_cli.output.display import Display
 from gecko_cli.output.recorder import Recorder
-from gecko_cli.output.tables import print_table
 from gecko_core import urls
 from gecko_core.api import Camera, VideoQuery
 from gecko_core.api.base import Key
@@ -70,7 +70,8 @@ def learn_from_recordings(
         with display:
             outcomes = _learn(request, partial(mine, query), retrain, _has_begun(zoo, request))
         if not preview:
-            _summarise(outcomes, described=bool(request.descriptions))
+            (asked,), models = manifests.queries.values(), zoo.models() | manifests.models
+            summarise(outcomes, asked, models, described=bool(request.descriptions))
         elif set(outcomes.values()) == {_TOO_FEW.message}:
             display.warn(_TOO_FEW.message)
     return 0
@@ -203,30 +204,3 @@ def _tell_findings(
         for each in findings.classes:
             display.warn(f"{each.name}: {each.message}")
         display.warn(f"the contact sheet is {path}")
-
-
-def _summarise(outcomes: Mapping[Key, CameraOutcome | str], *, described: bool) -> None:
-    """Nothing found a described class before, so there is then no before."""
-    both = ["F1 before", "F1 after", "CPU before", "CPU after"]
-    scores = ["Agreement with the teacher", "CPU"] if described else both
-    print_table(
-        ["Source", "Trained on", "Held out", *scores, "Result"],
-        [
-            [key.name, 0, 0, *"-" * len(scores), each]
-            if isinstance(each, str)
-            else [key.name, *_cells(each, described=described)]
-            for key, each in outcomes.items()
-        ],
-    )
-
-
-def _cells(outcome: CameraOutcome, *, described: bool) -> list[object]:
-    shown = (outcome.after,) if described else (outcome.before, outcome.after)
-    no_gain = "no new model agrees well enough" if described else "no clear gain"
-    return [
-        outcome.trained_frames,
-        outcome.held_out_frames,
-        *(f"{each.tally.f1:.3f}" for each in shown),
-        *(f"{each.cost:.0%}" for each in shown),
-        f"promoted {outcome.after.model}" if outcome.gains else no_gain,
-    ]
