@@ -65,10 +65,12 @@ def format_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @wraps(command)
     def with_format(*arguments: Any, classes: tuple[str, ...] | None, **options: Any) -> Any:
-        from gecko_core.api.model import ModelFormat
+        given = {name: options.pop(name) for name in ("family", "pixels", "input_size")}
+        format_ = None
+        if any(given.values()):
+            from gecko_core.api.model import ModelFormat  # it is slow to import
 
-        given = {name: options.pop(name) for name in ModelFormat.model_fields}
-        format_ = ModelFormat(**given) if any(given.values()) else None
+            format_ = ModelFormat(**given)
         if (classes or format_) and not options["model"]:
             raise InvalidInputError(
                 "--classes, --family, --pixels and --input-size describe a model's file, and none is given"
