@@ -10,15 +10,27 @@ from gecko_core.storage.zoo.records import Scene
 from gecko_core.vision.features import Features
 
 
+class Evidence(NamedTuple):
+    """What a scene's held-out frames hold, which decides how far the F1s on them can be trusted."""
+
+    objects: int
+    object_size: float | None = None
+    """The median object's side, as a share of the frame's longer side."""
+    self_taught: bool = False
+    """Whether the generic model labelled them."""
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Evidence":
+        return cls(scene.objects, scene.object_size, scene.self_taught)
+
+
 class KnownScene(NamedTuple):
     id: str
     camera: Key | None
     created_s: float
     classes: tuple[str, ...]
     frames: tuple[Features, ...]
-    objects: int
-    self_taught: bool
-    object_size: float | None
+    evidence: Evidence
 
 
 class KnownScenes:
@@ -42,9 +54,7 @@ class KnownScenes:
             scene.created_s,
             scene.classes,
             scene.features,
-            scene.objects,
-            scene.self_taught,
-            scene.object_size,
+            Evidence.of(scene),
         )
 
 

@@ -8,6 +8,7 @@ from gecko_core.storage.zoo.records import Scene, Scores
 from gecko_functions.model_cache import ModelCache
 from gecko_functions.retraining.promotion import MIN_CONFIDENCE, Measure, is_clear_gain
 from gecko_functions.retraining.state import Child, RetrainingRun, SceneCheck
+from gecko_functions.scenes import Evidence
 from gecko_functions.selection.choice import FEW_OBJECTS, Offer, choose
 
 CLEARLY_CHEAPER = 0.75
@@ -39,13 +40,7 @@ class Incumbents:
         offers = {
             name: Offer.of(f1.get(name, 0), records.get(name)) for name in (generic.name, *records)
         }
-        name = choose(
-            offers,
-            generic.name,
-            scene.objects,
-            self_taught=scene.self_taught,
-            object_size=scene.object_size,
-        )
+        name = choose(offers, generic.name, Evidence.of(scene))
         model = self._models.reference(records[name]) if name in records else generic
         return model, offers[name].cost
 
@@ -96,13 +91,8 @@ def selected(scene: SceneCheck, children: Sequence[Child], generic: str) -> Serv
         for each in children
         if each.model.name in tallies and each.role != "General"
     }
-    name = choose(
-        offers,
-        generic,
-        tallies[generic].reference,
-        self_taught=scene.self_taught,
-        object_size=scene.object_size,
-    )
+    evidence = Evidence(tallies[generic].reference, scene.object_size, scene.self_taught)
+    name = choose(offers, generic, evidence)
     return Service(model=name, tally=tallies[name], cost=offers[name].cost)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gecko_core.storage.zoo.records import ModelRecord
+from gecko_functions.scenes import Evidence
 
 NEAR_TIE = 0.01
 FEW_OBJECTS = 10
@@ -50,20 +51,18 @@ def tie_margin(objects: int) -> float:
 def choose(
     offers: Mapping[str, Offer],
     generic: str,
-    objects: int,
+    evidence: Evidence,
     target: float | None = None,
     running: Sequence[str] = (),
-    *,
-    self_taught: bool = False,
-    object_size: float | None = None,
 ) -> str:
     """The cheapest model that meets the target, or with no target the one that is best for its cost.
 
     If none meets the target, or the objects are few, it is the cheapest that the frames cannot tell
     from the best. Only a target lets it be worse than the generic one. With no target, an input that
-    makes objects of `object_size` small is a last resort before the generic model. Of equal costs,
-    one that is `running` is taken.
+    makes the objects small is a last resort before the generic model. Of equal costs, one that is
+    `running` is taken.
     """
+    objects, object_size, self_taught = evidence
     if target is None and (own := offers.get(generic)):
         offers = {**offers, generic: own._replace(f1=to_beat(own.f1, self_taught))}
     if target is None and object_size:

@@ -47,15 +47,10 @@ class Selector:
             if name not in general
         }
         # An older model's name ends in the id of the one scene that it was trained on.
-        own = [name for name in f1 if name.endswith(scene.id) and 0 < scene.objects < FEW_OBJECTS]
+        has_few = 0 < scene.evidence.objects < FEW_OBJECTS
+        own = [name for name in f1 if has_few and name.endswith(scene.id)]
         model = next(iter(own), None) or choose(
-            offers,
-            generic,
-            scene.objects,
-            request.target_accuracy,
-            request.running,
-            self_taught=scene.self_taught,
-            object_size=scene.object_size,
+            offers, generic, scene.evidence, request.target_accuracy, request.running
         )
         return Selection(id=request.id, model=model, basis="NearestScene", f1=f1)
 

@@ -6,6 +6,7 @@ from gecko_core.protocol.calls import SelectRequest
 from gecko_core.storage.zoo import layout
 from gecko_core.storage.zoo.records import Boxes, Scene
 from gecko_core.vision.detections import Detections
+from gecko_functions.scenes import Evidence
 from gecko_functions.selection.choice import Offer, choose
 from tests.harness import zoos
 
@@ -102,7 +103,7 @@ def test_a_new_camera_gets_the_shared_model_if_that_gains_elsewhere(
 )
 def test_a_tie_with_the_generic_model_needs_enough_objects(objects, large_f1, expected):
     offers = {"generic": Offer(0.9, 1), "small": Offer(0.9, 0.3), "large": Offer(large_f1, 1.2)}
-    assert choose(offers, "generic", objects) == expected
+    assert choose(offers, "generic", Evidence(objects)) == expected
 
 
 @pytest.mark.parametrize(
@@ -113,11 +114,12 @@ def test_a_dearer_model_must_gain_in_step_with_its_cost_unless_accuracy_is_asked
     large_f1, target, expected
 ):
     offers = {"generic": Offer(0.8, 1), "small": Offer(0.85, 0.5), "large": Offer(large_f1, 1.2)}
-    assert choose(offers, "generic", 200, target) == expected
+    assert choose(offers, "generic", Evidence(200), target) == expected
 
 
 def test_no_saving_buys_a_model_that_is_worse_than_the_generic_one():
-    assert choose({"generic": Offer(0.8, 1), "tiny": Offer(0.79, 0.1)}, "generic", 200) == "generic"
+    offers = {"generic": Offer(0.8, 1), "tiny": Offer(0.79, 0.1)}
+    assert choose(offers, "generic", Evidence(200)) == "generic"
 
 
 @pytest.mark.parametrize(
@@ -152,4 +154,4 @@ def test_an_input_that_makes_objects_small_serves_where_no_larger_one_beats_the_
         "full": Offer(full_f1, 0.55, 480),
         "reduced": Offer(reduced_f1, 0.35, 384),
     }
-    assert choose(offers, "generic", 200, object_size=0.05) == chosen
+    assert choose(offers, "generic", Evidence(200, object_size=0.05)) == chosen
