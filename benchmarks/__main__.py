@@ -43,6 +43,7 @@ BENCHMARKS = {
     "learning-memory": learning.memory,
     "learning": learning.measure,
     "left-out": learning.left_out,
+    "other-footage": learning.on_other_footage,
     "words": words.measure,
     "words-cost": words.cost,
     "selection": selection.selection,

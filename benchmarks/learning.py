@@ -16,7 +16,7 @@ from statistics import mean, median
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks import scoring
+from benchmarks import other_footage, scoring
 from benchmarks.accuracy import gecko_run
 from benchmarks.halves import Halves, frames_at, write_frames
 from benchmarks.report import table
@@ -83,6 +83,21 @@ def left_out(folder: Path) -> str:
         )
     header = ["Road left out", "Stock F1", "Learned F1", "Points", "Model selected"]
     return table(header, _with_gains(rows))
+
+
+def on_other_footage(folder: Path) -> str:
+    """Each clip is learned alone. It is also played as a new camera, in the zoo of the usual clips."""
+    learned()
+    rows = []
+    for name, halves in other_footage.clips(HOME / "other").items():
+        _learn([halves.first], halves.golden.find, home := HOME / f"only-{name}")
+        own, new = (_run(halves, folder, "--data-dir", each) for each in (home, HOME))
+        before, after, as_new = (
+            halves.golden.f1(each.boxes) for each in (_run(halves, folder), own, new)
+        )
+        rows.append([name, before, after, _names(own), as_new, _names(new)])
+    header = ["Clip", "Stock F1", "Learned F1", "Points", "Model selected"]
+    return table([*header, "F1 as a new camera", "Model selected then"], _with_gains(rows))
 
 
 def cost(folder: Path) -> str:
