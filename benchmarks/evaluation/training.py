@@ -37,7 +37,9 @@ from gecko_functions.training.sizes import scaled
 from gecko_functions.training.trainer import Trainer
 from tests.harness import data
 
-SCENE_RECIPE = Recipe(steps=300, learning_rate=2e-3, orthogonal=False, max_cost=1.45)
+SCENE_RECIPE = Recipe(
+    steps=300, learning_rate=2e-3, orthogonal=False, frozen_share=0, max_cost=1.45
+)
 CLASS_RECIPE = SCENE_RECIPE.model_copy(update={"steps": 3 * SCENE_RECIPE.steps})
 """A model for a whole class has more scenes to learn."""
 _MOST_PROCESSES = 4

@@ -97,5 +97,6 @@ class RetrainingRun(Message):
     def recipe_for(self, role: Role) -> Recipe:
         recipe = self.recipe.for_scenes(len(self.scenes[role]))
         if role == "Large":
-            return recipe
+            # The parent has never seen a described class, so none of its layers is known to suit it.
+            return recipe.model_copy(update={"frozen_share": 0}) if self.descriptions else recipe
         return recipe.for_student(recipe.student_steps if role == "Small" else recipe.group_steps)

@@ -154,6 +154,16 @@ class Network:
             ]
         )
 
+    def frozen(self, share: float) -> "Network":
+        """The same weights, but no gradient reaches that share of its convolutions, from the input on."""
+        convolutions = [layer for layer in self.layers if layer.weights]
+        return self.replacing(
+            [
+                replace(layer, weights=tuple(each.detach() for each in layer.weights))
+                for layer in convolutions[: round(share * len(convolutions))]
+            ]
+        )
+
     def with_classes(self, columns: Sequence[int | None]) -> "Network":
         """Its heads give only these of its classes. None is a new one, with a score of a half everywhere."""
 

@@ -45,9 +45,9 @@ class Optimiser:
     def descend(self, loss: Tensor, step: int, rate: float, mean_share: float) -> None:
         """`step` counts from 1. The new weights get `mean_share` of the running mean.
 
-        Gradients that overflow count as zero.
+        Gradients that overflow count as zero, as do those of weights that are frozen.
         """
-        gradients = list(torch.autograd.grad(loss, self.weights))
+        gradients = list(torch.autograd.grad(loss, self.weights, materialize_grads=True))
         norm = torch.nn.utils.get_total_norm(gradients)
         torch._foreach_mul_(gradients, (_MAX_GRADIENT / norm).clamp(max=1))
         gradients = [each.nan_to_num_() for each in gradients]

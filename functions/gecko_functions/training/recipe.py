@@ -25,6 +25,8 @@ class Recipe(Message):
     """Whether kernels move as in Muon, and not as in Adam."""
     whitened: bool = False
     """Whether the learning rate is a share of each layer's outputs instead. A student's is."""
+    frozen_share: float = Field(default=0.2, ge=0, lt=1)
+    """The teacher's first convolutions keep the parent's weights, as edges look alike at every site."""
     averaged_share: float = 0.25
     """The result is a running mean of the weights, which reaches back about this share of the steps."""
     pastes: int = 4
@@ -77,6 +79,7 @@ class Recipe(Message):
                 "steps": round(self.steps * steps_factor),
                 "learning_rate": self.learning_rate * self.student_rate,
                 "whitened": True,
+                "frozen_share": 0,
                 "zoom": self.zoom * self.student_variety,
                 "close_up_share": self.student_close_ups,
                 "light": self.light * self.student_variety,

@@ -63,7 +63,7 @@ class Trainer:
             )
         truth, wanted = _objects_of(batch, len(self._columns), self._device)
         pictures = pictures_of(batch, self._device)
-        outputs = self._network(pictures)
+        outputs = self._network.frozen(recipe.frozen_share)(pictures)
         loss = detection_loss(outputs, self._grid, truth, wanted, self._columns)
         if self._teacher:
             with torch.no_grad():

@@ -72,6 +72,19 @@ def finished(trainer):
     return trainer.result().weights
 
 
+def test_a_teacher_keeps_its_parents_first_layers_and_a_student_keeps_none(people, detector):
+    parent = Network.of(ModelFile.read(data.model())).with_classes([0])
+    sample = Sample.of(people[0], detector.detect(people[:1], ["person"])[0], ["person"])
+    recipe = Recipe(steps=2, batch=1, crop_px=128)
+    teacher, student = (
+        finished(Trainer(parent, partial(draw, [lambda: sample], each), each))
+        for each in (recipe, recipe.for_student(1))
+    )
+    kept = list(map(torch.equal, parent.weights, teacher))
+    assert all(kept[:46]) and not any(kept[46:92])
+    assert not any(map(torch.equal, parent.weights[:46], student))
+
+
 def test_a_student_that_was_resumed_ends_with_the_same_weights(people):
     first, drawing, teacher, recipe = student_trainer(people)
     first.advance()
