@@ -1,4 +1,4 @@
-"""Clips outside the usual set, to check learning on. They come without labels, so the golden model makes some."""
+"""Clips outside the usual set. They come without labels, so the golden model makes some."""
 
 import json
 from pathlib import Path
