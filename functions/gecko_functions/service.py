@@ -49,6 +49,7 @@ class Functions:
                 return retrain(self._models, request)
             case AuditRequest():
                 self._check_gpu()
+                self._threads.fit()
                 return audit(self._models, request)
             case CatalogRequest():
                 retention.prune_frames(self._models.zoo, time.time())

@@ -5,6 +5,8 @@ import joblib
 import pytest
 import torch
 
+from gecko_core.api.base import Key
+from gecko_core.protocol.calls import AuditRequest
 from gecko_functions.threads import TorchThreads, Usage
 from tests.harness import data, zoos
 
@@ -64,4 +66,10 @@ def test_the_work_of_another_process_is_counted():
 def test_a_retraining_fits_the_threads_before_it_works(machine, functions_for, zoo):
     machine.cpu_limit = 3
     functions_for(zoo).answer(zoos.mined(zoo, [], zoos.reference("generic", data.model())))
+    assert machine.threads == 3
+
+
+def test_an_audit_fits_the_threads_too(machine, functions_for, zoo):
+    machine.cpu_limit = 3
+    functions_for(zoo).answer(AuditRequest(camera=Key("default", "gate"), queries={}))
     assert machine.threads == 3
