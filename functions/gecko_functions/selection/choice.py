@@ -14,6 +14,8 @@ MIN_AGREEMENT = 0.8
 """The F1 that a student needs against a generic model that labelled its frames, and so scores 1 on them."""
 _PRICE = 0.06
 """The F1 that the generic model's cost is worth. A larger size of a student must gain about a point."""
+_SURCHARGE = 0.12
+"""Added to that price above the generic model's cost. A few frames often flatter a model by 3 points."""
 _ONE_BOX = 0.5
 """One more wrong box among n objects costs about this much of F1, divided by n."""
 _SMALL_OBJECT_PX = 32
@@ -31,6 +33,12 @@ class Offer(NamedTuple):
     @classmethod
     def of(cls, f1: float, record: ModelRecord | None) -> "Offer":
         return cls(f1, cost_of(record), record.input_px if record else None)
+
+    @property
+    def worth(self) -> float:
+        """Its F1 less its price. An older model pays no surcharge, so that it keeps serving."""
+        excess = max(0, self.cost - 1) if self.input_px else 0
+        return self.f1 - _PRICE * self.cost - _SURCHARGE * excess
 
 
 def cost_of(record: ModelRecord | None) -> float:
@@ -83,8 +91,7 @@ def _weigh(
     least = offers[generic].f1 if generic in offers else 0
     if target is None and objects >= FEW_OBJECTS:
         allowed = (each for each in offers.values() if each.f1 >= least)
-        worthiest = max(allowed, key=lambda each: each.f1 - _PRICE * each.cost)
-        target = worthiest.f1
+        target = max(allowed, key=lambda each: each.worth).f1
     elif target is None or target > best:
         if generic in offers and 0 < objects < FEW_OBJECTS:  # a tie on so few is no evidence
             if least == best:

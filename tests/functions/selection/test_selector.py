@@ -117,6 +117,23 @@ def test_a_dearer_model_must_gain_in_step_with_its_cost_unless_accuracy_is_asked
     assert choose(offers, "generic", Evidence(200), target) == expected
 
 
+@pytest.mark.parametrize(
+    ("large", "target", "expected"),
+    [
+        (Offer(0.91, 1.25, 480), None, "small"),
+        (Offer(0.93, 1.25, 480), None, "large"),
+        (Offer(0.89, 1.01, 416), None, "large"),
+        (Offer(0.91, 1.25, 480), 0.9, "large"),
+        (Offer(0.91, 1.35), None, "large"),
+    ],
+)
+def test_a_new_model_that_costs_more_than_the_generic_one_needs_a_wider_lead(
+    large, target, expected
+):
+    offers = {"generic": Offer(0.8, 1), "small": Offer(0.85, 0.5, 480), "large": large}
+    assert choose(offers, "generic", Evidence(200), target) == expected
+
+
 def test_no_saving_buys_a_model_that_is_worse_than_the_generic_one():
     offers = {"generic": Offer(0.8, 1), "tiny": Offer(0.79, 0.1)}
     assert choose(offers, "generic", Evidence(200)) == "generic"
